@@ -1,0 +1,26 @@
+//! The benchmark. `scripts/bench [SUITE…]` runs it; docs/benchmarks.md gives the method.
+
+mod hooks;
+mod measure;
+mod scans;
+mod world;
+
+use std::process::ExitCode;
+
+use measure::Report;
+
+type Suite = (&'static str, fn(&mut Report));
+
+const SUITES: &[Suite] = &[("hooks", hooks::run), ("scans", scans::run)];
+
+fn main() -> ExitCode {
+    let wanted: Vec<String> = std::env::args().skip(1).collect();
+    assert!(wanted.iter().all(|name| SUITES.iter().any(|(suite, _)| suite == name)), "no such suite");
+    let mut report = Report::default();
+    for (_, run) in
+        SUITES.iter().filter(|(name, _)| wanted.is_empty() || wanted.iter().any(|wanted| wanted == name))
+    {
+        run(&mut report);
+    }
+    report.finish()
+}

@@ -1,0 +1,119 @@
+//! Owner-only files that are replaced whole, and caches that notice their own damage.
+
+use std::fs::{self, DirBuilder, File, OpenOptions};
+use std::io::{self, ErrorKind, Read, Write};
+use std::os::unix::fs::{DirBuilderExt, FileExt, OpenOptionsExt};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::platform;
+
+pub const TEMPORARY_PREFIX: &str = ".tmp-";
+const CHECKSUM_BYTES: usize = 8;
+
+pub fn create_private_dir(dir: &Path) -> io::Result<()> {
+    DirBuilder::new().recursive(true).mode(0o700).create(dir)
+}
+
+/// Runs `create`, and once more after making the directory if that was missing.
+pub fn in_private_dir<T>(path: &Path, create: impl Fn() -> io::Result<T>) -> io::Result<T> {
+    match (create(), path.parent()) {
+        (Err(error), Some(dir)) if error.kind() == ErrorKind::NotFound => {
+            create_private_dir(dir).and_then(|()| create())
+        }
+        (result, _) => result,
+    }
+}
+
+pub fn open_to_append(path: &Path) -> io::Result<File> {
+    in_private_dir(path, || OpenOptions::new().append(true).create(true).mode(0o600).open(path))
+}
+
+fn write_beside(path: &Path, bytes: &[u8]) -> io::Result<tempfile::TempPath> {
+    let dir = path.parent().unwrap_or(Path::new("."));
+    let mut file =
+        in_private_dir(path, || tempfile::Builder::new().prefix(TEMPORARY_PREFIX).tempfile_in(dir))?;
+    file.as_file_mut().write_all(bytes)?;
+    Ok(file.into_temp_path())
+}
+
+/// Readers see the old file or the new one, never a part.
+pub fn write_private(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    Ok(write_beside(path, bytes)?.persist(path)?)
+}
+
+/// Turns "no such file" into `None`.
+pub fn if_present<T>(result: io::Result<T>) -> io::Result<Option<T>> {
+    match result {
+        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => Ok(None),
+        other => other.map(Some),
+    }
+}
+
+/// Opens a regular file. A pipe or a device in its place would make a read wait for ever.
+pub fn open_regular(path: &Path) -> io::Result<(File, u64)> {
+    let flags = rustix::fs::OFlags::NONBLOCK.bits() as i32;
+    let file = OpenOptions::new().read(true).custom_flags(flags).open(path)?;
+    match file.metadata()? {
+        meta if meta.is_file() => Ok((file, meta.len())),
+        _ => Err(io::Error::other("not a regular file")),
+    }
+}
+
+/// The bytes from `start` up to `end`.
+pub fn read_range(file: &File, start: u64, end: u64) -> io::Result<Vec<u8>> {
+    let mut bytes = vec![0; end.saturating_sub(start) as usize];
+    file.read_exact_at(&mut bytes, start)?;
+    Ok(bytes)
+}
+
+/// A text file that people edit, or `None` if it is missing.
+pub fn read_text(path: &Path) -> Result<Option<String>> {
+    const MAX_BYTES: u64 = 16 << 20;
+    let read = || -> Result<Option<String>> {
+        let Some((mut file, size)) = if_present(open_regular(path))? else { return Ok(None) };
+        anyhow::ensure!(size <= MAX_BYTES, "it is larger than 16 MiB");
+        let mut text = String::new();
+        file.read_to_string(&mut text)?;
+        Ok(Some(text))
+    };
+    read().with_context(|| format!("cannot read {}", path.display()))
+}
+
+/// The entries of `dir` in name order, without unfinished files; none if it is missing.
+pub fn list(dir: &Path) -> Vec<PathBuf> {
+    let entries = fs::read_dir(dir).into_iter().flatten().flatten();
+    let finished = entries.filter(|entry| !entry.file_name().to_string_lossy().starts_with(TEMPORARY_PREFIX));
+    let mut paths: Vec<PathBuf> = finished.map(|entry| entry.path()).collect();
+    paths.sort();
+    paths
+}
+
+pub fn save_cache(path: &Path, value: &impl Serialize) -> io::Result<()> {
+    let mut bytes = postcard::to_stdvec(value).map_err(io::Error::other)?;
+    bytes.extend(xxh3_64(&bytes).to_le_bytes());
+    let mut written = write_beside(path, &bytes)?;
+    platform::swap_in(&written, path)?;
+    written.disable_cleanup(true);
+    Ok(())
+}
+
+/// The encoded value that [`save_cache`] wrote; an error if it has been damaged since.
+pub fn read_cache(path: &Path) -> io::Result<Option<Vec<u8>>> {
+    let Some((file, size)) = if_present(open_regular(path))? else { return Ok(None) };
+    let mut bytes = read_range(&file, 0, size)?;
+    let checksum = bytes.split_off(bytes.len().saturating_sub(CHECKSUM_BYTES));
+    if checksum == xxh3_64(&bytes).to_le_bytes() {
+        Ok(Some(bytes))
+    } else {
+        Err(ErrorKind::InvalidData.into())
+    }
+}
+
+pub fn load_cache<T: DeserializeOwned>(path: &Path) -> io::Result<Option<T>> {
+    read_cache(path)?.map(|bytes| postcard::from_bytes(&bytes).map_err(io::Error::other)).transpose()
+}

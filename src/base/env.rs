@@ -1,0 +1,48 @@
+//! Every environment variable that hookledger reads.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+pub const HOME: &str = "HOME";
+pub const PATH: &str = "PATH";
+pub const XDG_CONFIG_HOME: &str = "XDG_CONFIG_HOME";
+pub const HOOKLEDGER_HOME: &str = "HOOKLEDGER_HOME";
+pub const CODEX_HOME: &str = "CODEX_HOME";
+pub const CLAUDE_CONFIG_DIR: &str = "CLAUDE_CONFIG_DIR";
+/// Set in commands that a Codex agent runs. Hooks never use these: they are inherited.
+pub const CODEX_SESSION_ID: &str = "CODEX_SESSION_ID";
+pub const CODEX_THREAD_ID: &str = "CODEX_THREAD_ID";
+pub const CODEX_TOOL_CALL_ID: &str = "CODEX_TOOL_CALL_ID";
+/// Set in commands that a Claude Code agent runs.
+pub const CLAUDE_CODE_SESSION_ID: &str = "CLAUDE_CODE_SESSION_ID";
+
+/// The variable's value; an empty one counts as unset.
+#[expect(clippy::disallowed_methods, reason = "the one place that reads the environment")]
+pub fn get(name: &str) -> Option<OsString> {
+    std::env::var_os(name).filter(|value| !value.is_empty())
+}
+
+pub fn text(name: &str) -> Option<String> {
+    get(name)?.into_string().ok()
+}
+
+pub fn path(name: &str) -> Option<PathBuf> {
+    std::path::absolute(get(name)?).ok()
+}
+
+pub fn user_home() -> Option<PathBuf> {
+    path(HOME).or_else(std::env::home_dir)
+}
+
+/// The directory that `variable` names, or else `default` in the user's home.
+pub fn dir_or_default(variable: &str, default: &str) -> anyhow::Result<PathBuf> {
+    path(variable)
+        .or_else(|| Some(user_home()?.join(default)))
+        .ok_or_else(|| anyhow::anyhow!("neither {variable} nor HOME is set"))
+}
+
+/// Each executable file called `program` on `PATH`, in order.
+pub fn programs(program: &str) -> impl Iterator<Item = PathBuf> {
+    let dirs: Vec<PathBuf> = std::env::split_paths(&get(PATH).unwrap_or_default()).collect();
+    dirs.into_iter().map(move |dir| dir.join(program)).filter(|path| super::platform::is_executable(path))
+}

@@ -1,0 +1,104 @@
+//! Shortening, quoting and listing text for people and models.
+
+use std::borrow::Cow;
+use std::fmt::Display;
+
+const ELLIPSIS: &str = "…";
+
+/// At most `max_bytes`, cut at a character and marked.
+pub fn shorten(text: &str, max_bytes: usize) -> String {
+    if text.len() <= max_bytes {
+        return text.to_owned();
+    }
+    let end = text.floor_char_boundary(max_bytes.saturating_sub(ELLIPSIS.len()));
+    [text[..end].trim_end(), ELLIPSIS].concat()
+}
+
+/// Keeps both ends: a request often follows a long paste.
+pub fn shorten_middle(text: &str, max_bytes: usize) -> String {
+    const GAP: &str = " […] ";
+    if text.len() <= max_bytes {
+        return text.to_owned();
+    }
+    let room = max_bytes.saturating_sub(GAP.len());
+    let head = text.floor_char_boundary(room * 2 / 3);
+    let tail = text.ceil_char_boundary(text.len() - room / 3);
+    [&text[..head], GAP, &text[tail..]].concat()
+}
+
+/// Spells out characters that could move a cursor or reorder text, except those in `keep`.
+pub fn escape_controls<'a>(text: &'a str, keep: &str) -> Cow<'a, str> {
+    let is_unsafe = |c: char| {
+        (c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}'))
+            && !keep.contains(c)
+    };
+    if !text.contains(is_unsafe) {
+        return text.into();
+    }
+    text.chars().map(|c| if is_unsafe(c) { c.escape_default().to_string() } else { c.to_string() }).collect()
+}
+
+pub fn one_line(text: &str, max_bytes: usize) -> String {
+    let mut line = String::new();
+    for word in text.split_whitespace() {
+        if line.len() > max_bytes {
+            break;
+        }
+        line.extend([if line.is_empty() { "" } else { " " }, &escape_controls(word, "")]);
+    }
+    shorten(&line, max_bytes)
+}
+
+/// Someone else's words as data: one line, in quotes that they cannot close.
+pub fn quote(text: &str, max_bytes: usize) -> String {
+    format!("\"{}\"", one_line(text, max_bytes).replace('"', "'"))
+}
+
+/// A command line in backticks.
+pub fn code(text: &str, max_bytes: usize) -> String {
+    format!("`{}`", one_line(text, max_bytes).replace('`', "'"))
+}
+
+/// `word` as a POSIX shell must be given it.
+pub fn shell_word(word: &str) -> String {
+    shlex::try_quote(word).map_or_else(|_| word.replace('\0', ""), Cow::into_owned)
+}
+
+/// "1 file", "2 files".
+pub fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+/// "a, b and 3 more".
+pub fn list<T: Display>(items: impl IntoIterator<Item = T>, limit: usize) -> String {
+    let mut items = items.into_iter();
+    let shown: Vec<String> = items.by_ref().take(limit).map(|item| item.to_string()).collect();
+    match items.count() {
+        0 => shown.join(", "),
+        more => format!("{} and {more} more", shown.join(", ")),
+    }
+}
+
+pub fn size(bytes: u64) -> String {
+    match bytes {
+        0..1_024 => format!("{bytes} B"),
+        1_024..1_048_576 => format!("{} KiB", bytes >> 10),
+        1_048_576..1_073_741_824 => format!("{} MiB", bytes >> 20),
+        _ => format!("{:.1} GiB", bytes as f64 / f64::from(1 << 30)),
+    }
+}
+
+/// Whether the space-separated `words` include `word`. Tables are written this way.
+pub fn is_listed(words: &str, word: &str) -> bool {
+    !word.is_empty() && words.split_ascii_whitespace().any(|listed| listed == word)
+}
+
+/// The line and column, from 1, of a byte offset.
+pub fn line_and_column(text: &str, offset: usize) -> (usize, usize) {
+    let before = &text[..text.floor_char_boundary(offset)];
+    (before.matches('\n').count() + 1, before.chars().rev().take_while(|c| *c != '\n').count() + 1)
+}
+
+pub fn without_bom(text: &str) -> &str {
+    text.strip_prefix('\u{feff}').unwrap_or(text)
+}

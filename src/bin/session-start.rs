@@ -1,0 +1,5 @@
+use hookledger::hook;
+
+fn main() {
+    hook::main(&hook::session_start::PROGRAM);
+}

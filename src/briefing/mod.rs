@@ -1,0 +1,10 @@
+//! What a starting or compacted agent is told. It is all drawn from the ledger; no model is called.
+
+mod budget;
+mod recovery;
+mod start;
+mod who;
+
+pub use recovery::recovery;
+pub use start::{Audience, briefing};
+pub use who::{Who, ending};

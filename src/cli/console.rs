@@ -1,0 +1,99 @@
+//! The terminal: the only place that prints or asks.
+
+use std::fmt::Display;
+use std::io::{self, IsTerminal, Write};
+
+use anyhow::Result;
+use serde::Serialize;
+
+use crate::base::redact::redact;
+use crate::base::table::{DIM, GREEN, RED, paint};
+use crate::base::text::escape_controls;
+use crate::ledger::Host;
+
+/// Colour codes reach only a terminal.
+pub(super) fn print(text: impl Display) -> Result<()> {
+    let text = text.to_string();
+    let text = if is_colourful() { text } else { crate::base::table::without_colour(&text) };
+    print_bytes(text.as_bytes())
+}
+
+pub(super) fn print_bytes(bytes: &[u8]) -> Result<()> {
+    let mut stdout = io::stdout().lock();
+    Ok(stdout.write_all(bytes).and_then(|()| stdout.flush())?)
+}
+
+pub(super) fn is_colourful() -> bool {
+    anstream::AutoStream::choice(&io::stdout()) != anstream::ColorChoice::Never
+}
+
+pub(super) fn say(line: impl Display) -> Result<()> {
+    print(format!("{line}\n"))
+}
+
+pub(super) fn json(value: &impl Serialize) -> Result<()> {
+    json_lines([value])
+}
+
+pub(super) fn json_lines(values: impl IntoIterator<Item = impl Serialize>) -> Result<()> {
+    let mut stdout = io::BufWriter::with_capacity(64 << 10, io::stdout().lock());
+    for value in values {
+        stdout.write_all(&serde_json::to_vec(&value)?)?;
+        stdout.write_all(b"\n")?;
+    }
+    Ok(stdout.flush()?)
+}
+
+pub(super) fn complain(message: &str) {
+    let _ = writeln!(io::stderr(), "{}", escape_controls(&redact(message), "\n\t"));
+}
+
+pub(super) fn is_closed_pipe(error: &anyhow::Error) -> bool {
+    error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
+}
+
+pub(super) fn is_interactive() -> bool {
+    io::stdin().is_terminal() && io::stdout().is_terminal()
+}
+
+/// No, unless a person is there and says yes.
+pub(super) fn confirm(question: &str) -> Result<bool> {
+    let mut answer = String::new();
+    if is_interactive() {
+        print(format!("{question} [y/N] "))?;
+        io::stdin().read_line(&mut answer)?;
+    }
+    Ok(matches!(answer.trim().to_lowercase().as_str(), "y" | "yes"))
+}
+
+/// A unified diff, safe to show.
+pub(super) fn coloured_diff(diff: &str) -> String {
+    let diff = redact(diff);
+    let lines = diff.lines().map(|line| {
+        let line = escape_controls(line, "\t");
+        match line.as_bytes().first() {
+            Some(b'+') => paint(GREEN, line),
+            Some(b'-') => paint(RED, line),
+            Some(b'@') => paint(DIM, line),
+            _ => line.into_owned(),
+        }
+    });
+    lines.map(|line| line + "\n").collect()
+}
+
+/// The values of `--host`.
+#[derive(Clone, Copy, Default, clap::ValueEnum)]
+pub(super) enum HostArg {
+    #[default]
+    Codex,
+    Claude,
+}
+
+impl From<HostArg> for Host {
+    fn from(host: HostArg) -> Self {
+        match host {
+            HostArg::Codex => Self::Codex,
+            HostArg::Claude => Self::Claude,
+        }
+    }
+}

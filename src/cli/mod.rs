@@ -1,0 +1,138 @@
+//! The command for people. Each subcommand has a file, and is a thin face over the library.
+
+mod allow;
+mod completions;
+mod console;
+mod context;
+mod demo;
+mod doctor;
+mod gc;
+mod help;
+mod history;
+mod hook;
+mod install_hooks;
+mod log;
+mod restore;
+mod status;
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::{Context, Result, ensure};
+use clap::{FromArgMatches, Parser, Subcommand};
+
+use crate::base::path::{friendly, resolve};
+use crate::ledger::{Access, Home};
+use crate::project::Project;
+
+/// Keeps coding agents that share a repository from losing work, colliding and forgetting.
+#[derive(Parser)]
+#[command(name = "hookledger", version)]
+struct Cli {
+    /// Act as if started in DIR
+    #[arg(short = 'C', value_name = "DIR", global = true, help_heading = "Global options")]
+    dir: Option<PathBuf>,
+    /// Where the ledger is [default: $HOOKLEDGER_HOME, or ~/.hookledger]
+    #[arg(long, value_name = "DIR", global = true, help_heading = "Global options")]
+    home: Option<PathBuf>,
+    /// Print JSON: one object, or one a line for listings
+    #[arg(long, global = true, help_heading = "Global options")]
+    json: bool,
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    InstallHooks(install_hooks::Install),
+    UninstallHooks(install_hooks::Uninstall),
+    Doctor(doctor::Args),
+    Demo(demo::Args),
+    Completions(completions::Args),
+    Status(status::Args),
+    Log(log::Args),
+    Context(context::Args),
+    Hook(hook::Args),
+    History(history::Args),
+    Restore(restore::Args),
+    Allow(allow::Args),
+    Gc(gc::Args),
+}
+
+/// What every subcommand is given.
+struct Invocation {
+    dir: PathBuf,
+    /// Read-only, so that no report can write by accident and all of them work in the sandbox.
+    home: Home,
+    json: bool,
+}
+
+impl Invocation {
+    fn project(&self) -> Project {
+        Project::find(&self.home, &self.dir)
+    }
+
+    fn writable_home(&self) -> Home {
+        self.home.with_access(Access::ReadWrite)
+    }
+
+    fn writable_project(&self) -> Result<Project> {
+        let project = Project::find(&self.writable_home(), &self.dir);
+        project.ensure_not_skipped().map(|()| project)
+    }
+}
+
+/// A failure that the command has already explained.
+#[derive(Debug)]
+struct Reported;
+
+impl std::fmt::Display for Reported {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.write_str("failed")
+    }
+}
+
+impl std::error::Error for Reported {}
+
+fn succeed_if(condition: bool) -> Result<()> {
+    if condition { Ok(()) } else { Err(Reported.into()) }
+}
+
+pub fn main() -> ExitCode {
+    let cli = Cli::from_arg_matches(&help::command().get_matches()).unwrap_or_else(|error| error.exit());
+    match run(cli) {
+        Err(error) if !console::is_closed_pipe(&error) => {
+            if !error.is::<Reported>() {
+                console::complain(&format!("hookledger: {error:#}"));
+            }
+            ExitCode::FAILURE
+        }
+        _ => ExitCode::SUCCESS,
+    }
+}
+
+fn run(cli: Cli) -> Result<()> {
+    let dir = std::path::absolute(cli.dir.unwrap_or_else(|| ".".into()))
+        .context("the current directory is gone")?;
+    ensure!(dir.is_dir(), "{} is not a directory", friendly(&dir));
+    let home = match cli.home {
+        Some(home) => Home::at(&std::path::absolute(home)?, Access::ReadOnly),
+        None => Home::from_env(Access::ReadOnly)?,
+    };
+    let invocation = &Invocation { dir: resolve(&dir), home, json: cli.json };
+    match cli.command {
+        Command::InstallHooks(args) => args.run(invocation),
+        Command::UninstallHooks(args) => args.run(invocation),
+        Command::Doctor(args) => args.run(invocation),
+        Command::Demo(args) => args.run(),
+        Command::Completions(args) => args.run(),
+        Command::Status(args) => args.run(invocation),
+        Command::Log(args) => args.run(invocation),
+        Command::Context(args) => args.run(invocation),
+        Command::Hook(args) => args.run(invocation),
+        Command::History(args) => args.run(invocation),
+        Command::Restore(args) => args.run(invocation),
+        Command::Allow(args) => args.run(invocation),
+        Command::Gc(args) => args.run(invocation),
+    }
+}

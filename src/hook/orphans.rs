@@ -1,0 +1,135 @@
+//! Which commits and stashes a call would leave unreachable. This asks git, so it runs before the lock.
+
+use std::path::Path;
+
+use crate::base::path::resolve;
+use crate::ledger::views::Files;
+use crate::ledger::{Actor, Author};
+use crate::rules::{Hazard, Orphan};
+use crate::shell::{HistoryChange, RefChange};
+use crate::worktree::{ObjectId, Repository, Worktree};
+
+const MAX_COMMITS: &str = "--max-count=100";
+
+#[derive(Default)]
+pub(super) struct Losses {
+    /// With their times.
+    candidates: Vec<(Orphan, crate::base::time::Timestamp)>,
+    pub hazards: Vec<Hazard>,
+}
+
+impl Losses {
+    /// Of the `changes` that happen in `worktree` itself.
+    pub fn of(worktree: &Worktree, changes: &[HistoryChange]) -> Self {
+        let mut losses = Self::default();
+        for HistoryChange { dir, change } in changes {
+            let dir = resolve(Path::new(dir));
+            let is_here = Worktree::containing(&dir).is_some_and(|holder| worktree.includes(&holder));
+            let Some(repository) =
+                worktree.relative(&dir).filter(|_| is_here).and_then(|dir| worktree.repository_at(&dir))
+            else {
+                continue;
+            };
+            let (is_stash, is_applied) = (
+                matches!(change, RefChange::DropStash { .. }),
+                matches!(change, RefChange::DropStash { pop: true, .. }),
+            );
+            for commit in
+                losses.unreachable(&repository, change).into_iter().filter_map(|id| repository.commit(id))
+            {
+                losses.candidates.push((
+                    Orphan { id: commit.id, subject: commit.subject, maker: None, is_stash, is_applied },
+                    commit.at,
+                ));
+            }
+        }
+        losses
+    }
+
+    fn unreachable(&mut self, repository: &Repository, change: &RefChange) -> Vec<ObjectId> {
+        let list = |args: &[&str]| -> Vec<ObjectId> {
+            // A revision that does not exist makes the command itself fail too.
+            let lines = repository
+                .git_lines(&[&["rev-list", MAX_COMMITS], args, &["--"]].concat())
+                .unwrap_or_default();
+            lines.iter().filter_map(|line| ObjectId::parse(line.as_bytes())).collect()
+        };
+        let only_on = |reference: &str, kept: Option<&str>| {
+            let current = repository
+                .branch()
+                .filter(|_| reference == "HEAD")
+                .map(|branch| format!("refs/heads/{branch}"));
+            let reference = current.as_deref().unwrap_or(reference);
+            if [Some(reference), kept].into_iter().flatten().any(|revision| revision.starts_with('-')) {
+                return Vec::new();
+            }
+            list(
+                &[
+                    &[
+                        reference,
+                        "--not",
+                        &format!("--exclude={reference}"),
+                        "--exclude=refs/remotes/*/HEAD",
+                        "--glob=refs/*",
+                    ],
+                    kept.as_slice(),
+                ]
+                .concat(),
+            )
+        };
+        match change {
+            RefChange::Set { reference, to } => only_on(reference, to.as_deref()),
+            RefChange::Amend => only_on("HEAD", Some("HEAD^@")),
+            RefChange::DropStash { entry, .. } => {
+                let index = entry.as_ref().map(|entry| {
+                    entry.trim_start_matches("stash@{").trim_end_matches('}').parse().unwrap_or(0)
+                });
+                let stashes = list(&["--walk-reflogs", "refs/stash"]).into_iter().enumerate();
+                stashes
+                    .filter(|(position, _)| index.is_none_or(|index| index == *position))
+                    .map(|(_, id)| id)
+                    .collect()
+            }
+            RefChange::ForcePush { remote, branch, source } => {
+                let Some(branch) = branch.as_deref().or(repository.branch()) else { return Vec::new() };
+                let default = repository.default_branch(remote);
+                if branch == "*"
+                    || default
+                        .as_deref()
+                        .map_or(matches!(branch, "main" | "master"), |default| default == branch)
+                {
+                    let name = if branch == "*" { default.as_deref().unwrap_or("main") } else { branch };
+                    self.hazards.push(Hazard::ForcePush(crate::base::text::one_line(
+                        &format!("{remote}/{name}"),
+                        80,
+                    )));
+                    return Vec::new();
+                }
+                let pushed_over = format!("refs/remotes/{remote}/{branch}");
+                let mut lost = only_on(&pushed_over, source.as_deref());
+                if let Some(source) = source.as_ref().filter(|_| !lost.is_empty()) {
+                    // A commit that was only rebased lives on.
+                    let without_twin =
+                        list(&["--cherry-pick", "--right-only", &format!("{source}...{pushed_over}")]);
+                    lost.retain(|id| without_twin.contains(id));
+                }
+                lost
+            }
+        }
+    }
+
+    /// Those that are not `actor`'s own. Its stash of others' work is its own to pop, but not to drop.
+    pub fn orphans(self, files: &Files, actor: &Actor) -> Vec<Orphan> {
+        let judge = |(orphan, at): (Orphan, _)| {
+            let made = files.commits.iter().rev().find(|(id, ..)| *id == orphan.id);
+            let loses_others_work = made.is_some_and(|(_, _, holds_others_work)| {
+                *holds_others_work && orphan.is_stash && !orphan.is_applied
+            });
+            let maker = made
+                .map(|(_, maker, _)| Author { actor: maker.clone(), changed: at, uncertain: false })
+                .filter(|_| !loses_others_work);
+            (!maker.as_ref().is_some_and(|maker| maker.is(actor))).then_some(Orphan { maker, ..orphan })
+        };
+        self.candidates.into_iter().filter_map(judge).collect()
+    }
+}

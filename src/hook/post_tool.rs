@@ -1,0 +1,216 @@
+//! PostToolUse: what the call changed is recorded, with how it ended.
+
+use std::collections::HashSet;
+use std::path::Path;
+
+use anyhow::Result;
+
+use super::places::Intent;
+use super::{Hook, Program, Visit};
+use crate::base::path::{RepoPath, resolve};
+use crate::base::redact::redact;
+use crate::base::text::one_line;
+use crate::host::{Kind, Reply, Report, Tool, ToolCall};
+use crate::ledger::record::{Command, Sighting, Step};
+use crate::ledger::views::{Files, OpenCall};
+use crate::ledger::{Body, Outcome};
+use crate::observe::{Closing, Observation};
+use crate::project::Project;
+use crate::rules::{self, Touch};
+use crate::settings::{Mode, Rule};
+use crate::shell::How;
+use crate::upkeep;
+use crate::worktree::Worktree;
+
+pub const PROGRAM: Program =
+    Program { name: "post-tool", events: &["PostToolUse", "PostToolUseFailure"], handle };
+
+const MAX_PLAN_STEPS: usize = 50;
+
+/// A call that has ended.
+struct Ended<'a> {
+    hook: &'a Hook<'a>,
+    call: &'a ToolCall,
+    intent: Intent,
+    outcome: Outcome,
+    running: bool,
+}
+
+fn handle(hook: &Hook<'_>, reply: &mut Reply) -> Result<()> {
+    let Kind::PostTool(call, report) = &hook.event.kind else { return Ok(()) };
+    let intent = Intent::of(hook, call);
+    let read_only = intent.effects.is_read_only();
+    let mut sightings = intent.sightings(hook);
+    let outcome = hook.event.outcome(call, *report, !read_only);
+    let ended = Ended { hook, call, intent, outcome, running: *report == Report::Running };
+    let guests = match read_only {
+        true => {
+            let roots = sightings.keys().filter(|root| **root != hook.project.worktree.root);
+            let projects = roots.map(|root| Project::new(&hook.project.home, Worktree::at(root)));
+            // Merely reading in another repository does not start a ledger for it.
+            projects
+                .filter(|project| {
+                    project.ledger.exists() || project.worktree.root.starts_with(&hook.project.worktree.root)
+                })
+                .collect()
+        }
+        false => ended.intent.guests(hook),
+    };
+    let results: Vec<Result<()>> = guests
+        .iter()
+        .chain([&hook.project])
+        .map(|project| {
+            let read = sightings.remove(&project.worktree.root).unwrap_or_default();
+            if read_only { ended.note(project, read, reply) } else { ended.close(project, read, reply) }
+        })
+        .collect();
+    results.into_iter().collect()
+}
+
+impl Ended<'_> {
+    /// A session is in one worktree of a project at a time, and its other worktrees share the ledger.
+    fn is_main_visit(&self, project: &Project) -> bool {
+        project.worktree.id == self.hook.project.worktree.id
+            || project.worktree.project_root != self.hook.project.worktree.project_root
+    }
+
+    fn body(&self, read: Vec<Sighting>) -> Option<Body> {
+        let read_only = self.intent.effects.is_read_only();
+        match (&self.call.tool, self.intent.command.clone()) {
+            (_, Some(command)) => Some(Body::Command(Command {
+                command,
+                outcome: self.outcome,
+                read_only,
+                running: self.running,
+                read,
+            })),
+            (Tool::Plan(steps), _) => {
+                let stored =
+                    |step: &Step| Step { text: one_line(&redact(&step.text), 200), status: step.status };
+                Some(Body::Plan { steps: steps.iter().take(MAX_PLAN_STEPS).map(stored).collect() })
+            }
+            (Tool::Read(_), _) => Some(Body::Read { read }),
+            _ => (!read_only).then_some(Body::Patch),
+        }
+    }
+
+    /// For a call that changed nothing.
+    fn note(&self, project: &Project, read: Vec<Sighting>, reply: &mut Reply) -> Result<()> {
+        let mut transaction = project.ledger.begin()?;
+        let visit = self.hook.visit(project, &mut transaction);
+        if visit.is_repeat() {
+            return Ok(());
+        }
+        visit.deliver(&mut transaction, reply);
+        let record = match self.is_main_visit(project) {
+            true => self.body(read).map(|body| visit.event_record(body)),
+            false => Some(visit.record(Body::Read { read })),
+        };
+        record.into_iter().for_each(|record| transaction.push(record));
+        transaction.commit()
+    }
+
+    fn close(&self, project: &Project, read: Vec<Sighting>, reply: &mut Reply) -> Result<()> {
+        let (hook, worktree) = (self.hook, &project.worktree);
+        let mut observation = Observation::begin(project, self.intent.extent(hook, project))?;
+        let visit = hook.visit(project, &mut observation.transaction);
+        let is_this = |open: &OpenCall| {
+            open.id == self.call.id && open.actor == visit.actor && open.call.worktree == worktree.id
+        };
+        if visit.is_repeat() && (self.running || !observation.files.open_calls.iter().any(is_this)) {
+            return Ok(());
+        }
+        let effects = &self.intent.effects;
+        let edited =
+            effects.writes.iter().filter(|write| write.how == How::Edit && write.target.is_literal());
+        let was_read = |path: &RepoPath| {
+            let changed = observation.files.uncommitted(&worktree.id, path).map(|file| file.latest_change());
+            visit.context.last_read(worktree.id.file_key(path)).is_some_and(|read| Some(read) >= changed)
+        };
+        let rewritten = effects
+            .writes
+            .iter()
+            .filter(|write| write.how == How::Overwrite)
+            .filter_map(|write| worktree.relative(Path::new(&write.target.root)))
+            .filter(was_read);
+        let in_place: HashSet<RepoPath> = edited
+            .filter_map(|write| worktree.relative(Path::new(&write.target.root)))
+            .chain(rewritten)
+            .collect();
+        observation.record(Some(&Closing {
+            actor: &visit.actor,
+            id: &self.call.id,
+            call: &self.intent.call(worktree),
+            wrote_all: self.intent.command.is_none() && self.outcome == Outcome::Passed,
+            unstashes: effects.unstashes,
+            in_place: &in_place,
+        }));
+        let lost = observation
+            .files
+            .open_calls
+            .iter()
+            .find(|open| is_this(open))
+            .map(|open| lost_work(&visit, &observation.files, open))
+            .unwrap_or_default();
+        self.report_discarded(&visit, &mut observation, &lost, reply);
+        if self.is_main_visit(project) {
+            self.body(read).into_iter().for_each(|body| observation.push(visit.event_record(body)));
+            visit.deliver(&mut observation.transaction, reply);
+        }
+        hook.report_unkept(&observation, reply);
+        let grew =
+            observation.edits.iter().any(|edit| edit.after.is_some_and(|content| content.size > 1 << 20))
+                || observation.edits.len() > 100;
+        observation.transaction.commit()?;
+        if grew {
+            upkeep::expire_if_due(project, observation.files.bytes_kept, &hook.user_settings)
+        } else {
+            Ok(())
+        }
+    }
+
+    fn report_discarded(
+        &self,
+        visit: &Visit<'_>,
+        observation: &mut Observation<'_>,
+        lost: &[Touch],
+        reply: &mut Reply,
+    ) {
+        if lost.is_empty()
+            || self.hook.settings_for(visit.project, reply).mode(Rule::Discarded, None) == Mode::Off
+        {
+            return;
+        }
+        let root = &visit.project.worktree.root;
+        let is_at_root =
+            *root == self.hook.project.worktree.root && resolve(Path::new(&self.hook.event.cwd)) == *root;
+        let typed = |touch: &Touch| {
+            if is_at_root && touch.worktree.root() == root && !touch.path.as_str().starts_with('-') {
+                touch.path.to_string()
+            } else {
+                touch.worktree.absolute(&touch.path)
+            }
+        };
+        let finding =
+            rules::discarded::judge(&visit.actor, &self.intent.subject(), &self.call.id, lost, typed);
+        visit.advise(&mut observation.transaction, finding.into_iter().collect(), reply);
+    }
+}
+
+fn lost_work(visit: &Visit<'_>, files: &Files, open: &OpenCall) -> Vec<Touch> {
+    // A call that is open in several worktrees hears of each loss once.
+    let here = open
+        .discarded
+        .iter()
+        .filter(|(worktree, ..)| *worktree == open.call.worktree || !files.worktrees.contains_key(worktree));
+    let lost = here.map(|(worktree, path, file)| Touch {
+        worktree: worktree.clone(),
+        path: path.clone(),
+        how: How::Delete { recursive: false },
+        content: file.content,
+        authors: super::facts::authors_that_count(visit, files, path, file),
+        staged_only: false,
+        named: false,
+    });
+    lost.collect()
+}

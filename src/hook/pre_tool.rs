@@ -1,0 +1,90 @@
+//! PreToolUse: what is on disk is kept, and the rules judge the call.
+
+use anyhow::Result;
+
+use super::orphans::Losses;
+use super::places::Intent;
+use super::verdict::Hearing;
+use super::{Hook, Program, facts, hazards};
+use crate::host::{Kind, Reply, ToolCall};
+use crate::ledger::Body;
+use crate::observe::Observation;
+use crate::project::Project;
+use crate::rules::{self, Facts, UnkeptDir};
+use crate::shell::How;
+use crate::worktree::VersionId;
+
+pub const PROGRAM: Program = Program { name: "pre-tool", events: &["PreToolUse"], handle };
+
+fn handle(hook: &Hook<'_>, reply: &mut Reply) -> Result<()> {
+    let Kind::PreTool(call) = &hook.event.kind else { return Ok(()) };
+    let intent = Intent::of(hook, call);
+    if intent.effects.is_read_only() {
+        let mut transaction = hook.project.ledger.begin()?;
+        hook.visit(&hook.project, &mut transaction).deliver(&mut transaction, reply);
+        return transaction.commit();
+    }
+    // A refused call never opens, so it opens elsewhere only once every worktree has been heard.
+    let guests = intent.guests(hook);
+    let heard: Vec<Result<()>> = guests
+        .iter()
+        .chain([&hook.project])
+        .map(|project| hear(hook, project, call, &intent, reply))
+        .collect();
+    for project in guests.iter().filter(|_| reply.objections.is_empty()) {
+        let mut transaction = project.ledger.begin()?;
+        let record = hook.visit(project, &mut transaction).record(Body::Call(intent.call(&project.worktree)));
+        transaction.push(record);
+        transaction.commit()?;
+    }
+    heard.into_iter().collect()
+}
+
+fn hear(
+    hook: &Hook<'_>,
+    project: &Project,
+    call: &ToolCall,
+    intent: &Intent,
+    reply: &mut Reply,
+) -> Result<()> {
+    let is_home = project.worktree.id == hook.project.worktree.id;
+    let settings = hook.settings_for(project, reply);
+    let mut losses = Losses::of(&project.worktree, &intent.effects.history);
+    let mut observation = Observation::begin(project, intent.extent(hook, project))?;
+    observation.record(None);
+    let visit = hook.visit(project, &mut observation.transaction);
+
+    let subject = intent.subject();
+    let mut facts = facts::gather(&visit, &observation, intent, &subject);
+    facts.hazards.append(&mut losses.hazards);
+    facts.hazards.extend(if is_home { hazards::hazards(hook, &intent.effects) } else { Vec::new() });
+    if !is_home && hazards::deletes_history_of(hook, &intent.effects, &project.worktree) {
+        facts.unkept_dirs.push(UnkeptDir { path: ".git".into(), what: "another repository's history" });
+    }
+    facts.orphans = losses.orphans(&observation.files, &visit.actor);
+    let hearing =
+        Hearing { hook, visit: &visit, call, identity: intent.identity, is_shell: intent.command.is_some() };
+    hearing.decide(&mut observation.transaction, rules::before_tool(&facts), &settings, reply);
+
+    let at_stake = if reply.objections.is_empty() { versions_at_stake(&facts) } else { Vec::new() };
+    if !at_stake.is_empty() {
+        observation.transaction.sync_on_commit();
+    }
+    if is_home && reply.objections.is_empty() {
+        observation.push(visit.record(Body::Call(intent.call(&project.worktree))));
+    }
+    visit.deliver(&mut observation.transaction, reply);
+    hook.report_unkept(&observation, reply);
+    observation.transaction.commit()?;
+    project.versions.sync(&at_stake);
+    Ok(())
+}
+
+/// What would exist nowhere else once the call has run. An agent rewriting its own file is not worth the wait.
+fn versions_at_stake(facts: &Facts<'_>) -> Vec<VersionId> {
+    let discards = facts.touches.iter().filter(|touch| {
+        matches!(touch.how, How::Delete { .. } | How::Revert { .. } | How::Clean { .. } | How::Unstage)
+    });
+    let overwrites = facts.losses().map(|(touch, _)| touch).filter(|touch| touch.how == How::Overwrite);
+    discards.chain(overwrites).filter_map(|touch| touch.content?.version()).collect()
+}

@@ -1,0 +1,44 @@
+//! Stop, SubagentStop, Interrupt and SessionEnd: calls that are still open are closed.
+
+use anyhow::Result;
+
+use super::{Hook, Program};
+use crate::base::redact::redact;
+use crate::base::text::one_line;
+use crate::host::{Kind, Reply};
+use crate::ledger::Body;
+use crate::ledger::views::Files;
+use crate::observe::{Extent, Observation};
+use crate::upkeep;
+
+pub const PROGRAM: Program =
+    Program { name: "stop", events: &["Stop", "SubagentStop", "Interrupt", "SessionEnd"], handle };
+
+const MAX_REPLY_BYTES: usize = 300;
+
+fn handle(hook: &Hook<'_>, _: &mut Reply) -> Result<()> {
+    let body = match &hook.event.kind {
+        Kind::Stop { .. } if hook.event.agent.is_some() => Body::AgentStop,
+        Kind::Stop { reply, .. } => {
+            Body::Stop { interrupted: false, reply: one_line(&redact(reply), MAX_REPLY_BYTES) }
+        }
+        Kind::Interrupt => Body::Stop { interrupted: true, reply: String::new() },
+        Kind::SessionEnd { cleared } => Body::End { cleared: *cleared },
+        _ => return Ok(()),
+    };
+    let project = &hook.project;
+    let files: Files = project.ledger.read()?.view(&());
+    let scan = files.open_calls.iter().any(|open| open.actor.session == hook.session);
+    let mut observation = Observation::begin(project, Extent { scan, named: Vec::new() })?;
+    let visit = hook.visit(project, &mut observation.transaction);
+    if visit.is_repeat() {
+        return Ok(());
+    }
+    observation.record(None);
+    observation.push(visit.event_record(body));
+    observation.transaction.commit()?;
+    if matches!(hook.event.kind, Kind::Stop { .. }) {
+        upkeep::expire_if_due(project, files.bytes_kept, &hook.user_settings)?;
+    }
+    Ok(())
+}

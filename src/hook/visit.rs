@@ -1,0 +1,164 @@
+//! An actor's presence in one project during one event: joining it, and what is waiting there.
+
+use std::time::Duration;
+
+use super::Hook;
+use crate::base::time::Timestamp;
+use crate::briefing;
+use crate::host::{Event, Kind, Reply};
+use crate::ledger::record::{Source, Start};
+use crate::ledger::views::{Context, Ending, Recovery, Roster, Session};
+use crate::ledger::{Actor, Body, CallId, Record, SessionId, State, Transaction, names};
+use crate::project::Project;
+use crate::settings::Settings;
+
+/// Hooks installed at two levels get one event at about the same moment.
+const TWIN_WINDOW: Duration = Duration::from_secs(10);
+
+pub struct Visit<'a> {
+    pub actor: Actor,
+    /// As it was before this event.
+    pub context: Context,
+    pub now: Timestamp,
+    pub project: &'a Project,
+    hook: &'a Hook<'a>,
+}
+
+impl Hook<'_> {
+    /// Identifies the actor, and introduces it to `project` if this is its first event there.
+    pub fn visit<'a>(&'a self, project: &'a Project, transaction: &mut Transaction<'_>) -> Visit<'a> {
+        let mut actor = Actor { agent: self.event.agent.clone(), ..self.session.clone().into() };
+        let context = Context::of(transaction, &actor);
+        actor.origin = context.origin.clone();
+        let mut visit = Visit { actor, context, now: Timestamp::now(), project, hook: self };
+        if !visit.context.known && !matches!(self.event.kind, Kind::SessionStart(_)) {
+            visit.join(transaction);
+        }
+        visit
+    }
+}
+
+impl Visit<'_> {
+    fn event(&self) -> &Event {
+        self.hook.event
+    }
+
+    fn join(&mut self, transaction: &mut Transaction<'_>) {
+        let session: Session = transaction.view(&self.actor.session);
+        self.actor.origin = session.origin.clone();
+        if !session.is_known() {
+            let start = self.start(transaction, Source::Joined);
+            transaction.push(Record::new(
+                self.now,
+                Actor { agent: None, ..self.actor.clone() },
+                Body::Start(start),
+            ));
+        }
+        if self.actor.agent.is_some() && !matches!(self.event().kind, Kind::SubagentStart { .. }) {
+            transaction.push(self.record(Body::AgentStart { agent_type: String::new() }));
+        }
+    }
+
+    /// The start record of this session. A fork or a `/clear` takes on the owner that it came from.
+    pub(super) fn start(&mut self, state: &State, source: Source) -> Start {
+        let (event, id) = (self.hook.event, &self.actor.session);
+        let session: Session = state.view(id);
+        let continues = match source {
+            _ if session.is_known() => None,
+            Source::Fork => event.forked_from().or_else(|| self.predecessor(state, true)),
+            Source::Clear => self.predecessor(state, false),
+            _ => None,
+        };
+        if let Some(earlier) = &continues {
+            let origin = state.view::<Session>(&SessionId::new(id.host, earlier)).origin;
+            self.actor.origin = origin.or_else(|| Some(earlier.clone()));
+        }
+        let text = |path: &std::path::Path| path.to_string_lossy().into_owned();
+        Start {
+            source,
+            name: if session.is_known() { session.name } else { names::choose(state, id) },
+            worktree: self.project.worktree.id.clone(),
+            transcript: event.transcript.as_deref().filter(|_| event.agent.is_none()).map(text),
+            life_lock: event.life_lock().as_deref().map(text),
+            continues,
+        }
+    }
+
+    /// Neither host says which session was cleared. It is one of this host in this worktree:
+    /// the one that announced it, or else the latest that was not in the middle of a turn.
+    fn predecessor(&self, state: &State, may_have_ended: bool) -> Option<String> {
+        let roster: Roster = state.view(&());
+        let candidates = || {
+            let of_host = roster.recent().filter(|other| {
+                other.session().host == self.actor.session.host && *other.session() != self.actor.session
+            });
+            let with_story = of_host.map(|other| (other, state.view::<Session>(other.session())));
+            with_story.filter(|(_, session)| session.worktree == self.project.worktree.id)
+        };
+        let is_recent = |last_seen: Timestamp| self.now.since(last_seen) < Duration::from_mins(30);
+        let announced = candidates().find(|(other, _)| other.awaits_successor && is_recent(other.last_seen));
+        let may_be_it = |other: &crate::ledger::views::Presence| {
+            may_have_ended || other.is_live(self.now) || is_recent(other.last_seen)
+        };
+        let found = announced
+            .or_else(|| {
+                candidates().find(|(other, session)| may_be_it(other) && session.ending != Ending::MidTurn)
+            })
+            .or_else(|| {
+                // A turn that a model error cut short never ends; alone, it must be the one.
+                let mut possible = candidates().filter(|(other, _)| may_be_it(other));
+                possible.next().filter(|_| possible.next().is_none())
+            });
+        found.map(|(other, _)| other.session().id.clone())
+    }
+
+    /// Whether a twin hook has already handled this very payload.
+    pub fn is_repeat(&self) -> bool {
+        let (events, fingerprint) = (&self.context.events, &self.event().fingerprint);
+        match self.event().kind {
+            Kind::PostTool(..) => events.contains(fingerprint),
+            _ => events.last() == Some(fingerprint) && self.now.since(self.context.last_seen) < TWIN_WINDOW,
+        }
+    }
+
+    pub fn record(&self, body: Body) -> Record {
+        let call: Option<&CallId> = match &self.event().kind {
+            Kind::PreTool(call) | Kind::PostTool(call, _) => Some(&call.id),
+            _ => None,
+        };
+        Record { call: call.cloned(), ..Record::new(self.now, self.actor.clone(), body) }
+    }
+
+    /// The record that stands for the event itself, by which a twin knows it.
+    pub fn event_record(&self, body: Body) -> Record {
+        Record { event: Some(self.event().fingerprint), ..self.record(body) }
+    }
+
+    /// Whether `key` is new to this context; it is not afterwards.
+    pub fn is_news(&self, key: u64, transaction: &mut Transaction<'_>) -> bool {
+        let is_news = !self.context.was_told(key);
+        if is_news {
+            transaction.push(self.record(Body::Told { keys: vec![key] }));
+        }
+        is_news
+    }
+
+    pub(super) fn recover(&self, transaction: &mut Transaction<'_>, settings: &Settings, reply: &mut Reply) {
+        let text = briefing::recovery(
+            transaction,
+            &self.actor,
+            &self.project.worktree.id,
+            self.now,
+            settings.recovery_bytes(),
+        );
+        reply.context.extend(Some(text).filter(|text| !text.is_empty()));
+        transaction.push(self.record(Body::Recovered));
+    }
+
+    /// Hands over what has been waiting for this actor's next hook.
+    pub fn deliver(&self, transaction: &mut Transaction<'_>, reply: &mut Reply) {
+        if self.context.recovery == Recovery::Due {
+            self.recover(transaction, &self.hook.settings_for(self.project, reply), reply);
+        }
+    }
+}

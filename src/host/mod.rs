@@ -1,0 +1,97 @@
+//! Each host's wire format, in and out. Nothing else knows a host's field names.
+
+mod claude;
+mod codex;
+mod event;
+mod reply;
+mod transcript_tail;
+mod wire;
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use anyhow::Result;
+
+pub use event::{Event, Kind, Report, Tool, ToolCall};
+pub use reply::Reply;
+pub use wire::{MAX_PAYLOAD_BYTES, decode};
+
+use crate::base::env;
+use crate::base::time::Timestamp;
+use crate::ledger::views::Refusal;
+use crate::ledger::{Actor, CallId, Host, Outcome, SessionId};
+
+/// The hosts that have hooks.
+pub const HOOKED: [Host; 2] = [Host::Codex, Host::Claude];
+
+/// Where no transcript tells, a repeat this long after a refusal is taken to have been read.
+const READING_TIME: Duration = Duration::from_secs(1);
+
+pub fn product_name(host: Host) -> &'static str {
+    if host == Host::Claude { "Claude Code" } else { "Codex" }
+}
+
+/// The directory of the host's own settings and transcripts.
+pub fn home_dir(host: Host) -> Result<PathBuf> {
+    match host {
+        Host::Claude => env::dir_or_default(env::CLAUDE_CONFIG_DIR, ".claude"),
+        _ => env::dir_or_default(env::CODEX_HOME, ".codex"),
+    }
+}
+
+/// The agents whose shell this command may be running in. Variables are inherited, so there can be two.
+pub fn actors_from_env() -> Vec<Actor> {
+    let codex = env::text(env::CODEX_SESSION_ID).map(|id| {
+        let agent = env::text(env::CODEX_THREAD_ID).filter(|thread| *thread != id);
+        Actor { agent, ..SessionId::new(Host::Codex, id).into() }
+    });
+    let claude = env::text(env::CLAUDE_CODE_SESSION_ID).map(|id| SessionId::new(Host::Claude, id).into());
+    codex.into_iter().chain(claude).collect()
+}
+
+/// The call that this command is running in, where the host says.
+pub fn call_from_env() -> Option<CallId> {
+    env::text(env::CODEX_TOOL_CALL_ID).map(CallId)
+}
+
+impl Event {
+    fn codex_transcript(&self) -> Option<&Path> {
+        self.transcript.as_deref().filter(|_| self.host == Host::Codex)
+    }
+
+    /// How a command ended. Only a command that `matters` is worth a long search.
+    pub fn outcome(&self, call: &ToolCall, report: Report, matters: bool) -> Outcome {
+        match report {
+            Report::Ended(outcome) => outcome,
+            Report::Running => Outcome::Unknown,
+            Report::InTranscript => {
+                let code = self.codex_transcript().and_then(|path| codex::exit_code(path, &call.id, matters));
+                code.map_or(Outcome::Unknown, Outcome::of_exit_code)
+            }
+        }
+    }
+
+    pub fn transcript_length(&self) -> Option<u64> {
+        Some(self.transcript.as_ref()?.metadata().ok()?.len())
+    }
+
+    /// Whether the model was asked again after `refusal`, and so had it to read.
+    pub fn follows_reading(&self, refusal: &Refusal, call: &CallId, now: Timestamp) -> bool {
+        let told = self.transcript.as_deref().and_then(|path| match self.host {
+            Host::Claude => claude::are_from_different_responses(path, refusal.call.as_ref()?, call),
+            _ => codex::has_new_request(path, refusal.transcript_length?),
+        });
+        // Either way round, in case the clock was set back.
+        told.unwrap_or_else(|| now.since(refusal.at).max(refusal.at.since(now)) >= READING_TIME)
+    }
+
+    /// The session whose conversation a fork copied, where the host says.
+    pub fn forked_from(&self) -> Option<String> {
+        codex::forked_from(self.codex_transcript()?)
+    }
+
+    /// A file that the host keeps locked for as long as the session is loaded.
+    pub fn life_lock(&self) -> Option<PathBuf> {
+        codex::life_lock(self.codex_transcript()?, self.session.as_deref()?)
+    }
+}

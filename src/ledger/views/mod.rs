@@ -1,0 +1,27 @@
+//! The views that make up the state. Each is bounded, whatever the length of the journal.
+
+mod context;
+mod files;
+mod roster;
+mod session;
+
+use std::io;
+
+pub use context::{CommandRun, Context, Recovery, Refusal};
+pub use files::{Departure, Files, OpenCall, Uncommitted, WorktreeFiles};
+pub use roster::{Life, NameOwner, Presence, Roster};
+pub use session::{Ending, Session};
+
+use super::View;
+
+pub(super) trait Visitor {
+    fn visit<V: View>(&mut self) -> io::Result<()>;
+}
+
+pub(super) fn visit_all(visitor: &mut impl Visitor) -> io::Result<()> {
+    visitor.visit::<Context>()?;
+    visitor.visit::<Session>()?;
+    visitor.visit::<Roster>()?;
+    visitor.visit::<NameOwner>()?;
+    visitor.visit::<Files>()
+}

@@ -1,0 +1,49 @@
+//! Tiny hook programs for Codex and Claude Code that share one ledger per repository.
+//!
+//! ```text
+//! stdin ─ host::decode ─ Event ─ observe (shell, worktree) ─┐
+//!                                                           ├─ rules ─ Findings ─ Reply ─ stdout
+//!                           ledger: lock, read state ───────┘     └──── ledger: append, unlock
+//! ```
+//!
+//! Imports point one way, down this table.
+//!
+//! | Module | Job |
+//! |---|---|
+//! | [`cli`] | The command for people |
+//! | [`hook`] | What happens on each event |
+//! | `install` | Editing the hosts' files; `doctor` |
+//! | `briefing` | What a starting or compacted agent is told |
+//! | `status`, `restore`, `upkeep` | Who has what; putting files back; expiry |
+//! | `observe` | What changed on disk, and who changed it |
+//! | `rules` | Facts in, findings out; no I/O |
+//! | [`project`], [`settings`] | A worktree with its ledger; the two settings files |
+//! | [`host`] | Each host's wire format |
+//! | [`ledger`] | Records, the journal, the lock, and the state folded from records |
+//! | [`worktree`] | Finding the repository, scanning it, keeping versions |
+//! | [`shell`] | A command line → what it reads, writes and discards; no I/O |
+//! | [`base`] | Paths, text, time, redaction and the platform |
+
+pub mod base;
+mod briefing;
+pub mod cli;
+pub mod hook;
+pub mod host;
+mod install;
+pub mod ledger;
+mod observe;
+pub mod project;
+mod restore;
+mod rules;
+pub mod settings;
+pub mod shell;
+mod status;
+mod upkeep;
+pub mod worktree;
+
+/// Property tests try the same cases on every run.
+#[cfg(test)]
+fn seeded(cases: u32) -> proptest::test_runner::Config {
+    let rng_seed = proptest::test_runner::RngSeed::Fixed(1);
+    proptest::test_runner::Config { cases, rng_seed, failure_persistence: None, ..Default::default() }
+}

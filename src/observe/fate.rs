@@ -1,0 +1,167 @@
+//! Following content: where what a file held has gone, and where what it holds has come from.
+
+use std::collections::HashMap;
+
+use super::Observation;
+use super::survey::GitActivity;
+use crate::base::path::RepoPath;
+use crate::ledger::Author;
+use crate::ledger::record::{Edit, Fate};
+use crate::ledger::views::{Departure, Uncommitted};
+use crate::worktree::{Content, ObjectId, diff};
+
+/// A file that was renamed and changed at once is looked for among this many new ones.
+const MAX_RENAME_CANDIDATES: usize = 8;
+
+pub(super) fn same_bytes(one: Option<Content>, other: Option<Content>) -> bool {
+    one.zip(other).map_or(one.is_none() && other.is_none(), |(one, other)| one.same_bytes(&other))
+}
+
+impl GitActivity {
+    fn committed_holds(&self, path: &RepoPath, content: Option<Content>) -> bool {
+        let mut commits = self.moves.iter().filter(|step| step.makes_commit());
+        commits.any(|step| same_bytes(self.repository.file_in(Some(step.to), path), content))
+    }
+
+    /// A stash is a commit of the worktree, whose parents hold the index and the untracked files.
+    fn new_stash_holds(&self, path: &RepoPath, content: Option<Content>) -> bool {
+        let stash = self
+            .new
+            .stash
+            .filter(|_| self.new.stash != self.old.stash)
+            .and_then(|id| self.repository.commit(id));
+        stash.is_some_and(|stash| {
+            let parents = stash.parents.iter().skip(1).filter(|_| content.is_some());
+            [&stash.id]
+                .into_iter()
+                .chain(parents)
+                .any(|id| same_bytes(self.repository.file_in(Some(*id), path), content))
+        })
+    }
+}
+
+/// The files that appeared in one survey, as places where content may have moved to.
+pub(super) struct Arrivals {
+    by_blob: HashMap<ObjectId, usize>,
+    few: Vec<usize>,
+}
+
+impl Arrivals {
+    pub fn among(edits: &[Edit]) -> Self {
+        let arrived = || {
+            edits
+                .iter()
+                .enumerate()
+                .filter(|(_, edit)| !edit.clean)
+                .filter_map(|(index, edit)| Some((index, edit, edit.after?)))
+        };
+        Self {
+            by_blob: arrived().map(|(index, _, content)| (content.blob, index)).collect(),
+            few: arrived()
+                .filter(|(_, edit, _)| edit.before.is_none())
+                .map(|(index, ..)| index)
+                .take(MAX_RENAME_CANDIDATES)
+                .collect(),
+        }
+    }
+}
+
+impl Observation<'_> {
+    pub(super) fn activity_at(&self, path: &RepoPath) -> Option<&GitActivity> {
+        let holding = self.git.iter().filter(|activity| path.is_in(&activity.repository.prefix));
+        holding.max_by_key(|activity| activity.repository.prefix.as_str().len())
+    }
+
+    /// Whether git took `content` from `path` into a commit or a stash since the last scan.
+    pub(super) fn saved_by_git(&self, path: &RepoPath, content: Option<Content>) -> Option<Fate> {
+        let activity = self.activity_at(path)?;
+        let committed = activity.committed_holds(path, content).then_some(Fate::Committed);
+        committed.or_else(|| activity.new_stash_holds(path, content).then_some(Fate::Stashed))
+    }
+
+    /// Whose the staged `content` is: those who had it on disk, or else the file's authors.
+    pub fn authors_of_staged(&self, path: &RepoPath, content: &Content) -> Vec<Author> {
+        let departed = Departures::new(&self.files.departures).authors_of(path, Some(*content), false);
+        let of_file =
+            self.files.uncommitted(&self.project.worktree.id, path).map(|file| file.authors.clone());
+        let outside = || vec![super::blame::Blame::Outside.author(Default::default())];
+        Some(departed).filter(|authors| !authors.is_empty()).or(of_file).unwrap_or_else(outside)
+    }
+
+    /// What became of the uncommitted content that `edit` replaced, and the edit that it moved to.
+    /// No fate means that the edit built on it.
+    pub(super) fn fate(
+        &self,
+        edit: &Edit,
+        known: &Uncommitted,
+        edits: &[Edit],
+        arrivals: &Arrivals,
+        in_place: bool,
+    ) -> (Option<Fate>, Option<usize>) {
+        if let Some(fate) = self.saved_by_git(&edit.path, edit.before) {
+            return (Some(fate), None);
+        }
+        let was_committed =
+            self.activity_at(&edit.path).is_some_and(|activity| activity.committed.contains(&edit.path));
+        let is_gone = edit.after.is_none() || (edit.clean && !was_committed);
+        if !is_gone && (in_place || known.content.is_none()) {
+            return (None, None);
+        }
+        let exact = edit
+            .before
+            .and_then(|content| arrivals.by_blob.get(&content.blob))
+            .filter(|index| edits[**index].path != edit.path);
+        let renamed =
+            || arrivals.few.iter().find(|index| edit.after.is_none() && self.is_like(edit, &edits[**index]));
+        match exact.or_else(renamed) {
+            Some(index) => (Some(Fate::Moved), Some(*index)),
+            None => ((is_gone || self.loses_work(edit, edit) == Some(true)).then_some(Fate::Discarded), None),
+        }
+    }
+
+    fn is_like(&self, source: &Edit, arrival: &Edit) -> bool {
+        let is_text = |edit: &Edit, content| {
+            self.project
+                .small_bytes(&edit.path, content)
+                .is_some_and(|bytes| diff::is_text(&bytes) && !bytes.is_empty())
+        };
+        is_text(source, source.before)
+            && is_text(arrival, arrival.after)
+            && self.loses_work(source, arrival) == Some(false)
+    }
+
+    fn loses_work(&self, source: &Edit, result: &Edit) -> Option<bool> {
+        let bytes = |edit: &Edit, content| self.project.small_bytes(&edit.path, content);
+        let base = self.seen.get(&source.path)?.base;
+        Some(diff::loses_work(
+            &bytes(source, base)?,
+            &bytes(source, source.before)?,
+            &bytes(result, result.after)?,
+        ))
+    }
+}
+
+/// Content that left, by the path that it left.
+pub(super) struct Departures<'a>(HashMap<&'a RepoPath, Vec<&'a Departure>>);
+
+impl<'a> Departures<'a> {
+    pub fn new(departures: &'a [Departure]) -> Self {
+        let mut by_path: HashMap<_, Vec<_>> = HashMap::new();
+        departures
+            .iter()
+            .rev()
+            .for_each(|departure| by_path.entry(&departure.path).or_default().push(departure));
+        Self(by_path)
+    }
+
+    /// The authors who come back with `content`. A stash that `may_be_merged` need not come back exactly.
+    pub fn authors_of(&self, path: &RepoPath, content: Option<Content>, may_be_merged: bool) -> Vec<Author> {
+        let left = || self.0.get(path).into_iter().flatten();
+        let is_stashed = |departure: &&&Departure| departure.fate == Some(Fate::Stashed);
+        let exact = left().find(|departure| {
+            same_bytes(departure.content, content) && (content.is_some() || is_stashed(departure))
+        });
+        let found = exact.or_else(|| left().find(is_stashed).filter(|_| may_be_merged));
+        found.map(|departure| departure.authors.clone()).unwrap_or_default()
+    }
+}

@@ -1,0 +1,121 @@
+//! Bringing the ledger up to date with the disk: what changed, and who changed it.
+//!
+//! The slow part, a [`survey`] of the worktree, happens before the lock is taken. Under the lock
+//! it is compared with what the ledger knows, and each difference becomes a record.
+
+mod blame;
+mod fate;
+mod reconcile;
+mod survey;
+
+use std::collections::BTreeMap;
+
+use anyhow::Result;
+
+pub use survey::Extent;
+
+use crate::base::path::RepoPath;
+use crate::base::time::Timestamp;
+use crate::ledger::record::{Call, Edit};
+use crate::ledger::views::Files;
+use crate::ledger::{Actor, CallId, Record, State, Transaction, View};
+use crate::project::Project;
+use crate::worktree::{FileState, Scan};
+use survey::Survey;
+
+/// A commit by someone else during a survey makes it worthless, so it is taken again.
+const ATTEMPTS: usize = 3;
+
+/// The call whose end is the reason for looking.
+pub struct Closing<'a> {
+    pub actor: &'a Actor,
+    pub id: &'a CallId,
+    pub call: &'a Call,
+    /// The host says that it wrote each file that it names.
+    pub wrote_all: bool,
+    pub unstashes: bool,
+    /// The files that it changes line by line, and so cannot have replaced unseen.
+    pub in_place: &'a std::collections::HashSet<RepoPath>,
+}
+
+/// A survey, and the open transaction in which to record it.
+pub struct Observation<'a> {
+    pub project: &'a Project,
+    pub transaction: Transaction<'a>,
+    pub now: Timestamp,
+    /// Includes what [`Self::push`] has added.
+    pub files: Files,
+    /// Each file that was looked at: all uncommitted ones after a scan, and the named ones.
+    pub seen: BTreeMap<RepoPath, FileState>,
+    pub scan: Scan,
+    /// What [`Self::record`] found.
+    pub edits: Vec<Edit>,
+    git: Vec<survey::GitActivity>,
+    named: Vec<RepoPath>,
+}
+
+/// The ledger and the worktree at one moment, with no lock held.
+pub struct Picture<'a> {
+    pub project: &'a Project,
+    pub state: State,
+    pub now: Timestamp,
+    pub files: Files,
+    pub seen: BTreeMap<RepoPath, FileState>,
+}
+
+impl<'a> Picture<'a> {
+    /// Scans, and records what it finds if `project` is writable.
+    pub fn take(project: &'a Project) -> Result<Self> {
+        let (picture, committed) = Observation::of_worktree(project)?.finish();
+        committed.map(|()| picture)
+    }
+}
+
+impl<'a> Observation<'a> {
+    /// Surveys, then takes the lock. Nothing is recorded until [`Self::record`].
+    pub fn begin(project: &'a Project, mut extent: Extent) -> Result<Self> {
+        extent.named.sort();
+        let mut attempt = 0;
+        loop {
+            attempt += 1;
+            let mut survey = Survey::take(project, &extent)?;
+            let transaction = project.ledger.begin()?;
+            if transaction.end() == survey.end
+                || survey.catch_up(project, transaction.view(&()))
+                || attempt == ATTEMPTS
+            {
+                let Survey { files, seen, scan, git, .. } = survey;
+                return Ok(Self {
+                    project,
+                    transaction,
+                    now: Timestamp::now(),
+                    files,
+                    seen,
+                    scan,
+                    edits: Vec::new(),
+                    git,
+                    named: extent.named,
+                });
+            }
+        }
+    }
+
+    /// Scans and records, for callers that have no call to account for.
+    pub fn of_worktree(project: &'a Project) -> Result<Self> {
+        let mut observation = Self::begin(project, Extent { scan: true, named: Vec::new() })?;
+        observation.record(None);
+        Ok(observation)
+    }
+
+    /// Commits, and keeps what was seen even if that fails.
+    pub fn finish(self) -> (Picture<'a>, Result<()>) {
+        let Self { project, transaction, now, files, seen, .. } = self;
+        let (state, committed) = transaction.finish();
+        (Picture { project, state, now, files, seen }, committed)
+    }
+
+    pub fn push(&mut self, record: Record) {
+        self.files.apply(&(), &record);
+        self.transaction.push(record);
+    }
+}

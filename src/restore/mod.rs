@@ -1,0 +1,10 @@
+//! Listing a file's versions, and putting files back.
+
+mod history;
+mod plan;
+mod write;
+
+pub use history::{Version, versions};
+use plan::Wanted;
+pub use plan::{before_call, of_version};
+pub use write::{Action, Restored, restore};

@@ -1,0 +1,154 @@
+//! What a call would do.
+
+use serde::Serialize;
+
+use super::Target;
+
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Effects {
+    /// Files whose content the call shows.
+    pub reads: Vec<Target>,
+    pub writes: Vec<Write>,
+    pub history: Vec<HistoryChange>,
+    /// It may write files that are not in `writes`.
+    pub may_write: bool,
+    /// Where its programs that may write run.
+    pub dirs: Vec<String>,
+    /// Those programs, without their wrappers.
+    pub runs: Vec<Run>,
+    /// A `hookledger` subcommand that only a person may run.
+    pub person_only: Option<String>,
+    pub applies_patch: bool,
+    /// It brings back a stash, which may be merged on the way.
+    pub unstashes: bool,
+}
+
+impl Effects {
+    pub fn is_read_only(&self) -> bool {
+        !self.may_write && self.writes.is_empty()
+    }
+
+    /// `apply_patch <<EOF` and nothing else, which a host may treat as its patch tool.
+    pub fn is_only_a_patch(&self) -> bool {
+        self.applies_patch && !self.may_write && self.runs.len() == 1
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Write {
+    pub target: Target,
+    pub how: How,
+    /// Set for git's commands, which stay within one repository.
+    pub git: Option<GitScope>,
+}
+
+impl Write {
+    pub fn new(target: Target, how: How) -> Self {
+        Self { target, how, git: None }
+    }
+
+    /// Whether it gets at the file with this absolute path.
+    pub fn reaches(&self, file: &str) -> bool {
+        if self.how.is_recursive() {
+            self.target.covers(file, false)
+        } else {
+            self.target.selects(file, false)
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct GitScope {
+    /// The directory where git runs.
+    pub dir: String,
+    /// The target is relative to the repository's root, which only the disk can tell.
+    pub from_top: bool,
+    pub enters_submodules: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum How {
+    /// Makes a directory, and leaves one that exists alone.
+    Create,
+    /// Creates, appends or changes in place: what was there is built on.
+    Edit,
+    Overwrite,
+    Delete {
+        recursive: bool,
+    },
+    MoveAway,
+    /// Puts tracked files back to what the index holds, or to a commit.
+    Revert {
+        to_index: bool,
+        resets_index: bool,
+    },
+    /// Resets the index and leaves the files.
+    Unstage,
+    /// `git clean`.
+    Clean {
+        untracked: bool,
+        ignored: bool,
+        directories: bool,
+    },
+    /// Takes files into the index, and so into the next commit.
+    Stage {
+        untracked: bool,
+    },
+    Stash {
+        untracked: bool,
+    },
+}
+
+impl How {
+    /// Whether files on disk change.
+    pub fn touches_files(self) -> bool {
+        !matches!(self, Self::Unstage | Self::Stage { .. })
+    }
+
+    /// Whether naming a directory reaches all that is in it.
+    pub fn is_recursive(self) -> bool {
+        !matches!(self, Self::Create | Self::Overwrite | Self::Delete { recursive: false })
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct HistoryChange {
+    pub dir: String,
+    pub change: RefChange,
+}
+
+/// A change to git's references that can leave commits unreachable.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum RefChange {
+    /// `reference` is a full name, or `HEAD` for the current branch. No `to` deletes it.
+    Set {
+        reference: String,
+        to: Option<String>,
+    },
+    Amend,
+    /// `pop` applies the stash first. No `entry` means all of them.
+    DropStash {
+        entry: Option<String>,
+        pop: bool,
+    },
+    /// A forced push or a deletion. No `branch` is the current one, and `*` is all.
+    ForcePush {
+        remote: String,
+        branch: Option<String>,
+        source: Option<String>,
+    },
+}
+
+/// One program that ran.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Run {
+    /// A word that cannot be known is `…`.
+    pub argv: Vec<String>,
+    pub dir: Option<String>,
+    /// If the whole call succeeds, this program did.
+    pub decides: bool,
+    /// How many of the call's writes came before it.
+    pub writes_before: usize,
+}

@@ -1,0 +1,51 @@
+//! Files and directories that a tool makes again, so that losing them loses no work.
+
+use std::path::Path;
+
+use crate::base::path::RepoPath;
+use crate::base::text::is_listed;
+
+/// Nobody writes in these by hand, whether or not git ignores them.
+const CACHE_DIRS: &str = "node_modules __pycache__ .pytest_cache .mypy_cache .ruff_cache .tox .nox .gradle \
+    .parcel-cache .turbo .next .nuxt .svelte-kit .dart_tool .zig-cache .stack-work";
+/// These are build output when git ignores them.
+const BUILD_DIRS: &str = "target build _build .build dist dist-newstyle out obj bin coverage htmlcov .nyc_output \
+    .cache cache .venv venv .eggs .hypothesis .angular .vite .output .vercel .docusaurus .expo .terraform \
+    .ipynb_checkpoints _site zig-out zig-cache vendor deps Pods DerivedData bower_components storybook-static \
+    test-results playwright-report CMakeFiles Debug Release logs";
+const BUILD_FILE_EXTENSIONS: &str = "o obj a lib so dylib dll exe d lo la pyc pyo class rlib gcda gcno profraw tsbuildinfo log swp swo pid DS_Store";
+
+/// A directory that a scan does not enter even if git would.
+pub fn is_cache_dir(dir: &Path) -> bool {
+    let name = dir.file_name().unwrap_or_default().to_string_lossy();
+    is_listed(CACHE_DIRS, &name) || ["CACHEDIR.TAG", "pyvenv.cfg"].iter().any(|mark| dir.join(mark).exists())
+}
+
+/// For a directory that git ignores.
+pub fn is_build_dir(dir: &Path) -> bool {
+    let name = dir.file_name().unwrap_or_default().to_string_lossy();
+    is_listed(BUILD_DIRS, &name)
+        || name.ends_with(".egg-info")
+        || ["cmake-build-", "bazel-", "build-"].iter().any(|prefix| name.starts_with(prefix))
+        || is_cache_dir(dir)
+}
+
+/// For a file that git ignores.
+pub fn is_build_file(file: &RepoPath) -> bool {
+    is_listed(BUILD_FILE_EXTENSIONS, file.extension())
+        || is_listed(".coverage .eslintcache a.out", file.name())
+}
+
+impl super::Worktree {
+    /// Whether `path` is build output, or lies in a directory of it.
+    pub fn is_disposable(&self, path: &RepoPath) -> bool {
+        let mut dirs = path.lineage().skip(1).filter(|dir| dir != path);
+        let looks_built = is_build_file(path) && self.is_ignored(path, false);
+        let is_built = looks_built
+            || dirs.any(|dir| {
+                let on_disk = dir.under(&self.root);
+                is_cache_dir(&on_disk) || (is_build_dir(&on_disk) && self.is_ignored(&dir, true))
+            });
+        is_built && self.committed(path).is_none()
+    }
+}

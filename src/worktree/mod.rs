@@ -1,0 +1,28 @@
+//! Finding the repository, seeing what changed in it, and keeping file versions.
+//!
+//! Everything here reads git's files in the process. Spawning `git status` would run the
+//! repository's filters outside the sandbox, and would be slow whenever git's index is stale.
+
+mod content;
+pub mod diff;
+mod discover;
+pub mod disposable;
+pub mod git;
+mod git_config;
+mod ignore;
+mod inspect;
+mod listing;
+mod refs;
+mod repository;
+mod scan;
+mod scan_cache;
+mod staged;
+mod versions;
+
+pub use content::{Content, ObjectId, Store, VersionId, same_content};
+pub use discover::{Worktree, WorktreeId};
+pub use inspect::{FileState, Hint, Keeper, MAX_FILE_BYTES, Stat};
+pub use refs::{HeadMark, Move};
+pub use repository::{CommitSummary, Repository};
+pub use scan::{OpaqueDir, Scan, ScannedRepository, forget_scans};
+pub use versions::{StoredVersion, Versions};

@@ -1,0 +1,129 @@
+//! The store of file versions: exact bytes, named by their SHA-256.
+
+use std::cell::Cell;
+use std::fs::{self, File};
+use std::io;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use rustix::fs::{AtFlags, CWD, Timespec, Timestamps, UTIME_NOW};
+
+use super::VersionId;
+use crate::base::{disk, platform};
+
+/// The store leaves this much of a disk free, or a twentieth of a small one.
+const RESERVE_BYTES: u64 = 1 << 30;
+const SYNC_THREADS: usize = 16;
+const DISCARDED_SUFFIX: &str = "discarded";
+
+pub struct Versions {
+    dir: PathBuf,
+    writable: bool,
+    /// Bytes that may still be written, once the disk has been asked.
+    room: Cell<Option<u64>>,
+}
+
+/// A version on disk, as expiry sees it.
+pub struct StoredVersion {
+    pub id: VersionId,
+    pub size: u64,
+    /// When it was last in a worktree.
+    pub last_used: crate::base::time::Timestamp,
+    pub was_discarded: bool,
+}
+
+impl Versions {
+    pub fn in_project(dir: &Path, writable: bool) -> Self {
+        Self { dir: dir.join("versions"), writable, room: Cell::new(None) }
+    }
+
+    fn path(&self, id: VersionId) -> PathBuf {
+        self.dir.join(id.to_string())
+    }
+
+    /// A store that is not writable only says what the id would be.
+    pub(super) fn keep(&self, bytes: &[u8]) -> io::Result<VersionId> {
+        let id = VersionId::of(bytes);
+        let path = self.path(id);
+        if !self.writable || path.metadata().is_ok_and(|meta| meta.len() == bytes.len() as u64) {
+            self.touch(id);
+            return Ok(id);
+        }
+        let room = self.room.get().map_or_else(|| disk::in_private_dir(&path, || self.room()), Ok)?;
+        self.room.set(Some(room.checked_sub(bytes.len() as u64 + 4_096).ok_or(io::ErrorKind::StorageFull)?));
+        disk::write_private(&path, bytes)?;
+        Ok(id)
+    }
+
+    /// How many more bytes the disk can spare.
+    pub fn room(&self) -> io::Result<u64> {
+        let (available, total) = platform::disk_space(&self.dir)?;
+        Ok(available.saturating_sub(RESERVE_BYTES.min(total / 20)))
+    }
+
+    pub fn has(&self, id: VersionId) -> bool {
+        self.path(id).exists()
+    }
+
+    pub fn read(&self, id: VersionId) -> Result<Vec<u8>> {
+        let short = &id.to_string()[..10];
+        let bytes = disk::if_present(fs::read(self.path(id)))?;
+        let bytes = bytes.with_context(|| format!("version {short} has expired or was forgotten"))?;
+        ensure!(VersionId::of(&bytes) == id, "version {short} is damaged");
+        Ok(bytes)
+    }
+
+    /// A version ages from the moment that it leaves the worktree.
+    pub fn touch(&self, id: VersionId) {
+        let now = Timespec { tv_sec: 0, tv_nsec: UTIME_NOW };
+        if self.writable {
+            let times = Timestamps { last_access: now, last_modification: now };
+            let _ = rustix::fs::utimensat(CWD, self.path(id), &times, AtFlags::empty());
+        }
+    }
+
+    /// Discarded work is the last to go when the store is over its size.
+    pub fn mark_discarded(&self, id: VersionId) {
+        if self.writable {
+            self.touch(id);
+            let _ = disk::open_to_append(&self.path(id).with_extension(DISCARDED_SUFFIX));
+        }
+    }
+
+    /// Waits until these versions would survive a power cut. Waits overlap, so many cost little more than one.
+    pub fn sync(&self, ids: &[VersionId]) {
+        if ids.is_empty() || !self.writable {
+            return;
+        }
+        let paths: Vec<PathBuf> = ids.iter().map(|id| self.path(*id)).chain([self.dir.clone()]).collect();
+        std::thread::scope(|scope| {
+            for share in paths.chunks(paths.len().div_ceil(SYNC_THREADS)) {
+                scope.spawn(move || {
+                    share.iter().for_each(|path| drop(File::open(path).and_then(|file| file.sync_all())))
+                });
+            }
+        });
+    }
+
+    pub fn all(&self) -> Vec<StoredVersion> {
+        let paths = disk::list(&self.dir);
+        let describe = |path: &PathBuf| {
+            let id = VersionId::parse(path.file_name()?.to_str()?)?;
+            let meta = path.metadata().ok()?;
+            let was_discarded = paths.binary_search(&path.with_extension(DISCARDED_SUFFIX)).is_ok();
+            Some(StoredVersion {
+                id,
+                size: meta.len(),
+                last_used: meta.modified().ok()?.into(),
+                was_discarded,
+            })
+        };
+        paths.iter().filter_map(describe).collect()
+    }
+
+    pub fn remove(&self, id: VersionId) -> io::Result<()> {
+        let path = self.path(id);
+        disk::if_present(fs::remove_file(path.with_extension(DISCARDED_SUFFIX)))?;
+        disk::if_present(fs::remove_file(path)).map(drop)
+    }
+}
