@@ -1,0 +1,123 @@
+//! Whose a change is.
+
+use serde_json::json;
+
+use crate::support::{Repo, assert_has};
+
+const FILES: [(&str, &str); 3] = [("a", "alpha\n"), ("b", "beta\n"), ("c", "gamma\n")];
+
+#[test]
+fn shell_edits_belong_to_their_session_and_looking_owns_nothing() {
+    let repo = Repo::with(FILES);
+    let (writer, looker) = (repo.session("write"), repo.session("look"));
+    repo.write("generate.sh", "echo made > gen.txt; rm c\n");
+    looker.call("Bash", json!({"command": "ls"}), |_| repo.try_sh("echo person >> b").code.unwrap());
+    writer.shell("sed -i.bak s/alpha/omega/ a && rm a.bak");
+    writer.shell("sh generate.sh");
+    assert_eq!(
+        ["a", "gen.txt", "c", "b", "generate.sh"].map(|path| repo.authors(path).concat()),
+        [&writer.id, &writer.id, &writer.id, "outside", "outside"]
+    );
+    assert_eq!(repo.json("status")["sessions"][1]["files"], json!([]));
+}
+
+#[test]
+fn a_change_of_the_same_size_and_time_is_still_seen() {
+    let repo = Repo::with(FILES);
+    let agent = repo.session("write");
+    for number in 0..20 {
+        agent.shell(&format!(
+            "cp -p a ../stamp; f=$(basename a); echo {number:05} > $f; touch -r ../stamp $f"
+        ));
+    }
+    assert_eq!(repo.json_lines("history a").len(), 20);
+}
+
+#[test]
+fn overlapping_calls_keep_what_they_name_and_the_rest_is_uncertain() {
+    let repo = Repo::with(FILES);
+    let (one, two) = (repo.session("one"), repo.session("two"));
+    one.call("Bash", json!({"command": "echo x >> a; ./build"}), |_| {
+        repo.write("a", "by one");
+        two.shell("echo x >> b; f=$(basename c); echo y >> $f");
+        0
+    });
+    assert_eq!(
+        ["a", "b", "c"].map(|path| repo.authors(path).concat()),
+        [one.id.clone(), two.id.clone(), format!("{}?", two.id)]
+    );
+    assert_has(two.shell("git checkout c").refusal(), &["or a person"]);
+}
+
+#[test]
+fn a_save_during_a_long_call_is_not_the_agents_own() {
+    let repo = Repo::with(FILES);
+    let agent = repo.session("build");
+    agent.call("Bash", json!({"command": "git checkout -- . && echo x >> b && ./build"}), |_| {
+        repo.try_sh("echo x >> b; echo saved >> a; sleep 3.1").code.unwrap()
+    });
+    assert_eq!(
+        (repo.authors("a").concat(), repo.authors("b").concat()),
+        (format!("{}?", agent.id), agent.id.clone())
+    );
+    assert_has(agent.shell("git reset --hard").refusal(), &["  a ", "Your own files: b."]);
+}
+
+#[test]
+fn authorship_follows_content_through_stashes_moves_and_soft_resets() {
+    let repo = Repo::with([("a", "1\n2\n3\n4\n5\n6\n7\n8\n")]);
+    let (author, other) = (repo.session("write"), repo.session("shuffle"));
+    author.edit("a", "one\n2\n3\n4\n5\n6\n7\n8\n");
+    author.edit("new", "brand new\n");
+    author.end();
+    let steps = [
+        ("git stash -u", ""),
+        ("git stash pop", "a"),
+        ("mv new moved", "moved"),
+        ("git add -A && git commit -qm all", ""),
+        ("git reset -q HEAD~1", "moved"),
+        ("git stash", ""),
+        ("echo 9 >> a && git commit -qam nine", ""),
+        ("git stash pop", "a"),
+    ];
+    for (command, path) in steps {
+        assert_eq!(other.insist(command).advice(), "", "{command}");
+        assert_eq!(
+            repo.authors(if path.is_empty() { "a" } else { path }).concat(),
+            if path.is_empty() { "" } else { &author.id },
+            "{command}"
+        );
+    }
+}
+
+#[test]
+fn an_edit_committed_in_the_same_call_counts_and_what_git_brings_does_not() {
+    let repo = Repo::with(FILES);
+    repo.sh("git switch -qc side && echo side > b && git commit -qam side && git switch -qc far && echo far > c && git commit -qam far && git switch -q main");
+    let agent = repo.session("work");
+    for command in [
+        "git switch -q side",
+        "git switch -q main",
+        "f=$(basename a); echo mine >> $f && git commit -qam mine",
+        "git merge -q --no-edit side",
+        "git rebase -q far",
+    ] {
+        agent.shell(command).assert_silent();
+    }
+    assert_eq!(repo.json("status")["sessions"][0]["files"], json!(["a"]));
+    agent.shell("git commit -q --amend -m better").assert_silent();
+}
+
+#[test]
+fn a_call_without_an_end_closes_with_the_turn() {
+    let repo = Repo::with(FILES);
+    let agent = repo.session("work");
+    agent.propose("./serve");
+    repo.write("a", "by the server");
+    agent.stop();
+    repo.write("b", "by the person");
+    assert_eq!(
+        (repo.authors("a").concat(), repo.authors("b").concat()),
+        (agent.id.clone(), "outside".into())
+    );
+}

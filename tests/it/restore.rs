@@ -1,0 +1,99 @@
+use crate::support::{Repo, assert_has, assert_lacks};
+
+const DESCRIBE: &str = "find . -name .git -prune -o ! -type d -exec sh -c 'ls -ld \"$1\" | cut -c1-10; readlink \"$1\" || cksum < \"$1\"' _ {} \\; -print | sort";
+
+fn undo_of(output: &str) -> &str {
+    output.lines().find_map(|line| line.strip_prefix("To undo this: hookledger ")).unwrap()
+}
+
+#[test]
+fn bytes_modes_symlinks_and_any_name_come_back_and_that_can_be_undone() {
+    let repo = Repo::with([("tracked", "one\n"), ("dir/clean", "clean\n"), ("gone", "x")]);
+    repo.sh(r#"printf '\0\377\r\n' > binary; chmod 600 binary; echo x > run; chmod 751 run; ln -s /etc/hosts link; : > empty; rm gone; chmod +x tracked
+        mkdir -p 'a b/é'; echo x > 'a b/é/-"$*'; echo x > $'line\nbreak'; echo x > $'not\xffutf8' || true"#);
+    let before = repo.sh(DESCRIBE);
+    let call = repo
+        .session("clean")
+        .insist("git reset -q --hard; git clean -qfd; rm -r dir; echo file > dir; mkdir run");
+    let after = repo.sh(DESCRIBE);
+
+    assert_has(
+        repo.cli(&format!("restore --before {} --dry-run", call.id)).ok(),
+        &["would restore  binary", "would remove   gone"],
+    );
+    assert_eq!(repo.sh(DESCRIBE), after);
+    let output = repo.cli(&format!("restore --before {}", call.id)).ok();
+    assert_eq!(repo.sh(DESCRIBE), before);
+    assert_eq!(repo.authors("binary"), ["outside"]);
+    repo.sh("rm -r dir");
+    repo.cli(undo_of(&output)).ok();
+    assert_eq!(repo.sh(DESCRIBE), after);
+}
+
+#[test]
+fn later_work_is_named_and_kept_when_a_restore_replaces_it() {
+    let repo = Repo::with([("a", "base\n"), ("b", "base\n")]);
+    let agent = repo.session("edit");
+    let call = agent.edit("a", "first\n");
+    repo.write("a", "later, by hand\n");
+    agent.edit("b", "also later\n");
+    let output = repo.cli(&format!("restore --before {} a b", call.id)).ok();
+    assert_has(&output, &["replaces later work (outside any agent)", "replaces later work (codex/"]);
+    assert_eq!(repo.read("a") + &repo.read("b"), "base\nbase\n");
+    repo.cli(undo_of(&output)).ok();
+    assert_eq!(repo.read("a") + &repo.read("b"), "later, by hand\nalso later\n");
+}
+
+#[test]
+fn history_lists_versions_and_any_of_them_can_be_restored() {
+    let repo = Repo::with([("src/a", "base\n"), (".gitignore", ".env\n")]);
+    let agent = repo.session("edit");
+    agent.edit("src/a", "one\n");
+    agent.edit("src/a", "one\npassword = \"hunter2hunter2\"\n");
+    agent.shell("echo plain-secret > .env");
+    let shown = repo.cli("history --diff").ok();
+    insta::assert_snapshot!(shown, @r#"
+    VERSION     WHEN      PATH   CHANGE  AUTHOR             CALL
+    dd20112678  just now  .env   +1 -0   codex/clear-stoat  708c7a92
+    (ignored, binary, large or no longer kept)
+
+    1dbc95cb32  just now  src/a  +1 -0   codex/clear-stoat  91fe5b6a
+    @@ -1 +1,2 @@
+     one
+    +password = "[redacted]"
+
+    2c8b08da5c  just now  src/a  +1 -1   codex/clear-stoat  161d998e
+    @@ -1 +1 @@
+    -base
+    +one
+    "#);
+    assert_lacks(shown, &["hunter2", "plain-secret"]);
+    let oldest = repo.json_lines("-C src history a").pop().unwrap();
+    for (field, text) in [("version", "one\n"), ("previous", "base\n")] {
+        repo.cli(&format!("restore src/a --version {}", &oldest[field].as_str().unwrap()[..8])).ok();
+        assert_eq!(repo.read("src/a"), text);
+    }
+    assert_has(repo.cli("restore src/a --version ffff").failed(), &["no version ffff"]);
+    assert_has(repo.cli("restore --before nothing").failed(), &["no call `nothing`"]);
+}
+
+#[test]
+fn a_restore_never_writes_through_a_symlink() {
+    let repo = Repo::with([]);
+    repo.write("dir/a", "mine");
+    let call = repo.session("clean").insist("rm -r dir");
+    repo.sh("mkdir ../elsewhere && ln -s ../elsewhere dir");
+    assert_has(repo.cli(&format!("restore --before {}", call.id)).failed(), &["now a symlink"]);
+    assert_eq!(repo.sh("ls ../elsewhere"), "");
+}
+
+#[test]
+fn the_ledger_outlives_the_project() {
+    let repo = Repo::with([]);
+    let call = repo.session("write").edit("a", "first");
+    let last = repo.agent("codex").asked("write more").edit("a", "second");
+    repo.sh("cd .. && rm -rf project && mkdir project");
+    assert_ne!(call.id, last.id);
+    repo.cli(&format!("restore --before {}", last.id)).ok();
+    assert_eq!(repo.read("a"), "first");
+}
