@@ -10,10 +10,11 @@
 //!
 //! | Module | Job |
 //! |---|---|
-//! | [`cli`] | The command for people |
+//! | [`cli`], `mcp` | Two thin faces: the command for people, and the server for agents |
 //! | [`hook`] | What happens on each event |
 //! | `install` | Editing the hosts' files; `doctor` |
 //! | `briefing` | What a starting or compacted agent is told |
+//! | `cooperate`, `notes` | Claims, messages, tasks and handovers; memory without a model |
 //! | `status`, `restore`, `upkeep` | Who has what; putting files back; expiry |
 //! | `observe` | What changed on disk, and who changed it |
 //! | `rules` | Facts in, findings out; no I/O |
@@ -27,10 +28,13 @@
 pub mod base;
 mod briefing;
 pub mod cli;
+mod cooperate;
 pub mod hook;
 pub mod host;
 mod install;
 pub mod ledger;
+mod mcp;
+mod notes;
 mod observe;
 pub mod project;
 mod restore;

@@ -1,9 +1,11 @@
 //! A worktree together with its project's ledger and versions.
 
+use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 
+use crate::base::area::Area;
 use crate::base::env;
 use crate::base::path::{RepoPath, friendly, resolve, resolve_parent};
 use crate::base::text::size;
@@ -75,6 +77,51 @@ impl Project {
             Some(path) => Ok(path),
             None => bail!("{} is not in the project at {}", friendly(typed), friendly(&self.worktree.root)),
         }
+    }
+
+    /// Files, directories and globs as someone typed them in `dir`. A glob without a slash matches at any depth.
+    pub fn areas(&self, dir: &Path, typed: &[String]) -> Result<Vec<Area>> {
+        const MAX_AREAS: usize = 200;
+        ensure!(
+            typed.len() <= MAX_AREAS,
+            "that is more than {MAX_AREAS} paths; name a directory or a glob instead"
+        );
+        let area = |text: &String| {
+            ensure!(
+                !text.trim().is_empty() && text.len() <= 1_000,
+                "a path must have between 1 and 1,000 bytes"
+            );
+            let on_disk = dir.join(text);
+            // `app/[id]/page.tsx` is a path, even before the file exists.
+            let is_glob = Area::is_glob(text)
+                && !on_disk.exists()
+                && (text.contains(['*', '?', '{'])
+                    || !on_disk
+                        .parent()
+                        .is_some_and(|parent| Area::is_glob(&parent.to_string_lossy()) && parent.exists()));
+            let path = self.typed_path(
+                dir,
+                Path::new(&if is_glob && !text.contains('/') { format!("**/{text}") } else { text.clone() }),
+            )?;
+            let is_dir =
+                on_disk.is_dir() || text.ends_with('/') || (!on_disk.exists() && path.extension().is_empty());
+            match is_glob {
+                true => Area::glob(path.as_str()),
+                false => Ok(if is_dir { Area::directory(&path) } else { Area::file(&path) }),
+            }
+        };
+        typed.iter().map(area).collect()
+    }
+
+    /// Writes a new file in the worktree, never over an old one and never through a symlink.
+    pub fn create_file(&self, path: &RepoPath, text: &str) -> Result<()> {
+        let (file, dir) = (path.under(&self.worktree.root), path.parent().under(&self.worktree.root));
+        ensure!(resolve(&dir).starts_with(&self.worktree.root), "{} leads out of the project", path.parent());
+        let write = || {
+            std::fs::create_dir_all(&dir)
+                .and_then(|()| std::fs::File::create_new(&file)?.write_all(text.as_bytes()))
+        };
+        write().map_err(|error| anyhow::anyhow!("cannot create {path}: {error}"))
     }
 
     /// The bytes to write in order to put `content` back.

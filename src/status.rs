@@ -4,13 +4,15 @@ use std::fmt::Write;
 
 use serde::Serialize;
 
+use crate::base::area::Area;
 use crate::base::path::{RepoPath, friendly};
 use crate::base::table::{BOLD, DIM, GREEN, Table, paint};
 use crate::base::text::{list, one_line, quote};
-use crate::base::time::Timestamp;
+use crate::base::time::{Timestamp, rough};
 use crate::briefing::{Who, ending};
 use crate::ledger::Host;
-use crate::ledger::views::{Life, Roster};
+use crate::ledger::shared::Claim;
+use crate::ledger::views::{Claims, Life, Roster};
 use crate::observe::Picture;
 use crate::worktree::WorktreeId;
 
@@ -23,6 +25,7 @@ pub struct Status {
     pub branch: Option<String>,
     /// The latest sessions, live or not, the most recently seen first.
     pub sessions: Vec<SessionStatus>,
+    pub claims: Vec<ClaimStatus>,
     pub uncommitted: Vec<FileStatus>,
     #[serde(skip)]
     now: Timestamp,
@@ -40,6 +43,17 @@ pub struct SessionStatus {
     pub goal: Option<String>,
     pub latest_request: Option<String>,
     pub files: Vec<RepoPath>,
+}
+
+#[derive(Serialize)]
+pub struct ClaimStatus {
+    /// As a glob; a directory ends in `/**`.
+    pub path: Area,
+    pub session: String,
+    pub name: String,
+    pub until: Timestamp,
+    pub reason: String,
+    pub task: Option<u32>,
 }
 
 #[derive(Serialize)]
@@ -103,12 +117,23 @@ impl Status {
                 size,
             }
         });
+        let claims = Claims::in_force(&picture.state, now).into_iter().map(
+            |(holder, Claim { area, until, reason, task })| ClaimStatus {
+                path: area,
+                name: who.name(&holder),
+                session: holder.session.id,
+                until,
+                reason,
+                task,
+            },
+        );
         let branch =
             project.worktree.repository().and_then(|repository| repository.branch()).map(str::to_owned);
         Self {
             worktree: project.worktree.id.clone(),
             branch,
             sessions: sessions.collect(),
+            claims: claims.collect(),
             uncommitted: uncommitted.collect(),
             now,
         }
@@ -133,6 +158,7 @@ impl Status {
             "Earlier sessions",
             self.sessions_table(self.sessions.iter().filter(has_story).take(SHOWN_EARLIER)),
         );
+        section("Claims", self.claims_table());
         section("Uncommitted files", self.files_table());
         if nobody_is_live {
             text += if self.sessions.is_empty() {
@@ -165,6 +191,19 @@ impl Status {
                 (!session.files.is_empty()).then(|| format!("changed {}", list(&session.files, 5))),
             ];
             details.into_iter().flatten().for_each(|detail| table.line(paint(DIM, format!("  {detail}"))));
+        }
+        table
+    }
+
+    fn claims_table(&self) -> Table {
+        let mut table = Table::indented();
+        for claim in &self.claims {
+            let until = claim.task.map_or_else(
+                || format!("{} left", rough(claim.until.since(self.now))),
+                |id| format!("task {id}"),
+            );
+            let reason = if claim.reason.is_empty() { String::new() } else { quote(&claim.reason, 80) };
+            table.row([claim.path.to_string(), claim.name.clone(), paint(DIM, until), reason]);
         }
         table
     }

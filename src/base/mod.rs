@@ -1,11 +1,13 @@
 //! Plumbing that every layer shares. Nothing here knows about hosts, sessions or rules.
 
+pub mod area;
 pub mod disk;
 pub mod env;
 pub mod path;
 pub mod platform;
 pub mod redact;
 pub mod table;
+pub mod terms;
 pub mod text;
 pub mod time;
 

@@ -102,3 +102,15 @@ pub fn line_and_column(text: &str, offset: usize) -> (usize, usize) {
 pub fn without_bom(text: &str) -> &str {
     text.strip_prefix('\u{feff}').unwrap_or(text)
 }
+
+/// Lower-case words joined by dashes, for a file name.
+pub fn slug(text: &str, max_bytes: usize) -> String {
+    let lower = text.to_lowercase();
+    let joined = lower
+        .split(|c: char| !c.is_alphanumeric())
+        .filter(|word| !word.is_empty())
+        .collect::<Vec<_>>()
+        .join("-");
+    let cut = joined[..joined.floor_char_boundary(max_bytes)].trim_end_matches('-');
+    if cut.is_empty() { "untitled" } else { cut }.to_owned()
+}

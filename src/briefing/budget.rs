@@ -6,6 +6,14 @@ struct Line {
     heading: &'static str,
     rank: u32,
     text: String,
+    key: Option<u64>,
+}
+
+#[derive(Default)]
+pub struct Rendered {
+    pub text: String,
+    /// The keys of the things in it that are said once in a context.
+    pub told: Vec<u64>,
 }
 
 #[derive(Default)]
@@ -16,7 +24,16 @@ pub(super) struct Budget {
 impl Budget {
     /// Lines with one heading must be added together. A lower rank is more useful.
     pub fn add(&mut self, heading: &'static str, rank: u32, text: impl AsRef<str>) {
-        self.lines.push(Line { heading, rank, text: redact(text.as_ref()).into_owned() });
+        self.lines.push(Line { heading, rank, text: redact(text.as_ref()).into_owned(), key: None });
+    }
+
+    pub fn add_once(&mut self, heading: &'static str, rank: u32, text: impl AsRef<str>, key: u64) {
+        self.add(heading, rank, text);
+        self.lines.last_mut().into_iter().for_each(|line| line.key = Some(key));
+    }
+
+    pub fn drop_told(&mut self, was_told: impl Fn(u64) -> bool) {
+        self.lines.retain(|line| !line.key.is_some_and(&was_told));
     }
 
     pub fn is_empty(&self) -> bool {
@@ -24,7 +41,7 @@ impl Budget {
     }
 
     /// Empty if not even one line fits under the title.
-    pub fn render(&self, title: &str, max_bytes: usize) -> String {
+    pub fn render(&self, title: &str, max_bytes: usize) -> Rendered {
         let mut by_rank: Vec<usize> = (0..self.lines.len()).collect();
         by_rank.sort_by_key(|index| self.lines[*index].rank);
         let (mut chosen, mut size): (Vec<usize>, _) = (Vec::new(), title.len());
@@ -45,6 +62,7 @@ impl Budget {
             parts.push(text);
             last_heading = heading;
         }
-        if chosen.is_empty() { String::new() } else { parts.join("\n") }
+        let told = chosen.iter().filter_map(|index| self.lines[*index].key).collect();
+        Rendered { text: if chosen.is_empty() { String::new() } else { parts.join("\n") }, told }
     }
 }

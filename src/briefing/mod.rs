@@ -2,9 +2,11 @@
 
 mod budget;
 mod recovery;
+mod shared;
 mod start;
 mod who;
 
+pub use budget::Rendered;
 pub use recovery::recovery;
 pub use start::{Audience, briefing};
 pub use who::{Who, ending};

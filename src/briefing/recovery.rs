@@ -1,6 +1,7 @@
 //! What an agent gets back after a compaction.
 
-use super::budget::Budget;
+use super::budget::{Budget, Rendered};
+use super::shared;
 use super::start::add_peers;
 use super::who::Who;
 use crate::base::text::{code, escape_controls, list, one_line, shorten_middle};
@@ -32,7 +33,7 @@ pub fn recovery(
     worktree: &WorktreeId,
     now: Timestamp,
     max_bytes: usize,
-) -> String {
+) -> Rendered {
     let (session, parent) = with_ancestry(state, &actor.session);
     let agent = actor.agent.as_deref();
     let mut budget = Budget::default();
@@ -67,14 +68,11 @@ pub fn recovery(
             format!("- {}: {}", code(&run.command, 160), run.outcome.as_str()),
         );
     }
-    add_peers(
-        &mut budget,
-        &Who::new(state, now),
-        &state.view::<Roster>(&()),
-        Some(&actor.session),
-        worktree,
-        8,
-    );
+    let who = Who::new(state, now);
+    shared::add_tasks(&mut budget, &who, state, Some(actor), 4);
+    add_peers(&mut budget, &who, &state.view::<Roster>(&()), Some(&actor.session), worktree, 8);
+    shared::add_claims(&mut budget, &who, state, Some(actor), 8);
+    shared::add_notes(&mut budget, state, 20);
     budget.render(TITLE, max_bytes)
 }
 

@@ -176,6 +176,12 @@ fn describe(record: &Record) -> Option<(&'static str, String)> {
             (kind, format!("{}: {}", paint(YELLOW, finding.rule), one_line(headline, 140)))
         }
         Body::Allow { key, .. } => ("allow", crate::ledger::record::allow_code(*key)),
+        Body::Claim(claim) => ("claim", claim.area.to_string()),
+        Body::Release { areas } => ("release", list(areas, 4)),
+        Body::Message(message) => ("message", quote(&message.text, 100)),
+        Body::Note { note } => ("note", format!("{} {}", note.id, quote(&note.text, 100))),
+        Body::Task { task } => ("task", format!("{} {} {}", task.id, quote(&task.title, 80), task.status)),
+        Body::Handover(handover) => ("handover", quote(&handover.done, 100)),
         Body::Compact => ("compact", String::new()),
         Body::Stop { interrupted: true, .. } => ("interrupt", String::new()),
         Body::Stop { reply, .. } => {

@@ -1,6 +1,8 @@
 //! The command for people. Each subcommand has a file, and is a thin face over the library.
 
+mod acting;
 mod allow;
+mod claim;
 mod completions;
 mod console;
 mod context;
@@ -12,14 +14,21 @@ mod history;
 mod hook;
 mod install_hooks;
 mod log;
+mod log_session;
+mod mcp;
+mod note;
 mod restore;
+mod send;
 mod status;
+mod task;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, ensure};
 use clap::{FromArgMatches, Parser, Subcommand};
+
+use acting::Acting;
 
 use crate::base::path::{friendly, resolve};
 use crate::ledger::{Access, Home};
@@ -56,6 +65,13 @@ enum Command {
     History(history::Args),
     Restore(restore::Args),
     Allow(allow::Args),
+    Claim(claim::Claim),
+    Release(claim::Release),
+    Send(send::Args),
+    Task(task::Args),
+    Note(note::Args),
+    LogSession(log_session::Args),
+    Mcp(mcp::Args),
     Gc(gc::Args),
 }
 
@@ -133,6 +149,13 @@ fn run(cli: Cli) -> Result<()> {
         Command::History(args) => args.run(invocation),
         Command::Restore(args) => args.run(invocation),
         Command::Allow(args) => args.run(invocation),
+        Command::Claim(args) => args.run(invocation),
+        Command::Release(args) => args.run(invocation),
+        Command::Send(args) => args.run(invocation),
+        Command::Task(args) => args.run(invocation),
+        Command::Note(args) => args.run(invocation),
+        Command::LogSession(args) => args.run(invocation),
+        Command::Mcp(args) => args.run(invocation),
         Command::Gc(args) => args.run(invocation),
     }
 }

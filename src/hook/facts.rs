@@ -6,10 +6,12 @@ use std::path::Path;
 use super::Visit;
 use super::places::Intent;
 use crate::base::path::{RepoPath, below};
-use crate::ledger::views::{Files, Roster, Session, Uncommitted};
-use crate::ledger::{Access, Author, SessionId};
+use crate::briefing::Who;
+use crate::cooperate::claims;
+use crate::ledger::views::{Claims, Files, Roster, Session, Uncommitted};
+use crate::ledger::{Access, Author, SessionId, State};
 use crate::observe::Observation;
-use crate::rules::{Facts, Hazard, Touch, UnkeptDir};
+use crate::rules::{Facts, Hazard, Held, Touch, UnkeptDir};
 use crate::shell::{How, Status, Write};
 use crate::worktree::{Content, Hint, Keeper, Worktree, disposable};
 
@@ -46,11 +48,22 @@ pub(super) fn gather<'a>(
         hazards: writes.iter().filter_map(|write| gatherer.unread(write, &touches)).collect(),
         touches,
         orphans: Vec::new(),
+        written: Vec::new(),
+        claims: Vec::new(),
         peers: Vec::new(),
         session_began: visit.now,
     };
     add_peers(&mut facts, observation);
     facts
+}
+
+pub(super) fn others_claims(visit: &Visit<'_>, state: &State) -> Vec<Held> {
+    let who = Who::new(state, visit.now);
+    let others =
+        Claims::in_force(state, visit.now).into_iter().filter(|(holder, _)| !holder.same_owner(&visit.actor));
+    others
+        .map(|(holder, claim)| Held { description: claims::describe(&who, &holder, &claim), holder, claim })
+        .collect()
 }
 
 fn add_peers(facts: &mut Facts<'_>, observation: &Observation<'_>) {

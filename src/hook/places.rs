@@ -13,7 +13,7 @@ use crate::ledger::record::{Call, Sighting};
 use crate::observe::Extent;
 use crate::project::Project;
 use crate::shell::{self, Dirs, Effects, How, Target, Write};
-use crate::worktree::{Stat, Worktree, disposable};
+use crate::worktree::{Stat, Worktree, WorktreeId, disposable};
 
 const MAX_COMMAND_BYTES: usize = 600;
 const MAX_WORKTREES: usize = 8;
@@ -73,7 +73,7 @@ impl Intent {
             }
             Tool::Edit(writes) => (Effects { writes: writes.clone(), ..Effects::default() }, None),
             Tool::Read(file) => (Effects { reads: vec![file.clone()], ..Effects::default() }, None),
-            Tool::Plan(_) | Tool::Other => Default::default(),
+            Tool::Plan(_) | Tool::Ours | Tool::Other => Default::default(),
         };
         effects.writes = std::mem::take(&mut effects.writes).into_iter().flat_map(resolved).collect();
         let identity = crate::base::fingerprint(&(command, &effects.writes));
@@ -158,6 +158,40 @@ impl Intent {
         Extent { scan: is_shell, named }
     }
 
+    /// The files of `worktree` that the call would change, as far as its words tell.
+    pub fn written(&self, worktree: &Worktree) -> Vec<RepoPath> {
+        let changes_clean_files = |write: &&Write| match write.how {
+            How::Edit | How::Overwrite | How::Delete { .. } | How::MoveAway => true,
+            How::Revert { to_index, .. } => {
+                !to_index && write.target.is_literal() && Path::new(&write.target.root).is_file()
+            }
+            _ => false,
+        };
+        let files =
+            self.effects.writes.iter().filter(changes_clean_files).flat_map(|write| {
+                let (root, path) =
+                    (Path::new(&write.target.root), worktree.relative(Path::new(&write.target.root)));
+                match Stat::of(root) {
+                    _ if path.is_none() || disposable::is_cache_dir(root) => Vec::new(),
+                    Some(stat) if stat.is_dir() => files_under(worktree, write),
+                    // `cp a b` may mean `b/a`, but not where `b` is no directory.
+                    None if write.how != How::Edit && write.how != How::Overwrite => Vec::new(),
+                    None if self.command.is_some()
+                        && !root.parent().is_some_and(|dir| {
+                            dir.is_dir()
+                                || self.effects.writes.iter().all(|other| {
+                                    Path::new(&other.target.root) != dir || other.how == How::Create
+                                })
+                        }) =>
+                    {
+                        Vec::new()
+                    }
+                    _ => Vec::from_iter(path.filter(|_| write.target.is_literal())),
+                }
+            });
+        files.collect()
+    }
+
     /// The record of the call as it opens in `worktree`.
     pub fn call(&self, worktree: &Worktree) -> Call {
         let is_relevant = |write: &&Write| {
@@ -186,16 +220,17 @@ impl Intent {
     }
 
     /// The files that the call showed, by the root of the worktree that each is in.
-    pub fn sightings(&self, hook: &Hook<'_>) -> HashMap<PathBuf, Vec<Sighting>> {
+    pub fn sightings(&self, hook: &Hook<'_>) -> HashMap<PathBuf, Vec<(RepoPath, Sighting)>> {
         let mut finder = Finder::new(hook);
-        let mut sightings: HashMap<PathBuf, Vec<Sighting>> = HashMap::new();
+        let mut sightings: HashMap<PathBuf, Vec<(RepoPath, Sighting)>> = HashMap::new();
         for target in self.effects.reads.iter().filter(|target| target.is_literal()).take(MAX_SIGHTINGS) {
             let Some(path) = Path::new(&target.root).canonicalize().ok() else { continue };
             let Some(stat) = Stat::of(&path).filter(Stat::is_file) else { continue };
             let Some(root) = finder.root_of(&path) else { continue };
             if let Some(file) = RepoPath::within(&root, &path) {
-                let file = crate::worktree::WorktreeId::of(&root).file_key(&file);
-                sightings.entry(root).or_default().push(Sighting { file, changed: stat.changed });
+                let sighting =
+                    Sighting { file: WorktreeId::of(&root).file_key(&file), changed: stat.changed };
+                sightings.entry(root).or_default().push((file, sighting));
             }
         }
         sightings

@@ -60,7 +60,7 @@ fn handle(hook: &Hook<'_>, reply: &mut Reply) -> Result<()> {
         .iter()
         .chain([&hook.project])
         .map(|project| {
-            let read = sightings.remove(&project.worktree.root).unwrap_or_default();
+            let read = sightings.remove(&project.worktree.root).unwrap_or_default().into_iter().unzip();
             if read_only { ended.note(project, read, reply) } else { ended.close(project, read, reply) }
         })
         .collect();
@@ -95,13 +95,19 @@ impl Ended<'_> {
     }
 
     /// For a call that changed nothing.
-    fn note(&self, project: &Project, read: Vec<Sighting>, reply: &mut Reply) -> Result<()> {
+    fn note(
+        &self,
+        project: &Project,
+        (paths, read): (Vec<RepoPath>, Vec<Sighting>),
+        reply: &mut Reply,
+    ) -> Result<()> {
         let mut transaction = project.ledger.begin()?;
         let visit = self.hook.visit(project, &mut transaction);
         if visit.is_repeat() {
             return Ok(());
         }
         visit.deliver(&mut transaction, reply);
+        visit.recall_for_files(&mut transaction, paths.iter(), reply);
         let record = match self.is_main_visit(project) {
             true => self.body(read).map(|body| visit.event_record(body)),
             false => Some(visit.record(Body::Read { read })),
@@ -110,7 +116,12 @@ impl Ended<'_> {
         transaction.commit()
     }
 
-    fn close(&self, project: &Project, read: Vec<Sighting>, reply: &mut Reply) -> Result<()> {
+    fn close(
+        &self,
+        project: &Project,
+        (paths, read): (Vec<RepoPath>, Vec<Sighting>),
+        reply: &mut Reply,
+    ) -> Result<()> {
         let (hook, worktree) = (self.hook, &project.worktree);
         let mut observation = Observation::begin(project, self.intent.extent(hook, project))?;
         let visit = hook.visit(project, &mut observation.transaction);
@@ -153,6 +164,8 @@ impl Ended<'_> {
             .map(|open| lost_work(&visit, &observation.files, open))
             .unwrap_or_default();
         self.report_discarded(&visit, &mut observation, &lost, reply);
+        let edited = observation.edits.iter().map(|edit| &edit.path);
+        visit.recall_for_files(&mut observation.transaction, paths.iter().chain(edited), reply);
         if self.is_main_visit(project) {
             self.body(read).into_iter().for_each(|body| observation.push(visit.event_record(body)));
             visit.deliver(&mut observation.transaction, reply);

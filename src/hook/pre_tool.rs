@@ -6,7 +6,7 @@ use super::orphans::Losses;
 use super::places::Intent;
 use super::verdict::Hearing;
 use super::{Hook, Program, facts, hazards};
-use crate::host::{Kind, Reply, ToolCall};
+use crate::host::{Kind, Reply, Tool, ToolCall};
 use crate::ledger::Body;
 use crate::observe::Observation;
 use crate::project::Project;
@@ -21,7 +21,11 @@ fn handle(hook: &Hook<'_>, reply: &mut Reply) -> Result<()> {
     let intent = Intent::of(hook, call);
     if intent.effects.is_read_only() {
         let mut transaction = hook.project.ledger.begin()?;
-        hook.visit(&hook.project, &mut transaction).deliver(&mut transaction, reply);
+        let visit = hook.visit(&hook.project, &mut transaction);
+        visit.deliver(&mut transaction, reply);
+        if matches!(call.tool, Tool::Ours) {
+            transaction.push(visit.record(Body::Caller));
+        }
         return transaction.commit();
     }
     // A refused call never opens, so it opens elsewhere only once every worktree has been heard.
@@ -56,6 +60,10 @@ fn hear(
 
     let subject = intent.subject();
     let mut facts = facts::gather(&visit, &observation, intent, &subject);
+    facts.claims = facts::others_claims(&visit, &observation.transaction);
+    if !facts.claims.is_empty() {
+        facts.add_written(intent.written(&project.worktree));
+    }
     facts.hazards.append(&mut losses.hazards);
     facts.hazards.extend(if is_home { hazards::hazards(hook, &intent.effects) } else { Vec::new() });
     if !is_home && hazards::deletes_history_of(hook, &intent.effects, &project.worktree) {

@@ -6,6 +6,7 @@ use super::{Hook, Program};
 use crate::base::redact::redact_and_shorten;
 use crate::host::{Kind, Reply};
 use crate::ledger::Body;
+use crate::notes;
 
 pub const PROGRAM: Program = Program { name: "prompt", events: &["UserPromptSubmit"], handle };
 
@@ -20,6 +21,8 @@ fn handle(hook: &Hook<'_>, reply: &mut Reply) -> Result<()> {
         return Ok(());
     }
     visit.deliver(&mut transaction, reply);
+    let found = notes::for_prompt(&hook.project, &transaction, &text);
+    visit.recall(&mut transaction, found, reply);
     transaction.push(visit.event_record(Body::Prompt { text }));
     transaction.commit()
 }

@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::{Hook, Program};
-use crate::briefing::{Audience, briefing};
+use crate::briefing::{Audience, Rendered, briefing};
 use crate::host::{Kind, Reply};
 use crate::ledger::Body;
 use crate::ledger::record::Source;
@@ -12,8 +12,6 @@ use crate::observe::Observation;
 
 pub const PROGRAM: Program =
     Program { name: "session-start", events: &["SessionStart", "SubagentStart"], handle };
-
-const EARLIER_SESSIONS: usize = 3;
 
 fn handle(hook: &Hook<'_>, reply: &mut Reply) -> Result<()> {
     if matches!(hook.event.kind, Kind::SessionStart(Source::Compact)) {
@@ -36,13 +34,19 @@ fn handle(hook: &Hook<'_>, reply: &mut Reply) -> Result<()> {
     hook.report_unkept(&observation, reply);
     // The briefing reads files and commits, which need not keep other hooks waiting.
     let (picture, committed) = observation.finish();
-    if visit.context.recovery != Recovery::Due {
-        let told = Some(&hook.session).filter(|_| hook.event.agent.is_none());
-        let audience =
-            Audience { session: told, max_bytes: settings.briefing_bytes(), max_sessions: EARLIER_SESSIONS };
-        reply.context.extend(Some(briefing(&picture, &audience)).filter(|text| !text.is_empty()));
+    if visit.context.recovery == Recovery::Due {
+        return committed;
     }
-    committed
+    let audience =
+        Audience { actor: Some(&visit.actor), context: Some(&visit.context), ..Audience::of(&settings) };
+    let Rendered { text, told } = briefing(&picture, &audience);
+    reply.context.extend(Some(text).filter(|text| !text.is_empty()));
+    if told.is_empty() {
+        return committed;
+    }
+    let mut transaction = committed.and_then(|()| project.ledger.begin())?;
+    transaction.push(visit.record(Body::Told { keys: told }));
+    transaction.commit()
 }
 
 fn after_compaction(hook: &Hook<'_>, reply: &mut Reply) -> Result<()> {

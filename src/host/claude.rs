@@ -44,6 +44,7 @@ pub(super) fn tool(payload: &Payload<'_>, cwd: &str) -> Tool {
             let todos = input.todos.or_default::<Vec<Todo>>().into_iter();
             Tool::Plan(todos.map(|todo| Step { text: todo.content, status: todo.status }).collect())
         }
+        (name, _) if name.starts_with("mcp__") && name.contains("hookledger__") => Tool::Ours,
         _ => Tool::Other,
     }
 }

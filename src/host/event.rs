@@ -61,6 +61,8 @@ pub enum Tool {
     Edit(Vec<Write>),
     Read(Target),
     Plan(Vec<Step>),
+    /// One of our MCP tools, on a host that will not tell the server who is calling.
+    Ours,
     Other,
 }
 

@@ -18,8 +18,8 @@ pub use wire::{MAX_PAYLOAD_BYTES, decode};
 
 use crate::base::env;
 use crate::base::time::Timestamp;
-use crate::ledger::views::Refusal;
-use crate::ledger::{Actor, CallId, Host, Outcome, SessionId};
+use crate::ledger::views::{Callers, Refusal};
+use crate::ledger::{Actor, CallId, Host, Ledger, Outcome, SessionId};
 
 /// The hosts that have hooks.
 pub const HOOKED: [Host; 2] = [Host::Codex, Host::Claude];
@@ -41,10 +41,7 @@ pub fn home_dir(host: Host) -> Result<PathBuf> {
 
 /// The agents whose shell this command may be running in. Variables are inherited, so there can be two.
 pub fn actors_from_env() -> Vec<Actor> {
-    let codex = env::text(env::CODEX_SESSION_ID).map(|id| {
-        let agent = env::text(env::CODEX_THREAD_ID).filter(|thread| *thread != id);
-        Actor { agent, ..SessionId::new(Host::Codex, id).into() }
-    });
+    let codex = env::text(env::CODEX_SESSION_ID).map(|id| codex_actor(id, env::text(env::CODEX_THREAD_ID)));
     let claude = env::text(env::CLAUDE_CODE_SESSION_ID).map(|id| SessionId::new(Host::Claude, id).into());
     codex.into_iter().chain(claude).collect()
 }
@@ -52,6 +49,22 @@ pub fn actors_from_env() -> Vec<Actor> {
 /// The call that this command is running in, where the host says.
 pub fn call_from_env() -> Option<CallId> {
     env::text(env::CODEX_TOOL_CALL_ID).map(CallId)
+}
+
+/// Who made an MCP call, from its metadata. Claude Code gives only the call's id, which its pre-tool event recorded.
+pub fn mcp_caller(meta: &serde_json::Map<String, serde_json::Value>, ledger: &Ledger) -> Option<Actor> {
+    let text =
+        |key: &str| meta.get(key)?.as_str().filter(|text| (1..=256).contains(&text.len())).map(str::to_owned);
+    if let Some(call) = text("claudecode/toolUseId") {
+        let Callers(callers) = ledger.read().ok()?.view(&());
+        return callers.into_iter().rfind(|(id, _)| id.0 == call).map(|(_, actor)| actor);
+    }
+    Some(codex_actor(text("sessionId").or_else(|| text("threadId"))?, text("threadId")))
+}
+
+/// The main agent's thread has the session's id.
+fn codex_actor(session: String, thread: Option<String>) -> Actor {
+    Actor { agent: thread.filter(|thread| *thread != session), ..SessionId::new(Host::Codex, session).into() }
 }
 
 impl Event {

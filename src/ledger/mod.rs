@@ -9,6 +9,7 @@ mod home;
 pub mod journal;
 pub mod names;
 pub mod record;
+pub mod shared;
 mod spool;
 mod state;
 mod transaction;
@@ -17,7 +18,7 @@ pub mod views;
 pub use actor::{Actor, CallId, Host, SessionId};
 pub use home::{Home, HookError};
 pub use record::{Author, Body, Outcome, Record};
-pub use state::{State, View};
+pub use state::{STATE_DIR, State, View};
 pub use transaction::{Access, Ledger, Transaction};
 
 #[cfg(test)]

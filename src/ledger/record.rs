@@ -2,7 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::shared::{Claim, Handover, Message, Note, Task};
 use super::{Actor, CallId, Host, SessionId};
+use crate::base::area::Area;
 use crate::base::is_default;
 use crate::base::path::RepoPath;
 use crate::base::time::Timestamp;
@@ -154,6 +156,32 @@ pub enum Body {
         #[serde(default, skip_serializing_if = "is_default")]
         cleared: bool,
     },
+    Claim(Claim),
+    Release {
+        areas: Vec<Area>,
+    },
+    Message(Message),
+    /// The actor was given its oldest messages, none later than `through`.
+    Delivered {
+        count: usize,
+        through: Timestamp,
+    },
+    Note {
+        note: Note,
+    },
+    NoteRemoved {
+        id: u32,
+    },
+    /// A task, as it is after a change.
+    Task {
+        task: Task,
+    },
+    TaskRemoved {
+        id: u32,
+    },
+    Handover(Handover),
+    /// The actor is about to call one of our MCP tools.
+    Caller,
     /// Written by a newer hookledger.
     #[serde(other)]
     Unknown,
@@ -168,6 +196,8 @@ pub enum Source {
     Clear,
     Compact,
     Fork,
+    /// It joined through MCP or the command line, and no hook speaks for it.
+    Tool,
     /// First seen at some other event than its start.
     #[serde(other)]
     Joined,

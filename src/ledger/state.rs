@@ -22,7 +22,7 @@ use super::views::{self, Visitor};
 use crate::base::{disk, fingerprint};
 
 /// Changes whenever a view's fields or folding do; the state is then rebuilt under the new name.
-pub(super) const STATE_DIR: &str = "state-1";
+pub const STATE_DIR: &str = "state-1";
 
 /// One part of the state: a fold over the records that have its key.
 pub trait View: Default + Serialize + DeserializeOwned + 'static {

@@ -17,6 +17,9 @@ pub struct Facts<'a> {
     pub touches: Vec<Touch>,
     /// The same paths where they are uncommitted in other worktrees.
     pub elsewhere: Vec<Touch>,
+    /// All files that it would change, clean ones too. Filled in only if a claim or an entry could apply.
+    pub written: Vec<RepoPath>,
+    pub claims: Vec<super::Held>,
     pub unkept_dirs: Vec<UnkeptDir>,
     pub orphans: Vec<Orphan>,
     pub hazards: Vec<Hazard>,
@@ -76,6 +79,14 @@ impl Touch {
 impl Facts<'_> {
     pub fn file_key(&self, path: &RepoPath) -> u32 {
         self.worktree.file_key(path)
+    }
+
+    /// `named` is what the call's words tell; the uncommitted files that it reaches are added.
+    pub fn add_written(&mut self, named: Vec<RepoPath>) {
+        let reached = self.touches.iter().filter(|touch| touch.how.touches_files() && !touch.staged_only);
+        self.written = named.into_iter().chain(reached.map(|touch| touch.path.clone())).collect();
+        self.written.sort();
+        self.written.dedup();
     }
 
     pub fn peer(&self, author: &Author) -> Option<(bool, Timestamp)> {

@@ -34,7 +34,9 @@ pub(super) fn judge(facts: &Facts<'_>) -> Option<Finding> {
     let here: Vec<Entry> = here.collect();
     let way_forward = match here.is_empty() {
         true => "Nothing is lost, but the two changes may conflict when the branches are merged.",
-        false => "Their changes are in the same file as yours; reverting or committing it takes both.",
+        false => {
+            "Reverting or committing such a file takes their changes too. hookledger's `send` tool reaches them."
+        }
     };
     let headline = format!("{} touches files in which another agent has uncommitted changes:", facts.subject);
     Some(

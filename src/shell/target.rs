@@ -5,6 +5,8 @@ use std::path::Path;
 use fast_glob::glob_match;
 use serde::{Deserialize, Serialize};
 
+use crate::base::area::unescaped;
+pub(super) use crate::base::area::{escape, unescape};
 use crate::base::path::{below, normalize};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -45,23 +47,8 @@ pub enum Status {
 
 pub(super) const WILDCARDS: [char; 3] = ['*', '?', '['];
 
-pub(super) fn escape(text: &str) -> String {
-    let needs_escape = |c: char| WILDCARDS.contains(&c) || matches!(c, '\\' | ']' | '{' | '}' | '!');
-    text.chars().flat_map(|c| needs_escape(c).then_some('\\').into_iter().chain([c])).collect()
-}
-
-pub(super) fn unescape(pattern: &str) -> String {
-    let mut chars = pattern.chars();
-    std::iter::from_fn(|| chars.next().and_then(|c| if c == '\\' { chars.next() } else { Some(c) })).collect()
-}
-
 pub(super) fn has_wildcard(pattern: &str) -> bool {
-    let mut escaped = false;
-    pattern.chars().any(|c| {
-        let is_wild = !escaped && WILDCARDS.contains(&c);
-        escaped = !escaped && c == '\\';
-        is_wild
-    })
+    unescaped(pattern, &WILDCARDS).next().is_some()
 }
 
 /// A match in which `*` also crosses slashes.

@@ -256,6 +256,12 @@ impl Worktree {
         }
     }
 
+    /// The start of the regular file at `path`.
+    pub fn first_bytes(&self, path: &RepoPath, limit: u64) -> Option<Vec<u8>> {
+        let stat = self.stat(path).filter(|stat| stat.kind() == FileType::RegularFile)?;
+        read_file(&path.under(&self.root), &Stat { size: stat.size.min(limit), ..stat }, limit).ok()
+    }
+
     /// What is at `path` now, if it is no larger than `limit`.
     pub fn current_bytes(&self, path: &RepoPath, limit: u64) -> Option<Vec<u8>> {
         read_file(&path.under(&self.root), &self.stat(path)?, limit).ok()

@@ -7,12 +7,14 @@ use crate::base::text::shorten;
 use crate::base::time::Timestamp;
 use crate::ledger::journal::Line;
 use crate::ledger::record::{Command, Finding, Sighting, Source, Verdict};
+use crate::ledger::shared::Message;
 use crate::ledger::{Actor, Body, CallId, Outcome, Record, SessionId, State, View};
 
 const MAX_COMMANDS: usize = 8;
 const MAX_SEEN: usize = 1_000;
 const MAX_TOLD: usize = 1_000;
 const MAX_REFUSALS: usize = 32;
+const MAX_INBOX: usize = 200;
 const MAX_EVENTS: usize = 64;
 
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -26,6 +28,8 @@ pub struct Context {
     pub recovery: Recovery,
     pub commands: Vec<CommandRun>,
     pub refusals: Vec<Refusal>,
+    /// Messages that wait for it, each with its sender and time.
+    pub inbox: Vec<(Actor, Timestamp, Message)>,
     seen: Vec<Seen>,
     told: Vec<u64>,
 }
@@ -126,7 +130,7 @@ impl View for Context {
 
     fn keys(record: &Record) -> Vec<Self::Key> {
         let actor = match &record.body {
-            Body::Allow { to, .. } => to,
+            Body::Allow { to, .. } | Body::Message(Message { to, .. }) => to,
             _ => &record.actor,
         };
         if actor.session.is_agent() { vec![(actor.session.clone(), actor.agent.clone())] } else { Vec::new() }
@@ -168,6 +172,13 @@ impl View for Context {
                 self.told.clear();
                 // The reasons are gone from the model's context, so a repeat would be unread.
                 self.refusals.retain(|refusal| refusal.allowed || refusal.confirmed);
+            }
+            Body::Message(message) => {
+                push_bounded(&mut self.inbox, (record.actor.clone(), record.at, message.clone()), MAX_INBOX)
+            }
+            Body::Delivered { count, through } => {
+                self.inbox
+                    .drain(..self.inbox.iter().take(*count).take_while(|(_, at, _)| at <= through).count());
             }
             Body::Recovered => self.recovery = Recovery::Given,
             _ => {}

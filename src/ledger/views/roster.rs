@@ -126,7 +126,9 @@ impl View for Roster {
                     (earlier.ended, earlier.awaits_successor) = (true, false);
                 }
             }
-            Body::Prompt { .. } | Body::Patch | Body::Command(_) => presence.has_story = true,
+            Body::Prompt { .. } | Body::Patch | Body::Command(_) | Body::Handover(_) => {
+                presence.has_story = true
+            }
             _ => {}
         }
         self.0.push(presence);

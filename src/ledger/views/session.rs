@@ -11,6 +11,7 @@ use crate::base::text::is_listed;
 use crate::base::time::Timestamp;
 use crate::ledger::journal::Line;
 use crate::ledger::record::{Source, Step};
+use crate::ledger::shared::Handover;
 use crate::ledger::{Body, Record, SessionId, View};
 use crate::worktree::WorktreeId;
 
@@ -39,6 +40,8 @@ pub struct Session {
     pub ending: Ending,
     /// The agent's last words.
     pub reply: String,
+    pub handover: Option<Handover>,
+    pub is_hookless: bool,
     /// The main agent's plan and each subagent's.
     plans: Vec<(Option<String>, Vec<Step>)>,
     /// Each subagent's id and type.
@@ -138,6 +141,7 @@ impl View for Session {
                 | Body::AgentStart { .. }
                 | Body::Prompt { .. }
                 | Body::Plan { .. }
+                | Body::Handover(_)
                 | Body::Edit(_)
                 | Body::Stop { .. }
         );
@@ -161,6 +165,7 @@ impl View for Session {
                     self.origin = record.actor.origin.clone();
                     self.forked_from = start.continues.clone().filter(|_| start.source == Source::Fork);
                 }
+                self.is_hookless = start.source == Source::Tool;
                 self.worktree = start.worktree.clone();
                 self.transcript = start.transcript.clone().or(self.transcript.take());
             }
@@ -176,6 +181,13 @@ impl View for Session {
             Body::Plan { steps } => {
                 self.plans.retain(|(owner, _)| owner != agent);
                 push_bounded(&mut self.plans, (agent.clone(), steps.clone()), MAX_AGENTS);
+            }
+            Body::Handover(handover) => {
+                if self.is_hookless {
+                    self.ending = Ending::Finished;
+                    handover.files.iter().for_each(|path| self.changed(path, record));
+                }
+                self.handover = Some(Handover { files: Vec::new(), ..handover.clone() });
             }
             Body::Edit(edit) => self.changed(&edit.path, record),
             Body::Stop { interrupted, reply } => {

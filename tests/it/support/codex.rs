@@ -49,6 +49,10 @@ pub fn plan(steps: &[(&str, &str)]) -> Step {
     Step::Tool("update_plan".into(), json!({"plan": plan}), None)
 }
 
+pub fn mcp(tool: &str, arguments: Value) -> Step {
+    Step::Tool(tool.into(), arguments, Some("mcp__hookledger".into()))
+}
+
 pub fn wait() -> Step {
     Step::Tool("wait_agent".into(), json!({"timeout_ms": 30_000}), None)
 }

@@ -1,7 +1,9 @@
 //! A scratch home with a repository in it, agents that act through the hook programs, and the real hosts.
 
 mod agent;
+pub mod claude;
 pub mod codex;
+mod mcp_client;
 mod model_server;
 mod repo;
 

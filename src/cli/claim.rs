@@ -1,0 +1,53 @@
+use std::time::Duration;
+
+use anyhow::Result;
+use serde_json::json;
+
+use super::{Acting, Invocation};
+use crate::cooperate::claims;
+
+/// Reserve files, directories or globs against other agents' writes
+#[derive(clap::Args)]
+pub struct Claim {
+    #[arg(required = true)]
+    paths: Vec<String>,
+    /// How long it holds, such as 20m or 3h
+    #[arg(long = "for", alias = "ttl", value_name = "TIME", default_value = "1h", value_parser = humantime::parse_duration)]
+    duration: Duration,
+    /// Shown to anyone who is refused
+    #[arg(long)]
+    reason: Option<String>,
+    #[command(flatten)]
+    acting: Acting,
+}
+
+/// Give up claims; a person may release anyone's by naming it
+#[derive(clap::Args)]
+pub struct Release {
+    /// [default: all of your own]
+    paths: Vec<String>,
+    #[command(flatten)]
+    acting: Acting,
+}
+
+impl Claim {
+    pub(super) fn run(self, invocation: &Invocation) -> Result<()> {
+        self.acting.at_desk(invocation, "claim", |desk| {
+            let areas = desk.project.areas(&invocation.dir, &self.paths)?;
+            let claims = claims::claim(desk, &areas, self.duration, self.reason.as_deref(), None)?;
+            Ok((
+                claims::claimed_text(&claims, self.duration),
+                json!({"claimed": areas, "until": desk.now.plus(self.duration)}),
+            ))
+        })
+    }
+}
+
+impl Release {
+    pub(super) fn run(self, invocation: &Invocation) -> Result<()> {
+        self.acting.at_desk(invocation, "release", |desk| {
+            let released = claims::release(desk, &desk.project.areas(&invocation.dir, &self.paths)?)?;
+            Ok((claims::released_text(&released), json!({"released": released})))
+        })
+    }
+}

@@ -1,0 +1,25 @@
+use anyhow::Result;
+use serde_json::json;
+
+use super::{Acting, Invocation};
+use crate::cooperate::messages;
+
+/// Send a message to one live session, or to all
+#[derive(clap::Args)]
+pub struct Args {
+    text: String,
+    /// A session's name or id [default: all]
+    #[arg(long, value_name = "SESSION")]
+    to: Option<String>,
+    #[command(flatten)]
+    acting: Acting,
+}
+
+impl Args {
+    pub(super) fn run(self, invocation: &Invocation) -> Result<()> {
+        self.acting.at_desk(invocation, "send", |desk| {
+            let names = messages::send(desk, self.to.as_deref(), &self.text)?;
+            Ok((messages::sent_text(&names), json!({"to": names})))
+        })
+    }
+}

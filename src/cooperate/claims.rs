@@ -1,0 +1,116 @@
+//! Claiming and releasing parts of the project. A claim holds in all its worktrees.
+
+use std::time::Duration;
+
+use anyhow::{Result, bail, ensure};
+
+use super::{Desk, optional_text};
+use crate::base::area::Area;
+use crate::base::text::{list, one_line, quote};
+use crate::base::time::rough;
+use crate::briefing::Who;
+use crate::ledger::shared::Claim;
+use crate::ledger::views::Claims;
+use crate::ledger::{Actor, Body};
+
+pub const DEFAULT_DURATION: Duration = Duration::from_hours(1);
+pub(super) const MAX_DURATION: Duration = Duration::from_hours(7 * 24);
+const MAX_CLAIMS: usize = 1_000;
+
+/// `src/auth/ is claimed by codex/amber-fox for 59 min more: "why"`.
+pub fn describe(who: &Who<'_>, holder: &Actor, claim: &Claim) -> String {
+    let why = match claim.reason.is_empty() {
+        true => who.task(&holder.session).map(|task| format!(", {task}")).unwrap_or_default(),
+        false => format!(": {}", quote(&claim.reason, 80)),
+    };
+    let until = claim.task.map_or_else(
+        || format!("for {} more", rough(claim.until.since(who.now))),
+        |id| format!("for task {id}"),
+    );
+    format!("{} is claimed by {} {until}{why}", claim.area, who.name(holder))
+}
+
+/// Claims all of `areas`, or none. Claiming one's own again renews it.
+pub fn claim(
+    desk: &mut Desk<'_>,
+    areas: &[Area],
+    duration: Duration,
+    reason: Option<&str>,
+    task: Option<u32>,
+) -> Result<Vec<Claim>> {
+    ensure!(
+        !duration.is_zero() && duration <= MAX_DURATION,
+        "a claim lasts for more than no time, and at most 7 days"
+    );
+    let reason = one_line(&optional_text(reason, "reason", 500)?, 500);
+    let held = Claims::in_force(desk.state(), desk.now);
+    ensure!(
+        held.len() + areas.len() <= MAX_CLAIMS,
+        "a project holds at most {MAX_CLAIMS} claims; claim a directory or a glob instead"
+    );
+    let in_the_way = held.iter().filter(|(holder, claim)| {
+        !holder.same_owner(&desk.actor) && areas.iter().any(|area| area.overlaps(&claim.area))
+    });
+    let who = desk.who();
+    let conflicts: Vec<String> =
+        in_the_way.take(5).map(|(holder, claim)| describe(&who, holder, claim)).collect();
+    if !conflicts.is_empty() {
+        bail!("nothing was claimed, because {}", conflicts.join("; "));
+    }
+    let claims: Vec<Claim> = areas
+        .iter()
+        .map(|area| Claim {
+            area: area.clone(),
+            until: desk.now.plus(duration),
+            reason: reason.clone(),
+            task,
+        })
+        .collect();
+    claims.iter().for_each(|claim| desk.push(Body::Claim(claim.clone())));
+    Ok(claims)
+}
+
+pub fn claimed_text(claims: &[Claim], duration: Duration) -> String {
+    format!(
+        "Claimed {} for {}. Other agents' writes there are refused.",
+        list(claims.iter().map(|claim| &claim.area), 10),
+        rough(duration)
+    )
+}
+
+pub(super) fn release_where(desk: &mut Desk<'_>, wanted: impl Fn(&Actor, &Claim) -> bool) -> Vec<Area> {
+    let held = Claims::in_force(desk.state(), desk.now).into_iter();
+    let areas: Vec<Area> =
+        held.filter(|(holder, claim)| wanted(holder, claim)).map(|(_, claim)| claim.area).collect();
+    if !areas.is_empty() {
+        desk.push(Body::Release { areas: areas.clone() });
+    }
+    areas
+}
+
+/// Releases the caller's claims within `areas`, or all of them. A person may release anyone's, by naming it.
+pub fn release(desk: &mut Desk<'_>, areas: &[Area]) -> Result<Vec<Area>> {
+    let actor = desk.actor.clone();
+    let is_within =
+        |claim: &Claim| areas.iter().any(|area| *area == claim.area || area.contains(&claim.area.base()));
+    let may_release =
+        |holder: &Actor| holder.same_owner(&actor) || (!actor.session.is_agent() && !areas.is_empty());
+    let released =
+        release_where(desk, |holder, claim| may_release(holder) && (areas.is_empty() || is_within(claim)));
+    let held = Claims::in_force(desk.state(), desk.now);
+    match held
+        .iter()
+        .find(|(_, claim)| released.is_empty() && areas.iter().any(|area| area.overlaps(&claim.area)))
+    {
+        Some((holder, claim)) => bail!("nothing was released: {}", describe(&desk.who(), holder, claim)),
+        None => Ok(released),
+    }
+}
+
+pub fn released_text(areas: &[Area]) -> String {
+    if areas.is_empty() {
+        "There was no claim to release.".into()
+    } else {
+        format!("Released {}.", list(areas, 10))
+    }
+}

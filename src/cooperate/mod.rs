@@ -1,0 +1,28 @@
+//! What agents and people do together on purpose: claims, messages, tasks and handovers.
+//!
+//! The command line and the MCP server are two faces over these calls.
+
+pub mod claims;
+mod desk;
+pub mod handover;
+pub mod messages;
+pub mod tasks;
+
+use anyhow::{Result, ensure};
+
+pub use desk::{Caller, Desk};
+
+use crate::base::redact::redact;
+
+/// Text that someone typed, ready to be stored. Too much is refused rather than cut.
+pub fn stored_text(text: &str, what: &str, max_bytes: usize) -> Result<String> {
+    let text = text.trim();
+    ensure!(!text.is_empty(), "the {what} is empty");
+    ensure!(text.len() <= max_bytes, "the {what} is {} bytes long; the limit is {max_bytes}", text.len());
+    Ok(redact(text).into_owned())
+}
+
+pub fn optional_text(text: Option<&str>, what: &str, max_bytes: usize) -> Result<String> {
+    text.filter(|text| !text.trim().is_empty())
+        .map_or(Ok(String::new()), |text| stored_text(text, what, max_bytes))
+}

@@ -1,0 +1,7 @@
+//! The MCP server on stdio: the way for an agent to write to the ledger from inside its sandbox.
+
+mod server;
+mod tools;
+
+pub use server::serve;
+pub use tools::LedgerTools;

@@ -1,0 +1,71 @@
+//! Ranking notes against a query by the terms that they share.
+//!
+//! A term counts by its own weight and by how few notes have it. The scale does not depend on
+//! the number of notes, so one threshold serves a project with three and one with ten thousand.
+
+use crate::base::terms::{Term, terms};
+
+const MAX_QUERY_TERMS: usize = 256;
+
+/// The least score at which a note is offered unasked, for a short prompt among few notes.
+const BASE_THRESHOLD: f32 = 1.25;
+/// Chance matches grow with the number of terms in the prompt times the number of notes.
+const THRESHOLD_PER_DOUBLING: f32 = 0.11;
+/// A note that scores far below the best one only dilutes it.
+const SHARE_OF_BEST: f32 = 0.6;
+
+pub(super) struct Ranking {
+    /// Each document's index and score, the best first.
+    pub scores: Vec<(usize, f32)>,
+    threshold: f32,
+}
+
+impl Ranking {
+    pub fn new(query: &str, documents: &[&[Term]]) -> Self {
+        let mut query = terms(query);
+        query.truncate(MAX_QUERY_TERMS);
+        query.sort_by_key(|(term, _)| *term);
+        // Nearly every term of every note misses, so a miss costs one look in a small table.
+        let slot = |term: &Term| usize::from(u16::from_le_bytes([term[0], term[1]])) % 4_096;
+        let mut may_match = [false; 4_096];
+        query.iter().for_each(|(term, _)| may_match[slot(term)] = true);
+        let (mut hits, mut holders) = (Vec::new(), vec![0.0f32; query.len()]);
+        for (document, terms) in documents.iter().enumerate() {
+            for index in terms
+                .iter()
+                .filter(|term| may_match[slot(term)])
+                .filter_map(|term| query.binary_search_by_key(term, |(term, _)| *term).ok())
+            {
+                holders[index] += 1.0;
+                hits.push((document, index));
+            }
+        }
+        let total = documents.len().max(100) as f32;
+        let worth: Vec<f32> = query
+            .iter()
+            .zip(holders)
+            .map(|((_, weight), holders)| weight * (1.0 + total / holders.max(1.0)).ln() / (1.0 + total).ln())
+            .collect();
+        let score = |hits: &[(usize, usize)]| {
+            // A long document shares more by chance.
+            let length = (documents[hits[0].0].len() as f32 / 40.0).max(1.0);
+            (hits[0].0, hits.iter().map(|(_, index)| worth[*index]).sum::<f32>() / length.powf(0.25))
+        };
+        let mut scores: Vec<(usize, f32)> = hits.chunk_by(|one, other| one.0 == other.0).map(score).collect();
+        let better =
+            |one: &(usize, f32), other: &(usize, f32)| other.1.total_cmp(&one.1).then(other.0.cmp(&one.0));
+        if scores.len() > 200 {
+            scores.select_nth_unstable_by(200, better);
+            scores.truncate(200);
+        }
+        scores.sort_by(better);
+        let chances = (query.len() as f32 * documents.len() as f32 / 100.0).max(1.0);
+        Self { scores, threshold: BASE_THRESHOLD + THRESHOLD_PER_DOUBLING * chances.log2() }
+    }
+
+    /// The documents that are clearly about the query.
+    pub fn convincing(&self) -> impl Iterator<Item = usize> {
+        let least = self.scores.first().map_or(0.0, |(_, best)| best * SHARE_OF_BEST).max(self.threshold);
+        self.scores.iter().take_while(move |(_, score)| *score >= least).map(|(document, _)| *document)
+    }
+}
