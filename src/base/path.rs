@@ -148,6 +148,11 @@ pub fn resolve_parent(path: &Path) -> PathBuf {
     }
 }
 
+/// Whether a resolved path is in a temporary directory, where a sandboxed agent may write.
+pub fn is_temporary(path: &Path) -> bool {
+    [std::env::temp_dir(), "/tmp".into()].iter().any(|dir| path.starts_with(resolve(dir)))
+}
+
 /// `path` for people, with their home directory as `~`.
 pub fn friendly(path: &Path) -> String {
     let home = super::env::user_home().filter(|home| home.parent().is_some());

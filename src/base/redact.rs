@@ -79,7 +79,7 @@ const SECRET_NAMES: &[&str] = &[
     "credentials",
     "cookie",
 ];
-const SECRET_SUFFIXES: &[&str] = &["_KEY", "_PASS", "_PWD", "_PAT", "_AUTH", "_auth"];
+const SECRET_SUFFIXES: &[&str] = &["_KEY", "_PASS", "_PWD", "_PAT", "_AUTH", "_auth", "_pass", "_pwd"];
 const WEBHOOKS: &[&str] = &["hooks.slack.com/services/", "discord.com/api/webhooks/", "api.telegram.org/bot"];
 
 const fn byte_class(extra: &[u8]) -> [bool; 256] {
@@ -140,6 +140,11 @@ fn secret_at(text: &str, word: Range<usize>) -> Option<Range<usize>> {
             value_at(text, word.end).filter(|value| is_random(&text[value.clone()], 12))
         }
         "-u" | "--user" => value_at(text, word.end).and_then(|value| password_of_pair(text, value)),
+        "Authorization" | "authorization" | "Cookie" | "Set-Cookie" => header_value(text, word.end),
+        _ if name.starts_with("-u") && rest.starts_with(':') => {
+            value_at(text, word.start + 2).and_then(|value| password_of_pair(text, value))
+        }
+        "-a" => follows_program(text, word.start, &["redis-cli"]).then(|| value_at(text, word.end)).flatten(),
         "hooks" | "discord" | "api" if rest.starts_with('.') => webhook(text, word.start),
         _ if rest.starts_with("://") => url_password(text, word.end + 3),
         _ if name.starts_with("-p") => short_password_flag(text, word.clone()),
@@ -190,10 +195,40 @@ fn webhook(text: &str, start: usize) -> Option<Range<usize>> {
     value_at(text, start + prefix.len()).filter(|value| value.len() >= 16)
 }
 
+/// All of an HTTP header's value, but for the name of its scheme.
+fn header_value(text: &str, start: usize) -> Option<Range<usize>> {
+    let rest = text[start..].strip_prefix(':')?.trim_start_matches(' ');
+    let rest = ["Bearer ", "Basic "].iter().find_map(|scheme| rest.strip_prefix(scheme)).unwrap_or(rest);
+    let start = text.len() - rest.len();
+    let end = text
+        .floor_char_boundary(run_end(text.as_bytes(), start, 8_192, |byte| !b"\n\r\"'`\\".contains(&byte)));
+    let first_word =
+        text[start..end].split(' ').take(2).find(|word| word.contains('=') || is_random(word, 12));
+    first_word.filter(|_| !rest.starts_with(['$', '<', '{'])).map(|_| start..end)
+}
+
+/// The password in `://user:password@`, or the token in `://token@`.
 fn url_password(text: &str, start: usize) -> Option<Range<usize>> {
-    let end =
-        run_end(text.as_bytes(), start, 512, |byte| byte.is_ascii_graphic() && !b"/\"'".contains(&byte));
-    password_of_pair(text, start..start + text[start..end].rfind('@')?)
+    let url = &text[start..run_end(text.as_bytes(), start, 512, |byte| {
+        byte.is_ascii_graphic() && !b"\"'".contains(&byte)
+    })];
+    let authority = url.split('/').next()?;
+    let is_port = |(_, after): (&str, &str)| after.bytes().all(|byte| byte.is_ascii_digit());
+    // A slash may be part of the password, unless what precedes it is a host.
+    let at = authority
+        .rfind('@')
+        .or_else(|| url.find('@').filter(|_| !authority.rsplit_once(':').is_none_or(is_port)))?;
+    password_of_pair(text, start..start + at).or_else(|| {
+        (!url[..at].contains([':', '$']) && is_random(&url[..at], 20)).then_some(start..start + at)
+    })
+}
+
+fn follows_program(text: &str, at: usize, programs: &[&str]) -> bool {
+    let before = &text[text.floor_char_boundary(at.saturating_sub(120))..at];
+    before
+        .rsplit(['\n', ';', '|', '&'])
+        .next()
+        .is_some_and(|command| programs.iter().any(|program| command.contains(program)))
 }
 
 /// The second half of `user:password`.
@@ -206,12 +241,10 @@ fn password_of_pair(text: &str, pair: Range<usize>) -> Option<Range<usize>> {
 
 /// `-p` means a password only to a few programs.
 fn short_password_flag(text: &str, word: Range<usize>) -> Option<Range<usize>> {
-    let before = &text[text.floor_char_boundary(word.start.saturating_sub(120))..word.start];
-    let command = before.rsplit(['\n', ';', '|', '&']).next()?;
     let is_attached = text[word.start + 2..].starts_with(|c: char| !c.is_whitespace());
     let programs: &[&str] =
         if is_attached { &["mysql", "mariadb", "sshpass"] } else { &["sshpass", " login "] };
-    programs.iter().any(|program| command.contains(program)).then(|| value_at(text, word.start + 2))?
+    follows_program(text, word.start, programs).then(|| value_at(text, word.start + 2))?
 }
 
 fn is_secret_name(name: &str) -> bool {
@@ -241,20 +274,40 @@ fn labelled_value(text: &str, word: Range<usize>) -> Option<Range<usize>> {
     let range = value_at(text, start)?;
     let value = &text[range.clone()];
     let is_quoted = text[..range.start].ends_with(['"', '\'']);
-    let is_reference = value.starts_with(['$', '<', '{', '=', ':', '&', '-', '*'])
+    // As in an environment file or a URL, where whatever follows is the value.
+    let is_assignment = separator == Some("=") && after == word.end && range.start <= start + 1;
+    let is_variable = name.bytes().all(|byte| !byte.is_ascii_lowercase());
+    let is_key_file = name.ends_with("_KEY")
+        && value.starts_with(['/', '.', '~'])
+        && (value.contains('.') || !is_random(value, 20));
+    let is_reference = (value.starts_with(['$', '<', '{']) && !text[..range.start].ends_with('\''))
         || is_listed("true false null none None nil string String str", value)
-        || (!is_quoted && (value.contains(['(', '[', '<']) || value.starts_with(['/', '.', '~'])));
+        || is_key_file
+        || (!is_quoted
+            && !(is_assignment && is_variable)
+            && (value.contains(['(', '[', '<'])
+                || value.starts_with(['/', '.', '~', '=', ':', '&', '-', '*'])));
+    let mut range = range;
+    if is_assignment && is_variable && !is_quoted {
+        range.end = text.floor_char_boundary(run_end(text.as_bytes(), range.start, 4_096, |byte| {
+            byte > b' ' && !b"\"'`;\\".contains(&byte)
+        }));
+    }
     let has_digit = value.bytes().any(|byte| byte.is_ascii_digit());
     let is_secret = match separator {
-        // As in an environment file or a URL: whatever follows is the value.
-        Some("=") if after == word.end && range.start == start => true,
+        _ if is_assignment => true,
+        Some(":")
+            if name.eq_ignore_ascii_case("password") && value.len() >= 8 && !value.contains(['.', '_']) =>
+        {
+            true
+        }
         None if name.starts_with("--") => true,
         None | Some("is ") => value.len() >= 7 && has_digit && !value.contains(['/', '=']),
         Some(_) => {
             is_quoted || (value.len() >= 6 && has_digit) || (value.len() >= 20 && !value.contains(['.', '_']))
         }
     };
-    (is_secret && !is_reference && value.len() >= 4).then_some(range)
+    (is_secret && !is_reference && range.len() >= 4).then_some(range)
 }
 
 /// The quoted or bare value that follows `start`, after any spaces.
@@ -300,6 +353,10 @@ mod tests {
             "curl -H 'Authorization: Bearer @' x",
             "curl -H \"Authorization: Basic @\" x",
             "curl -u admin:@ x",
+            "curl -uadmin:@ x",
+            "curl -H 'Authorization: @' x",
+            "redis-cli -a @ ping",
+            "db_pass=@",
             "mysql -u root -p@ db",
             "sshpass -p @ ssh host",
             "https://hooks.slack.com/services/@",
@@ -310,6 +367,17 @@ mod tests {
             assert_eq!(redact(&template.replace('@', BODY)), template.replace('@', MARK));
         }
         assert_eq!(redact("postgres://app:p@ss@db/x"), "postgres://app:[redacted]@db/x");
+        for (text, clean) in [
+            ("AWS_SECRET_ACCESS_KEY=/Jalr1UtnFEMIK7MDENGbPxRfi run", "AWS_SECRET_ACCESS_KEY=[redacted] run"),
+            ("DB_PASSWORD=ab,rest run", "DB_PASSWORD=[redacted] run"),
+            ("DB_PASSWORD='$ecret' run", "DB_PASSWORD='[redacted]' run"),
+            ("password: Correcthorse", "password: [redacted]"),
+            ("-H 'Cookie: a=b; sid=c' x", "-H 'Cookie: [redacted]' x"),
+            ("postgres://u:p/x@host/db", "postgres://u:[redacted]@host/db"),
+            ("https://0123456789abcdef0123456789@host", "https://[redacted]@host"),
+        ] {
+            assert_eq!(redact(text), clean);
+        }
         assert_eq!(redact("PASSWORD='two words' run"), "PASSWORD='[redacted]' run");
     }
 
@@ -332,6 +400,7 @@ mod tests {
             "docker run -u 1000:1000 -p 8080:80 http://localhost:3000/a@b",
             "npm_config_registry_with_a_very_long_name_indeed",
             "Basic authentication and Bearer tokens",
+            "Authorization: needed for admins; SSH_KEY=~/.ssh/id_ed25519; ssh://git@host/a",
         ] {
             assert_eq!(redact(text), text);
         }

@@ -54,6 +54,11 @@ fn parts(token: &str) -> Vec<String> {
     chars.chunk_by(joined).filter(|run| run.len() > 1).flat_map(split).collect()
 }
 
+/// The term that stands for `term` where someone chose it as a tag.
+pub fn as_tag(term: Term) -> Term {
+    term.map(|byte| !byte)
+}
+
 /// Each distinct term of `text`, with its weight.
 pub fn terms(text: &str) -> Vec<(Term, f32)> {
     let stemmer = Stemmer::create(Algorithm::English);

@@ -123,7 +123,7 @@ impl Install {
                 product_name(installer.site.host)
             )),
             false => console::say(
-                "One step is left, since Codex skips hooks that are not trusted: start `codex` and trust them under /hooks.",
+                "Codex skips hooks that are not trusted. The last step is to start `codex` and trust them under /hooks.",
             ),
         }
     }
@@ -139,7 +139,9 @@ impl Install {
         let mut plan = match installer.plan_trust() {
             Ok(plan) => plan,
             Err(error) => {
-                notes.push(format!("Trust was not recorded: {error:#}."));
+                notes.push(format!(
+                    "Trust was not recorded, and the hooks will not run until this is mended: {error:#}."
+                ));
                 return Ok(false);
             }
         };

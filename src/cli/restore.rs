@@ -10,6 +10,8 @@ use crate::project::Project;
 use crate::restore::{self, Action, Restored};
 
 /// Put files back as they were before a call, or to a version
+///
+/// `hookledger history PATH` lists the calls and the versions.
 #[derive(clap::Args)]
 #[command(group = clap::ArgGroup::new("source").required(true))]
 pub struct Args {

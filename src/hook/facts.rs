@@ -10,7 +10,7 @@ use crate::briefing::Who;
 use crate::cooperate::claims;
 use crate::ledger::views::{Claims, Files, Roster, Session, Uncommitted};
 use crate::ledger::{Access, Author, SessionId, State};
-use crate::observe::Observation;
+use crate::observe::{Departures, Observation};
 use crate::rules::{Facts, Hazard, Held, Touch, UnkeptDir};
 use crate::shell::{How, Status, Write};
 use crate::worktree::{Content, Hint, Keeper, Worktree, disposable};
@@ -111,10 +111,23 @@ pub(super) fn authors_that_count(
         let is_outside = author.actor.session == SessionId::outside();
         let is_own_output = (author.uncertain && author.actor.same_owner(&visit.actor))
             || (is_outside && is_in_own_directory(visit, files, path));
-        (file.ignored && is_own_output)
+        (file.ignored && (is_own_output || disposable::is_build_file(path)))
             || (visit.project.worktree.repository().is_none() && (is_outside || author.uncertain))
     };
     file.authors.iter().filter(|author| !is_moot(author)).cloned().collect()
+}
+
+/// `path`, which is or lies in the unentered directory `opaque`, unless it is build output or the actor's own.
+pub(super) fn unkept_dir(
+    visit: &Visit<'_>,
+    files: &Files,
+    opaque: &RepoPath,
+    path: &RepoPath,
+) -> Option<UnkeptDir> {
+    let mut steps = path.lineage().filter(|step| step.is_in(opaque));
+    let is_built = steps.any(|step| disposable::is_build_dir(&step.under(&visit.project.worktree.root)));
+    let what = if opaque.name() == ".git" { "a nested repository's history" } else { "ignored by git" };
+    (!is_built && !is_in_own_directory(visit, files, path)).then(|| UnkeptDir { path: path.clone(), what })
 }
 
 impl Gatherer<'_> {
@@ -172,9 +185,25 @@ impl Gatherer<'_> {
             .collect();
         if matches!(write.how, How::Unstage | How::Revert { resets_index: true, .. }) {
             let staged = files.staged_only.iter().filter(|(path, _)| self.reaches(write, path));
-            touches.extend(staged.map(|(path, content)| {
-                touch(path, Some(*content), self.observation.authors_of_staged(path, content), true)
-            }));
+            let departures = Departures::new(&self.observation.files.departures);
+            // Whoever had that content on disk, or else the file's authors.
+            let authors = |path: &RepoPath, content: Content| {
+                let departed = Some(departures.authors_of(path, Some(content), false))
+                    .filter(|authors| !authors.is_empty());
+                let outside = || {
+                    vec![Author {
+                        actor: SessionId::outside().into(),
+                        changed: Default::default(),
+                        uncertain: false,
+                    }]
+                };
+                departed
+                    .or_else(|| files.uncommitted.get(path).map(|file| file.authors.clone()))
+                    .unwrap_or_else(outside)
+            };
+            touches.extend(
+                staged.map(|(path, content)| touch(path, Some(*content), authors(path, *content), true)),
+            );
         }
         touches
     }
@@ -197,7 +226,7 @@ impl Gatherer<'_> {
                             && file.content.zip(indexed).is_some_and(|(now, indexed)| now.same_as(&indexed)))
                 }
                 How::Create | How::Unstage => false,
-                How::Clean { untracked, ignored, directories } => {
+                How::Clean { untracked, ignored, directories, .. } => {
                     !is_tracked
                         && (if file.ignored { ignored } else { untracked })
                         && (directories || self.is_beside_tracked_files(write, path))
@@ -251,39 +280,35 @@ impl Gatherer<'_> {
             .collect()
     }
 
+    /// Whether `write` deletes all of a directory that the scan does not enter.
+    fn removes_whole(&self, write: &Write, dir: &RepoPath) -> bool {
+        let removes = match write.how {
+            How::Delete { recursive } => recursive,
+            How::Clean { directories, repositories, .. } if dir.name() == ".git" => {
+                directories && repositories
+            }
+            How::Clean { ignored, directories, .. } => ignored && directories && self.reaches(write, dir),
+            _ => false,
+        };
+        removes && write.target.covers(&self.worktree.id.absolute(dir), true)
+    }
+
     fn unkept_dirs(&self, write: &Write) -> Vec<UnkeptDir> {
-        let removes_dirs = matches!(
-            write.how,
-            How::Delete { recursive: true } | How::Clean { ignored: true, directories: true, .. }
-        );
         let root = Path::new(&write.target.root);
-        let inner = self
-            .worktree
-            .relative(root)
-            .filter(|_| matches!(write.how, How::Delete { .. }) && root.is_dir() && !root.is_symlink());
+        let removes_root =
+            write.how == How::Delete { recursive: true } && root.is_dir() && !root.is_symlink();
+        let inner = self.worktree.relative(root).filter(|_| removes_root && write.target.is_literal());
         let reached = self.observation.scan.opaque.iter().filter_map(|dir| {
-            let is_history = dir.path.name() == ".git";
-            let is_whole = removes_dirs
-                && write.target.covers(&self.worktree.id.absolute(&dir.path), true)
-                && (write.git.is_none() || (!is_history && self.reaches(write, &dir.path)));
-            let is_part = |inner: &&RepoPath| {
-                inner.is_in(&dir.path)
-                    && (removes_dirs
-                        || write.target.glob.is_some()
-                        || write.target.filter.as_ref().is_some_and(|filter| filter.any_of.is_empty()))
+            let path = if self.removes_whole(write, &dir.path) {
+                &dir.path
+            } else {
+                inner.as_ref().filter(|inner| inner.is_in(&dir.path))?
             };
-            let path = if is_whole { &dir.path } else { inner.as_ref().filter(is_part)? };
-            let is_built = path
-                .lineage()
-                .filter(|step| step.is_in(&dir.path))
-                .any(|step| disposable::is_build_dir(&step.under(&self.worktree.root)));
             let is_empty = || {
                 std::fs::read_dir(path.under(&self.worktree.root))
                     .is_ok_and(|mut entries| entries.next().is_none())
             };
-            let what = if is_history { "a nested repository's history" } else { "ignored by git" };
-            (!is_built && !is_in_own_directory(self.visit, &self.observation.files, path) && !is_empty())
-                .then(|| UnkeptDir { path: path.clone(), what })
+            unkept_dir(self.visit, &self.observation.files, &dir.path, path).filter(|_| !is_empty())
         });
         reached.collect()
     }

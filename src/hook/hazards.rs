@@ -4,8 +4,9 @@ use std::path::Path;
 
 use super::Hook;
 use crate::base::env;
-use crate::base::path::{friendly, resolve};
+use crate::base::path::{friendly, is_temporary, resolve};
 use crate::base::text::is_listed;
+use crate::ledger::views::Session;
 use crate::rules::Hazard;
 use crate::shell::{Effects, How, Write};
 use crate::worktree::Worktree;
@@ -71,15 +72,23 @@ fn user_home() -> Option<std::path::PathBuf> {
 
 /// Whether the call deletes the `.git` of `other`, a project beside the session's own that is no scratch copy.
 pub(super) fn deletes_history_of(hook: &Hook<'_>, effects: &Effects, other: &Worktree) -> bool {
-    let scratch =
-        [hook.project.worktree.root.clone(), resolve(&std::env::temp_dir()), resolve(Path::new("/tmp"))];
+    let began = || Some(hook.project.ledger.read().ok()?.view::<Session>(&hook.session).started);
+    let is_sessions_own = || {
+        other
+            .root
+            .metadata()
+            .and_then(|meta| meta.created())
+            .is_ok_and(|born| began().is_some_and(|began| began <= born.into()))
+    };
     let deletes = |write: &Write| {
         matches!(write.how, How::Delete { .. }) && removes(write, &other.root.join(".git/HEAD"), false)
     };
     other.project_root != hook.project.worktree.project_root
         && !other.is_linked()
         && effects.writes.iter().any(deletes)
-        && !scratch.iter().any(|dir| other.root.starts_with(dir))
+        && !other.root.starts_with(&hook.project.worktree.root)
+        && !is_temporary(&other.root)
+        && !is_sessions_own()
 }
 
 pub(super) fn hazards(hook: &Hook<'_>, effects: &Effects) -> Vec<Hazard> {

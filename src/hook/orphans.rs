@@ -2,19 +2,26 @@
 
 use std::path::Path;
 
-use crate::base::path::resolve;
+use crate::base::path::{RepoPath, resolve};
+use crate::base::time::Timestamp;
 use crate::ledger::views::Files;
 use crate::ledger::{Actor, Author};
 use crate::rules::{Hazard, Orphan};
 use crate::shell::{HistoryChange, RefChange};
-use crate::worktree::{ObjectId, Repository, Worktree};
+use crate::worktree::{ObjectId, Repository, Worktree, WorktreeId};
 
 const MAX_COMMITS: &str = "--max-count=100";
 
+struct Candidate {
+    orphan: Orphan,
+    at: Timestamp,
+    /// The files whose changes would go with it; none if they stay in the worktree or in a new commit.
+    takes: Vec<RepoPath>,
+}
+
 #[derive(Default)]
 pub(super) struct Losses {
-    /// With their times.
-    candidates: Vec<(Orphan, crate::base::time::Timestamp)>,
+    candidates: Vec<Candidate>,
     pub hazards: Vec<Hazard>,
 }
 
@@ -37,10 +44,29 @@ impl Losses {
             for commit in
                 losses.unreachable(&repository, change).into_iter().filter_map(|id| repository.commit(id))
             {
-                losses.candidates.push((
-                    Orphan { id: commit.id, subject: commit.subject, maker: None, is_stash, is_applied },
-                    commit.at,
-                ));
+                let keeps_files = is_applied
+                    || matches!(
+                        change,
+                        RefChange::Amend
+                            | RefChange::Set { keeps_files: true, .. }
+                            | RefChange::ForcePush { .. }
+                    );
+                let changed = |from, to| {
+                    if keeps_files { Vec::new() } else { repository.changed_between(from, Some(to)) }
+                };
+                let untracked = commit.parents.get(2).filter(|_| is_stash).map(|id| changed(None, *id));
+                let takes =
+                    [changed(commit.parents.first().copied(), commit.id), untracked.unwrap_or_default()]
+                        .concat();
+                let orphan = Orphan {
+                    id: commit.id,
+                    subject: commit.subject,
+                    maker: None,
+                    holds_others_work: false,
+                    is_stash,
+                    is_applied,
+                };
+                losses.candidates.push(Candidate { orphan, at: commit.at, takes });
             }
         }
         losses
@@ -78,7 +104,7 @@ impl Losses {
             )
         };
         match change {
-            RefChange::Set { reference, to } => only_on(reference, to.as_deref()),
+            RefChange::Set { reference, to, .. } => only_on(reference, to.as_deref()),
             RefChange::Amend => only_on("HEAD", Some("HEAD^@")),
             RefChange::DropStash { entry, .. } => {
                 let index = entry.as_ref().map(|entry| {
@@ -118,17 +144,21 @@ impl Losses {
         }
     }
 
-    /// Those that are not `actor`'s own. Its stash of others' work is its own to pop, but not to drop.
-    pub fn orphans(self, files: &Files, actor: &Actor) -> Vec<Orphan> {
-        let judge = |(orphan, at): (Orphan, _)| {
+    /// Those that are not `actor`'s own. Nor is one of its own in which it saved others' work that is now nowhere else.
+    pub fn orphans(self, files: &Files, worktree: &WorktreeId, actor: &Actor) -> Vec<Orphan> {
+        let judge = |Candidate { orphan, at, takes }| {
             let made = files.commits.iter().rev().find(|(id, ..)| *id == orphan.id);
-            let loses_others_work = made.is_some_and(|(_, _, holds_others_work)| {
-                *holds_others_work && orphan.is_stash && !orphan.is_applied
-            });
-            let maker = made
-                .map(|(_, maker, _)| Author { actor: maker.clone(), changed: at, uncertain: false })
-                .filter(|_| !loses_others_work);
-            (!maker.as_ref().is_some_and(|maker| maker.is(actor))).then_some(Orphan { maker, ..orphan })
+            let is_back = |path: &RepoPath| orphan.is_stash && files.uncommitted(worktree, path).is_some();
+            let loses_others_work =
+                made.is_some_and(|(.., holds_others_work)| *holds_others_work && !takes.iter().all(is_back));
+            let maker =
+                made.map(|(_, maker, _)| Author { actor: maker.clone(), changed: at, uncertain: false });
+            let is_own = maker.as_ref().is_some_and(|maker| maker.is(actor));
+            (!is_own || loses_others_work).then_some(Orphan {
+                maker: maker.filter(|_| !is_own),
+                holds_others_work: is_own,
+                ..orphan
+            })
         };
         self.candidates.into_iter().filter_map(judge).collect()
     }

@@ -10,9 +10,9 @@ use crate::base::redact::{redact, redact_and_shorten};
 use crate::base::text::code;
 use crate::host::{Tool, ToolCall};
 use crate::ledger::record::{Call, Sighting};
-use crate::observe::Extent;
+use crate::observe::{Extent, files_reached};
 use crate::project::Project;
-use crate::shell::{self, Dirs, Effects, How, Target, Write};
+use crate::shell::{self, Dirs, Effects, How, Read, Target, Write};
 use crate::worktree::{Stat, Worktree, WorktreeId, disposable};
 
 const MAX_COMMAND_BYTES: usize = 600;
@@ -20,8 +20,6 @@ const MAX_WORKTREES: usize = 8;
 /// Of a call that names more, the rest is found by the scan.
 const MAX_STORED_TARGETS: usize = 64;
 const MAX_SIGHTINGS: usize = 64;
-/// Where no scan lists files, this many are looked for under what a command names.
-const MAX_EXPANDED_FILES: usize = 5_000;
 
 /// A call, with its paths resolved against the disk.
 pub(super) struct Intent {
@@ -130,32 +128,29 @@ impl Intent {
     /// What must be looked at in `project` around the call.
     pub fn extent(&self, hook: &Hook<'_>, project: &Project) -> Extent {
         let worktree = &project.worktree;
-        let is_shell = self.command.is_some();
         let private = std::cell::LazyCell::new(|| project.private_dirs());
         let mut finder = Finder::new(hook);
-        let mut named = Vec::new();
+        let mut extent = Extent { scan: self.command.is_some(), ..Extent::default() };
         for write in
             self.effects.writes.iter().filter(|write| write.git.is_none() && write.how != How::Create)
         {
             let root = Path::new(&write.target.root);
-            let Some(path) =
-                worktree.relative(root).filter(|_| finder.root_of(root).as_ref() == Some(&worktree.root))
-            else {
+            let is_here = |_: &RepoPath| finder.root_of(root).as_ref() == Some(&worktree.root);
+            let is_private =
+                || private.iter().any(|dir| dir.starts_with(&worktree.root) && root.starts_with(dir));
+            let Some(path) = worktree.relative(root).filter(is_here).filter(|_| !is_private()) else {
                 continue;
             };
             if write.target.is_literal() && !Stat::of(root).is_some_and(|stat| stat.is_dir()) {
-                named.extend(Some(path).filter(|path| !(is_shell && worktree.is_disposable(path))));
-            } else if !(worktree.lists_untracked() || write.how == How::Edit && write.target.is_literal()) {
-                named.extend(files_under(worktree, write));
+                extent.named.extend(
+                    Some(path)
+                        .filter(|path| !(path.is_root() || extent.scan && worktree.is_in_build_dir(path))),
+                );
+            } else if write.how != How::Edit || !write.target.is_literal() {
+                extent.broad.push(write.clone());
             }
         }
-        let is_private = |path: &RepoPath| {
-            private
-                .iter()
-                .any(|dir| dir.starts_with(&worktree.root) && path.under(&worktree.root).starts_with(dir))
-        };
-        named.retain(|path| !path.is_root() && !is_private(path));
-        Extent { scan: is_shell, named }
+        extent
     }
 
     /// The files of `worktree` that the call would change, as far as its words tell.
@@ -173,7 +168,7 @@ impl Intent {
                     (Path::new(&write.target.root), worktree.relative(Path::new(&write.target.root)));
                 match Stat::of(root) {
                     _ if path.is_none() || disposable::is_cache_dir(root) => Vec::new(),
-                    Some(stat) if stat.is_dir() => files_under(worktree, write),
+                    Some(stat) if stat.is_dir() => files_reached(worktree, root, write).0,
                     // `cp a b` may mean `b/a`, but not where `b` is no directory.
                     None if write.how != How::Edit && write.how != How::Overwrite => Vec::new(),
                     None if self.command.is_some()
@@ -215,6 +210,7 @@ impl Intent {
             writes: targets(writes),
             removes: targets(removes),
             directories: targets(directories),
+            commits: self.effects.commits,
             open_ended: self.effects.may_write || self.effects.writes.len() > limit,
         }
     }
@@ -223,13 +219,16 @@ impl Intent {
     pub fn sightings(&self, hook: &Hook<'_>) -> HashMap<PathBuf, Vec<(RepoPath, Sighting)>> {
         let mut finder = Finder::new(hook);
         let mut sightings: HashMap<PathBuf, Vec<(RepoPath, Sighting)>> = HashMap::new();
-        for target in self.effects.reads.iter().filter(|target| target.is_literal()).take(MAX_SIGHTINGS) {
+        for Read { target, last_line } in
+            self.effects.reads.iter().filter(|read| read.target.is_literal()).take(MAX_SIGHTINGS)
+        {
             let Some(path) = Path::new(&target.root).canonicalize().ok() else { continue };
             let Some(stat) = Stat::of(&path).filter(Stat::is_file) else { continue };
             let Some(root) = finder.root_of(&path) else { continue };
             if let Some(file) = RepoPath::within(&root, &path) {
+                let partial = last_line.is_some_and(|last_line| has_more_lines(&path, stat.size, last_line));
                 let sighting =
-                    Sighting { file: WorktreeId::of(&root).file_key(&file), changed: stat.changed };
+                    Sighting { file: WorktreeId::of(&root).file_key(&file), changed: stat.changed, partial };
                 sightings.entry(root).or_default().push((file, sighting));
             }
         }
@@ -270,24 +269,9 @@ impl<'a> Finder<'a> {
     }
 }
 
-/// The files that `write` reaches, found on disk.
-fn files_under(worktree: &Worktree, write: &Write) -> Vec<RepoPath> {
-    let (mut files, mut pending, mut visited) = (Vec::new(), vec![PathBuf::from(&write.target.root)], 0);
-    while let Some(dir) = pending.pop().filter(|_| visited < MAX_EXPANDED_FILES) {
-        for entry in std::fs::read_dir(dir).into_iter().flatten().flatten().take(MAX_EXPANDED_FILES) {
-            let path = entry.path();
-            visited += 1;
-            if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
-                let may_hold = write.target.filter.is_some()
-                    || (write.how.is_recursive() && write.target.covers(&text(&path), true));
-                pending.extend(
-                    Some(path)
-                        .filter(|dir| may_hold && !dir.ends_with(".git") && !disposable::is_cache_dir(dir)),
-                );
-            } else if write.reaches(&text(&path)) {
-                files.extend(worktree.relative(&path));
-            }
-        }
-    }
-    files
+/// A file that would need lines of over 256 bytes to end by `last_line` is not opened.
+fn has_more_lines(path: &Path, size: u64, last_line: usize) -> bool {
+    let count = || std::fs::read(path).map_or(usize::MAX, |bytes| memchr::memchr_iter(b'\n', &bytes).count());
+    size > last_line as u64
+        && (size > (last_line as u64).saturating_mul(256).min(1 << 20) || count() > last_line)
 }

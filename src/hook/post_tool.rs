@@ -6,7 +6,7 @@ use std::path::Path;
 use anyhow::Result;
 
 use super::places::Intent;
-use super::{Hook, Program, Visit};
+use super::{Hook, Program, Visit, facts};
 use crate::base::path::{RepoPath, resolve};
 use crate::base::redact::redact;
 use crate::base::text::one_line;
@@ -16,8 +16,9 @@ use crate::ledger::views::{Files, OpenCall};
 use crate::ledger::{Body, Outcome};
 use crate::observe::{Closing, Observation};
 use crate::project::Project;
-use crate::rules::{self, Touch};
-use crate::settings::{Mode, Rule};
+use crate::rules::discarded::Aftermath;
+use crate::rules::{self, Finding, Touch};
+use crate::settings::{Mode, Settings};
 use crate::shell::How;
 use crate::upkeep;
 use crate::worktree::Worktree;
@@ -123,11 +124,11 @@ impl Ended<'_> {
         reply: &mut Reply,
     ) -> Result<()> {
         let (hook, worktree) = (self.hook, &project.worktree);
+        let settings = hook.settings_for(project, reply);
         let mut observation = Observation::begin(project, self.intent.extent(hook, project))?;
         let visit = hook.visit(project, &mut observation.transaction);
-        let is_this = |open: &OpenCall| {
-            open.id == self.call.id && open.actor == visit.actor && open.call.worktree == worktree.id
-        };
+        let is_this =
+            |open: &OpenCall| open.is(&visit.actor, &self.call.id) && open.call.worktree == worktree.id;
         if visit.is_repeat() && (self.running || !observation.files.open_calls.iter().any(is_this)) {
             return Ok(());
         }
@@ -153,7 +154,7 @@ impl Ended<'_> {
             id: &self.call.id,
             call: &self.intent.call(worktree),
             wrote_all: self.intent.command.is_none() && self.outcome == Outcome::Passed,
-            unstashes: effects.unstashes,
+            effects,
             in_place: &in_place,
         }));
         let lost = observation
@@ -163,7 +164,8 @@ impl Ended<'_> {
             .find(|open| is_this(open))
             .map(|open| lost_work(&visit, &observation.files, open))
             .unwrap_or_default();
-        self.report_discarded(&visit, &mut observation, &lost, reply);
+        let findings = self.judge(&visit, &observation, lost, &settings);
+        visit.advise(&mut observation.transaction, findings, reply);
         let edited = observation.edits.iter().map(|edit| &edit.path);
         visit.recall_for_files(&mut observation.transaction, paths.iter().chain(edited), reply);
         if self.is_main_visit(project) {
@@ -182,31 +184,41 @@ impl Ended<'_> {
         }
     }
 
-    fn report_discarded(
+    /// What the rules find in what the call did.
+    fn judge(
         &self,
         visit: &Visit<'_>,
-        observation: &mut Observation<'_>,
-        lost: &[Touch],
-        reply: &mut Reply,
-    ) {
-        if lost.is_empty()
-            || self.hook.settings_for(visit.project, reply).mode(Rule::Discarded, None) == Mode::Off
-        {
-            return;
-        }
-        let root = &visit.project.worktree.root;
-        let is_at_root =
-            *root == self.hook.project.worktree.root && resolve(Path::new(&self.hook.event.cwd)) == *root;
-        let typed = |touch: &Touch| {
-            if is_at_root && touch.worktree.root() == root && !touch.path.as_str().starts_with('-') {
-                touch.path.to_string()
-            } else {
-                touch.worktree.absolute(&touch.path)
-            }
+        observation: &Observation<'_>,
+        lost: Vec<Touch>,
+        settings: &Settings,
+    ) -> Vec<Finding> {
+        let (project, subject) = (visit.project, self.intent.subject());
+        let root = project.worktree.root.to_string_lossy();
+        let is_at_root = || {
+            project.worktree.root == self.hook.project.worktree.root
+                && resolve(Path::new(&self.hook.event.cwd)) == project.worktree.root
         };
-        let finding =
-            rules::discarded::judge(&visit.actor, &self.intent.subject(), &self.call.id, lost, typed);
-        visit.advise(&mut observation.transaction, finding.into_iter().collect(), reply);
+        let call = Aftermath {
+            actor: &visit.actor,
+            subject: &subject,
+            call: &self.call.id,
+            root: Some(&*root).filter(|_| !is_at_root()),
+            worktree: &project.worktree.id,
+        };
+        let is_kept = |touch: &Touch| {
+            touch.content.is_none_or(|content| content.version().is_some_and(|id| project.versions.has(id)))
+        };
+        let lost: Vec<(Touch, bool)> =
+            lost.into_iter().map(|touch| (touch.clone(), is_kept(&touch))).collect();
+        let dirs: Vec<_> = observation
+            .scan
+            .vanished
+            .iter()
+            .filter_map(|dir| facts::unkept_dir(visit, &observation.files, dir, dir))
+            .collect();
+        let mut findings = Vec::from_iter(rules::discarded::judge(&call, &lost, &dirs));
+        findings.retain(|finding| settings.mode(finding.rule, finding.declared) > Mode::Off);
+        findings
     }
 }
 
@@ -221,7 +233,7 @@ fn lost_work(visit: &Visit<'_>, files: &Files, open: &OpenCall) -> Vec<Touch> {
         path: path.clone(),
         how: How::Delete { recursive: false },
         content: file.content,
-        authors: super::facts::authors_that_count(visit, files, path, file),
+        authors: facts::authors_that_count(visit, files, path, file),
         staged_only: false,
         named: false,
     });

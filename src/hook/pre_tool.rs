@@ -6,13 +6,14 @@ use super::orphans::Losses;
 use super::places::Intent;
 use super::verdict::Hearing;
 use super::{Hook, Program, facts, hazards};
+use crate::base::path::RepoPath;
 use crate::host::{Kind, Reply, Tool, ToolCall};
 use crate::ledger::Body;
 use crate::observe::Observation;
 use crate::project::Project;
 use crate::rules::{self, Facts, UnkeptDir};
 use crate::shell::How;
-use crate::worktree::VersionId;
+use crate::worktree::{Hint, Keeper, VersionId, WorktreeId};
 
 pub const PROGRAM: Program = Program { name: "pre-tool", events: &["PreToolUse"], handle };
 
@@ -30,10 +31,12 @@ fn handle(hook: &Hook<'_>, reply: &mut Reply) -> Result<()> {
     }
     // A refused call never opens, so it opens elsewhere only once every worktree has been heard.
     let guests = intent.guests(hook);
+    let foreign = guests.iter().filter(|guest| guest.ledger.dir() != hook.project.ledger.dir());
+    let foreign: Vec<WorktreeId> = foreign.map(|guest| guest.worktree.id.clone()).collect();
     let heard: Vec<Result<()>> = guests
         .iter()
         .chain([&hook.project])
-        .map(|project| hear(hook, project, call, &intent, reply))
+        .map(|project| hear(hook, project, call, &intent, &foreign, reply))
         .collect();
     for project in guests.iter().filter(|_| reply.objections.is_empty()) {
         let mut transaction = project.ledger.begin()?;
@@ -49,6 +52,7 @@ fn hear(
     project: &Project,
     call: &ToolCall,
     intent: &Intent,
+    foreign: &[WorktreeId],
     reply: &mut Reply,
 ) -> Result<()> {
     let is_home = project.worktree.id == hook.project.worktree.id;
@@ -69,7 +73,7 @@ fn hear(
     if !is_home && hazards::deletes_history_of(hook, &intent.effects, &project.worktree) {
         facts.unkept_dirs.push(UnkeptDir { path: ".git".into(), what: "another repository's history" });
     }
-    facts.orphans = losses.orphans(&observation.files, &visit.actor);
+    facts.orphans = losses.orphans(&observation.files, &project.worktree.id, &visit.actor);
     let hearing =
         Hearing { hook, visit: &visit, call, identity: intent.identity, is_shell: intent.command.is_some() };
     hearing.decide(&mut observation.transaction, rules::before_tool(&facts), &settings, reply);
@@ -79,20 +83,33 @@ fn hear(
         observation.transaction.sync_on_commit();
     }
     if is_home && reply.objections.is_empty() {
+        let is_new = |worktree: &&WorktreeId| !visit.context.visited.contains(worktree);
+        foreign
+            .iter()
+            .filter(is_new)
+            .for_each(|worktree| observation.push(visit.record(Body::Visit { worktree: worktree.clone() })));
         observation.push(visit.record(Body::Call(intent.call(&project.worktree))));
     }
     visit.deliver(&mut observation.transaction, reply);
     hook.report_unkept(&observation, reply);
     observation.transaction.commit()?;
-    project.versions.sync(&at_stake);
+    let keeper = Keeper { versions: &project.versions };
+    // The scan's cache does not notice a version that has been deleted.
+    for (path, _) in at_stake.iter().filter(|(_, version)| !project.versions.has(*version)) {
+        project.worktree.inspect(path, Hint::default(), &keeper);
+    }
+    project.versions.sync(&at_stake.into_iter().map(|(_, version)| version).collect::<Vec<_>>());
     Ok(())
 }
 
 /// What would exist nowhere else once the call has run. An agent rewriting its own file is not worth the wait.
-fn versions_at_stake(facts: &Facts<'_>) -> Vec<VersionId> {
+fn versions_at_stake(facts: &Facts<'_>) -> Vec<(RepoPath, VersionId)> {
     let discards = facts.touches.iter().filter(|touch| {
         matches!(touch.how, How::Delete { .. } | How::Revert { .. } | How::Clean { .. } | How::Unstage)
     });
     let overwrites = facts.losses().map(|(touch, _)| touch).filter(|touch| touch.how == How::Overwrite);
-    discards.chain(overwrites).filter_map(|touch| touch.content?.version()).collect()
+    discards
+        .chain(overwrites)
+        .filter_map(|touch| Some((touch.path.clone(), touch.content?.version()?)))
+        .collect()
 }

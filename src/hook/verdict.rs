@@ -14,7 +14,7 @@ use crate::observe::Observation;
 use crate::project::Project;
 use crate::rules::{Entry, Finding};
 use crate::settings::{Mode, Rule, Settings};
-use crate::worktree::{MAX_FILE_BYTES, Store, Worktree};
+use crate::worktree::{MAX_FILE_BYTES, MAX_IGNORED_FILE_BYTES, Store, Worktree};
 
 const MAX_ENTRIES: usize = 6;
 
@@ -183,14 +183,18 @@ impl Hearing<'_> {
 impl Hook<'_> {
     /// Tells the person what a limit kept from being saved.
     pub(super) fn report_unkept(&self, observation: &Observation<'_>, reply: &mut Reply) {
-        let is_unkept =
-            |edit: &&Edit| !edit.ignored && edit.after.is_some_and(|content| content.store == Store::Nowhere);
+        let is_unkept = |edit: &&Edit| {
+            !(edit.ignored && edit.before.is_some())
+                && edit.after.is_some_and(|content| content.store == Store::Nowhere)
+        };
         let unkept: Vec<&Edit> = observation.edits.iter().filter(is_unkept).collect();
         if !unkept.is_empty() {
+            let limit = |edit: &Edit| if edit.ignored { MAX_IGNORED_FILE_BYTES } else { MAX_FILE_BYTES };
             let are_large =
-                unkept.iter().all(|edit| edit.after.is_some_and(|content| content.size > MAX_FILE_BYTES));
+                unkept.iter().all(|edit| edit.after.is_some_and(|content| content.size > limit(edit)));
+            let least = unkept.iter().map(|edit| limit(edit)).min().unwrap_or(MAX_FILE_BYTES);
             let why = if are_large {
-                format!("larger than {}", size(MAX_FILE_BYTES))
+                format!("larger than {}", size(least))
             } else {
                 "unreadable, or the disk is nearly full".into()
             };

@@ -10,7 +10,7 @@ use crate::briefing::{self, Rendered, Who};
 use crate::cooperate::messages;
 use crate::host::{Event, Kind, Reply};
 use crate::ledger::record::{Source, Start};
-use crate::ledger::views::{Context, Ending, NotesAt, Recovery, Roster, Session};
+use crate::ledger::views::{Context, Ending, NotesAt, Presence, Recovery, Roster, Session};
 use crate::ledger::{Actor, Body, CallId, Record, SessionId, State, Transaction, names};
 use crate::notes::Recalled;
 use crate::project::Project;
@@ -73,8 +73,8 @@ impl Visit<'_> {
         let session: Session = state.view(id);
         let continues = match source {
             _ if session.is_known() => None,
-            Source::Fork => event.forked_from().or_else(|| self.predecessor(state, true)),
-            Source::Clear => self.predecessor(state, false),
+            Source::Fork => event.forked_from().or_else(|| self.predecessor(state)),
+            Source::Clear => self.predecessor(state),
             _ => None,
         };
         if let Some(earlier) = &continues {
@@ -92,32 +92,33 @@ impl Visit<'_> {
         }
     }
 
-    /// Neither host says which session was cleared. It is one of this host in this worktree:
-    /// the one that announced it, or else the latest that was not in the middle of a turn.
-    fn predecessor(&self, state: &State, may_have_ended: bool) -> Option<String> {
+    /// Neither host names the session that was cleared. Taking a peer for it would let that peer's
+    /// work be discarded in silence, so where it could be either of two, it is neither.
+    fn predecessor(&self, state: &State) -> Option<String> {
         let roster: Roster = state.view(&());
-        let candidates = || {
-            let of_host = roster.recent().filter(|other| {
-                other.session().host == self.actor.session.host && *other.session() != self.actor.session
-            });
-            let with_story = of_host.map(|other| (other, state.view::<Session>(other.session())));
-            with_story.filter(|(_, session)| session.worktree == self.project.worktree.id)
+        let mut pool: Vec<(&Presence, Session)> = Vec::new();
+        let is_possible = |other: &&Presence| {
+            let is_recent =
+                self.now.since(other.last_seen) < Duration::from_mins(30) || other.is_live(self.now);
+            other.session().host == self.actor.session.host
+                && *other.session() != self.actor.session
+                && !other.is_continued
+                && is_recent
         };
-        let is_recent = |last_seen: Timestamp| self.now.since(last_seen) < Duration::from_mins(30);
-        let announced = candidates().find(|(other, _)| other.awaits_successor && is_recent(other.last_seen));
-        let may_be_it = |other: &crate::ledger::views::Presence| {
-            may_have_ended || other.is_live(self.now) || is_recent(other.last_seen)
+        pool.extend(roster.recent().filter(is_possible).map(|other| (other, state.view(other.session()))));
+        pool.retain(|(_, session)| session.worktree == self.project.worktree.id);
+        if let Some((announced, _)) = pool.iter().find(|(other, _)| other.awaits_successor) {
+            return Some(announced.session().id.clone());
+        }
+        // A turn that a model error cut short never ends, so a lone session counts even in mid-turn.
+        if pool.iter().any(|(_, session)| session.ending != Ending::MidTurn) {
+            pool.retain(|(_, session)| session.ending != Ending::MidTurn);
+        }
+        let ((latest, session), others) = pool.split_first()?;
+        let came_before = |(other, _): &(&Presence, Session)| {
+            !other.is_live(self.now) && other.last_seen <= session.started
         };
-        let found = announced
-            .or_else(|| {
-                candidates().find(|(other, session)| may_be_it(other) && session.ending != Ending::MidTurn)
-            })
-            .or_else(|| {
-                // A turn that a model error cut short never ends; alone, it must be the one.
-                let mut possible = candidates().filter(|(other, _)| may_be_it(other));
-                possible.next().filter(|_| possible.next().is_none())
-            });
-        found.map(|(other, _)| other.session().id.clone())
+        (latest.ended || others.iter().all(came_before)).then(|| latest.session().id.clone())
     }
 
     /// Whether a twin hook has already handled this very payload.

@@ -10,7 +10,7 @@ use super::wire::{Field, Payload, ToolInput};
 use super::{Report, Tool};
 use crate::ledger::record::{Step, StepStatus};
 use crate::ledger::{CallId, Outcome};
-use crate::shell::{How, Target, Write};
+use crate::shell::{How, Read, Target, Write};
 
 #[derive(Deserialize)]
 struct Todo {
@@ -37,7 +37,11 @@ pub(super) fn tool(payload: &Payload<'_>, cwd: &str) -> Tool {
         input.file_path.text().or_else(|| input.notebook_path.text()).map(|path| Target::resolve(cwd, &path));
     match (payload.tool_name.text().unwrap_or_default().as_str(), file) {
         ("Bash", _) => input.command.text().map_or(Tool::Other, Tool::Shell),
-        ("Read", Some(file)) => Tool::Read(file),
+        ("Read", Some(target)) => {
+            let last_line =
+                input.limit.get::<usize>().map(|limit| limit.saturating_add(input.offset.or_default()));
+            Tool::Read(Read { target, last_line })
+        }
         ("Write", Some(file)) => Tool::Edit(vec![Write::new(file, How::Overwrite)]),
         ("Edit" | "MultiEdit" | "NotebookEdit", Some(file)) => Tool::Edit(vec![Write::new(file, How::Edit)]),
         ("TodoWrite", _) => {

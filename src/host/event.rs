@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use crate::ledger::record::{Source, Step};
 use crate::ledger::{CallId, Host, Outcome};
-use crate::shell::{Target, Write};
+use crate::shell::{Read, Write};
 
 #[derive(Debug, Serialize)]
 pub struct Event {
@@ -59,7 +59,7 @@ pub struct ToolCall {
 pub enum Tool {
     Shell(String),
     Edit(Vec<Write>),
-    Read(Target),
+    Read(Read),
     Plan(Vec<Step>),
     /// One of our MCP tools, on a host that will not tell the server who is calling.
     Ours,

@@ -78,6 +78,8 @@ pub(super) struct ToolInput<'a> {
     pub command: Field<'a>,
     pub file_path: Field<'a>,
     pub notebook_path: Field<'a>,
+    pub offset: Field<'a>,
+    pub limit: Field<'a>,
     pub plan: Field<'a>,
     pub todos: Field<'a>,
 }

@@ -75,7 +75,8 @@ pub(super) struct Codex {
 #[serde(default)]
 pub(super) struct Listing {
     hooks: Vec<ListedHook>,
-    pub warnings: Vec<String>,
+    warnings: Vec<String>,
+    errors: Vec<Value>,
 }
 
 #[derive(Default, Deserialize)]
@@ -95,6 +96,14 @@ impl ListedHook {
 }
 
 impl Listing {
+    /// What Codex found wrong with its own files.
+    pub fn complaint(&self) -> Option<&str> {
+        self.errors
+            .iter()
+            .find_map(|error| error["message"].as_str())
+            .or(self.warnings.first().map(String::as_str))
+    }
+
     /// Our hooks from `file`.
     pub fn ours<'a>(&'a self, file: &'a Path) -> impl Iterator<Item = &'a ListedHook> {
         let is_from_file = move |hook: &ListedHook| {

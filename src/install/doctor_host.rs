@@ -195,7 +195,7 @@ fn examine_install(report: &mut Report, project: &Project, install: &Install) {
     if !Change::read(&mcp.file).is_ok_and(|file| mcp.is_in(file.text())) {
         report.note(
             &format!("{} mcp", site.host),
-            format!("the server is not registered, so agents cannot claim, send or take notes; {fix}"),
+            "not registered, so sandboxed agents cannot claim, send or take notes",
         );
     }
 }
@@ -215,7 +215,7 @@ fn examine_trust(report: &mut Report, project: &Project, codex: Option<&Codex>, 
         ours.iter().filter(|hook| hook.enabled == Some(false)).count(),
     );
     if ours.is_empty() {
-        let fix = match listing.warnings.first() {
+        let fix = match listing.complaint() {
             Some(warning) => format!("correct this: {warning}"),
             None => "trust the project in Codex; a linked worktree also needs a .codex directory".into(),
         };

@@ -212,7 +212,10 @@ impl Installer {
             .ours(&self.site.hooks_file)
             .filter(|hook| hook.command.as_ref().is_some_and(|command| commands.contains(command)))
             .collect();
-        let warnings = listing.warnings.iter().map(|warning| format!(": {warning}")).collect::<String>();
+        let warnings = listing
+            .complaint()
+            .map(|complaint| format!(", and says: {}", crate::base::text::one_line(complaint, 400)))
+            .unwrap_or_default();
         ensure!(!ours.is_empty(), "Codex does not load {}{warnings}", friendly(&self.site.hooks_file));
         let mut plan = Plan::default();
         let mut untrusted = ours.iter().filter(|hook| !hook.is_trusted());

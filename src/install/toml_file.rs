@@ -58,7 +58,12 @@ fn transplant(original: &str, before: &str, after: &str) -> String {
     }
     let last = lines.len().saturating_sub(1);
     lines.iter_mut().take(last).filter(|line| !line.ends_with('\n')).for_each(|line| line.push_str(end));
-    lines.concat()
+    let text = lines.concat();
+    if original.is_empty() || original.ends_with('\n') {
+        text
+    } else {
+        text.trim_end_matches(['\r', '\n']).to_owned()
+    }
 }
 
 /// The table at `keys`, in whichever of its three forms, made if it is missing.

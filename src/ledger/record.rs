@@ -112,11 +112,7 @@ pub enum Body {
         dropped: Option<Content>,
     },
     /// Where a repository's `HEAD` and stash stood at a scan.
-    Head {
-        worktree: WorktreeId,
-        repository: RepoPath,
-        mark: HeadMark,
-    },
+    Head(Head),
     /// The actor made a commit or a stash.
     Commit {
         id: ObjectId,
@@ -127,6 +123,10 @@ pub enum Body {
     Directory {
         worktree: WorktreeId,
         path: RepoPath,
+    },
+    /// The actor worked in a worktree of another project, which must hear when it stops.
+    Visit {
+        worktree: WorktreeId,
     },
     /// A worktree no longer exists.
     WorktreeGone {
@@ -248,6 +248,8 @@ pub struct Call {
     pub directories: Vec<Target>,
     /// It may also write files that it does not name.
     pub open_ended: bool,
+    /// It runs a git command that makes a commit or a stash.
+    pub commits: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -293,6 +295,9 @@ pub struct Sighting {
     /// See [`WorktreeId::file_key`].
     pub file: u32,
     pub changed: Timestamp,
+    /// It did not see to the end of the file.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub partial: bool,
 }
 
 /// Someone who changed a file since it last matched `HEAD`.
@@ -350,6 +355,32 @@ pub struct Edit {
     pub inherited: Vec<Author>,
     #[serde(skip_serializing_if = "is_default")]
     pub uncertain: Vec<Suspect>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Head {
+    pub worktree: WorktreeId,
+    pub repository: RepoPath,
+    pub mark: HeadMark,
+    /// The commit before, if the move changed files that have no edit, as a pull or a reset does.
+    #[serde(skip_serializing_if = "is_default")]
+    pub from: Option<ObjectId>,
+    /// The first of those files, each with a key of its content before and after.
+    #[serde(skip_serializing_if = "is_default")]
+    pub brought: Vec<(RepoPath, u32, u32)>,
+}
+
+impl Edit {
+    /// Who made it, given the actor of its record.
+    pub fn author(&self, recorded: &Actor) -> Author {
+        let suspect = self.uncertain.first().map(|suspect| &suspect.actor);
+        Author {
+            actor: suspect.unwrap_or(recorded).clone(),
+            changed: self.changed,
+            uncertain: suspect.is_some(),
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

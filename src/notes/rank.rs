@@ -3,14 +3,19 @@
 //! A term counts by its own weight and by how few notes have it. The scale does not depend on
 //! the number of notes, so one threshold serves a project with three and one with ten thousand.
 
-use crate::base::terms::{Term, terms};
+use crate::base::terms::{Term, as_tag, terms};
 
 const MAX_QUERY_TERMS: usize = 256;
 
-/// The least score at which a note is offered unasked, for a short prompt among few notes.
-const BASE_THRESHOLD: f32 = 1.25;
-/// Chance matches grow with the number of terms in the prompt times the number of notes.
-const THRESHOLD_PER_DOUBLING: f32 = 0.11;
+/// A word that is also a note's tag counts this much more.
+const TAG_BONUS: f32 = 0.45;
+/// A note is offered unasked from this score, which takes more than one shared word, when the
+/// prompt's telling words times the notes come to [`USUAL_CHANCES`].
+const THRESHOLD: f32 = 1.15;
+const USUAL_CHANCES: f32 = 1_000.0;
+/// Among a handful of notes one word is enough. Among thousands, two are shared by chance.
+const PER_HALVING: f32 = 0.045;
+const PER_DOUBLING: f32 = 0.12;
 /// A note that scores far below the best one only dilutes it.
 const SHARE_OF_BEST: f32 = 0.6;
 
@@ -24,6 +29,8 @@ impl Ranking {
     pub fn new(query: &str, documents: &[&[Term]]) -> Self {
         let mut query = terms(query);
         query.truncate(MAX_QUERY_TERMS);
+        let words: Vec<(Term, f32)> = query.iter().copied().filter(|(_, weight)| *weight >= 1.0).collect();
+        query.extend(words.iter().map(|(term, weight)| (as_tag(*term), weight * TAG_BONUS)));
         query.sort_by_key(|(term, _)| *term);
         // Nearly every term of every note misses, so a miss costs one look in a small table.
         let slot = |term: &Term| usize::from(u16::from_le_bytes([term[0], term[1]])) % 4_096;
@@ -59,8 +66,11 @@ impl Ranking {
             scores.truncate(200);
         }
         scores.sort_by(better);
-        let chances = (query.len() as f32 * documents.len() as f32 / 100.0).max(1.0);
-        Self { scores, threshold: BASE_THRESHOLD + THRESHOLD_PER_DOUBLING * chances.log2() }
+        let doublings = (words.len().max(4) as f32 * documents.len() as f32 / USUAL_CHANCES).log2();
+        Self {
+            scores,
+            threshold: THRESHOLD + doublings * if doublings < 0.0 { PER_HALVING } else { PER_DOUBLING },
+        }
     }
 
     /// The documents that are clearly about the query.

@@ -4,10 +4,9 @@ use std::time::Duration;
 
 use super::{Closing, Observation};
 use crate::base::time::Timestamp;
-use crate::ledger::record::Suspect;
+use crate::ledger::record::{Call, Suspect};
 use crate::ledger::views::{OpenCall, Roster};
 use crate::ledger::{Actor, Author, Body, Record, SessionId};
-use crate::shell::Target;
 use crate::worktree::Content;
 
 /// In a call no longer than this, a person is unlikely to have saved a file.
@@ -67,9 +66,8 @@ impl Observation<'_> {
     pub(super) fn suspects(&mut self, closing: Option<&Closing<'_>>) -> Suspects {
         let (worktree, now) = (&self.project.worktree.id, self.now);
         let is_closing = |open: &OpenCall| {
-            closing.is_some_and(|closing| {
-                open.id == *closing.id && open.actor == *closing.actor && open.call.worktree == *worktree
-            })
+            closing
+                .is_some_and(|closing| open.is(closing.actor, closing.id) && open.call.worktree == *worktree)
         };
         if let Some(closing) = closing.filter(|_| !self.files.open_calls.iter().any(is_closing)) {
             // Its start was not seen, so it may have run for any length of time.
@@ -111,15 +109,21 @@ impl Suspects {
             (index == 0 && self.has_closing) || changed.since(open.began) < SHORT
         };
         let is_removal = uncommitted.is_none();
-        let named_by = |names: &dyn Fn(&Target) -> bool| {
-            let mut calls = self.calls.iter().enumerate().filter(|(index, open)| acted(*index, open));
-            calls.find(|(_, open)| {
-                open.call.writes.iter().chain(open.call.removes.iter().filter(|_| is_removal)).any(names)
-            })
+        let named_by = |names: &dyn Fn(&Call) -> bool| {
+            self.calls.iter().enumerate().find(|(index, open)| acted(*index, open) && names(&open.call))
         };
-        match named_by(&|target| target.root == path)
-            .or_else(|| named_by(&|target| target.covers(path, false)))
-        {
+        let exactly = |call: &Call| {
+            call.writes
+                .iter()
+                .chain(call.removes.iter().filter(|_| is_removal))
+                .any(|target| target.root == path)
+        };
+        // A directory that is written to says nothing about who changed the rest of it.
+        let broadly = |call: &Call| {
+            call.writes.iter().any(|target| target.selects(path, false))
+                || (is_removal && call.removes.iter().any(|target| target.covers(path, false)))
+        };
+        match named_by(&exactly).or_else(|| named_by(&broadly)) {
             Some((_, open)) => Blame::Call(suspect(open)),
             None => self.unnamed(|open| {
                 !self.is_first_scan || (open.began.0 > 0 && open.began.since(changed) < CLOCK_TICK)
@@ -127,24 +131,22 @@ impl Suspects {
         }
     }
 
-    /// For a commit, which a person is unlikely to make while an agent runs git itself.
+    /// For a commit, which a person is unlikely to make while an agent's own `git commit` runs.
     pub fn of_commit(&self) -> Blame {
-        let runs_git = |open: &&OpenCall| {
-            open.began.0 > 0
-                && open
-                    .call
-                    .command
-                    .as_deref()
-                    .is_some_and(|command| command.split_whitespace().any(|word| word == "git"))
+        let commits = |(index, open): &(usize, &OpenCall)| {
+            open.call.commits
+                && open.began.0 > 0
+                && ((*index == 0 && self.has_closing) || self.is_short(open))
         };
         self.calls
             .iter()
-            .find(runs_git)
-            .map_or_else(|| self.unnamed(|_| true), |open| Blame::Call(suspect(open)))
+            .enumerate()
+            .find(commits)
+            .map_or_else(|| self.unnamed(|_| true), |(_, open)| Blame::Call(suspect(open)))
     }
 
-    /// For staged content that was dropped. Nobody becomes its author, so a likely call will do.
-    pub fn of_index(&self) -> Blame {
+    /// For a change of the index or of `HEAD`. Nobody becomes its author, so a likely call will do.
+    pub fn of_git_change(&self) -> Blame {
         match self.of_commit() {
             Blame::Uncertain(mut suspects) => Blame::Call(suspects.swap_remove(0)),
             blame => blame,

@@ -5,9 +5,10 @@ use std::collections::HashMap;
 use super::Observation;
 use super::survey::GitActivity;
 use crate::base::path::RepoPath;
-use crate::ledger::Author;
 use crate::ledger::record::{Edit, Fate};
-use crate::ledger::views::{Departure, Uncommitted};
+use crate::ledger::views::Departure;
+use crate::ledger::{Author, Body, Record};
+use crate::worktree::diff::Loss;
 use crate::worktree::{Content, ObjectId, diff};
 
 /// A file that was renamed and changed at once is looked for among this many new ones.
@@ -79,44 +80,39 @@ impl Observation<'_> {
         committed.or_else(|| activity.new_stash_holds(path, content).then_some(Fate::Stashed))
     }
 
-    /// Whose the staged `content` is: those who had it on disk, or else the file's authors.
-    pub fn authors_of_staged(&self, path: &RepoPath, content: &Content) -> Vec<Author> {
-        let departed = Departures::new(&self.files.departures).authors_of(path, Some(*content), false);
-        let of_file =
-            self.files.uncommitted(&self.project.worktree.id, path).map(|file| file.authors.clone());
-        let outside = || vec![super::blame::Blame::Outside.author(Default::default())];
-        Some(departed).filter(|authors| !authors.is_empty()).or(of_file).unwrap_or_else(outside)
-    }
-
-    /// What became of the uncommitted content that `edit` replaced, and the edit that it moved to.
-    /// No fate means that the edit built on it.
+    /// What became of the uncommitted content that `edit` replaced. `least` is the loss that counts as a discard.
     pub(super) fn fate(
         &self,
         edit: &Edit,
-        known: &Uncommitted,
         edits: &[Edit],
         arrivals: &Arrivals,
-        in_place: bool,
-    ) -> (Option<Fate>, Option<usize>) {
+        least: Option<Loss>,
+    ) -> Destiny {
+        let destiny = |fate, moved_to, remains| Destiny { fate, moved_to, remains };
         if let Some(fate) = self.saved_by_git(&edit.path, edit.before) {
-            return (Some(fate), None);
+            return destiny(Some(fate), None, false);
         }
         let was_committed =
             self.activity_at(&edit.path).is_some_and(|activity| activity.committed.contains(&edit.path));
         let is_gone = edit.after.is_none() || (edit.clean && !was_committed);
-        if !is_gone && (in_place || known.content.is_none()) {
-            return (None, None);
-        }
+        let loss = if is_gone {
+            Some(Loss::All)
+        } else {
+            least.and_then(|least| self.loss(edit, edit).filter(|loss| *loss >= least))
+        };
+        let Some(loss) = loss else { return destiny(None, None, true) };
         let exact = edit
             .before
             .and_then(|content| arrivals.by_blob.get(&content.blob))
             .filter(|index| edits[**index].path != edit.path);
         let renamed =
             || arrivals.few.iter().find(|index| edit.after.is_none() && self.is_like(edit, &edits[**index]));
-        match exact.or_else(renamed) {
-            Some(index) => (Some(Fate::Moved), Some(*index)),
-            None => ((is_gone || self.loses_work(edit, edit) == Some(true)).then_some(Fate::Discarded), None),
-        }
+        let moved_to = exact.or_else(renamed).copied();
+        destiny(
+            Some(if moved_to.is_some() { Fate::Moved } else { Fate::Discarded }),
+            moved_to,
+            loss < Loss::All,
+        )
     }
 
     fn is_like(&self, source: &Edit, arrival: &Edit) -> bool {
@@ -127,22 +123,62 @@ impl Observation<'_> {
         };
         is_text(source, source.before)
             && is_text(arrival, arrival.after)
-            && self.loses_work(source, arrival) == Some(false)
+            && self.loss(source, arrival) == Some(Loss::None)
     }
 
-    fn loses_work(&self, source: &Edit, result: &Edit) -> Option<bool> {
+    fn loss(&self, source: &Edit, result: &Edit) -> Option<Loss> {
         let bytes = |edit: &Edit, content| self.project.small_bytes(&edit.path, content);
         let base = self.seen.get(&source.path)?.base;
-        Some(diff::loses_work(
-            &bytes(source, base)?,
-            &bytes(source, source.before)?,
-            &bytes(result, result.after)?,
-        ))
+        Some(diff::loss(&bytes(source, base)?, &bytes(source, source.before)?, &bytes(result, result.after)?))
+    }
+
+    /// Gives each restored content the authors that it had, from the journal.
+    pub(super) fn trace_authors(&self, edits: &mut [Edit]) {
+        let restored =
+            edits.iter_mut().filter(|edit| !edit.clean && edit.after.is_some() && edit.inherited.is_empty());
+        let mut open: HashMap<RepoPath, &mut Edit> = restored.map(|edit| (edit.path.clone(), edit)).collect();
+        let visit = |record: &Record| {
+            if let Body::Edit(past) = &record.body
+                && let Some(edit) = open.get_mut(&past.path).filter(|edit| edit.worktree == past.worktree)
+                && (!edit.inherited.is_empty() || same_bytes(past.after, edit.after))
+            {
+                let authors = if past.inherited.is_empty() {
+                    vec![past.author(&record.actor)]
+                } else {
+                    past.inherited.clone()
+                };
+                edit.inherited.splice(
+                    ..0,
+                    authors
+                        .into_iter()
+                        .filter(|author| edit.inherited.iter().all(|later| later.actor != author.actor))
+                        .collect::<Vec<_>>(),
+                );
+                let builds_on_earlier = past.fate.is_none()
+                    && past.inherited.is_empty()
+                    && past.before.is_some_and(|content| content.version().is_some());
+                if !builds_on_earlier {
+                    open.remove(&past.path);
+                }
+            }
+            !open.is_empty()
+        };
+        // If the journal cannot be read, the restorer becomes the author.
+        let _ = self.transaction.search_backwards(|line| line.kind() == "edit", visit);
     }
 }
 
+pub(super) struct Destiny {
+    /// `None` if the edit built on it.
+    pub fate: Option<Fate>,
+    /// The index of the edit that it moved to.
+    pub moved_to: Option<usize>,
+    /// Some of it is still in the file.
+    pub remains: bool,
+}
+
 /// Content that left, by the path that it left.
-pub(super) struct Departures<'a>(HashMap<&'a RepoPath, Vec<&'a Departure>>);
+pub struct Departures<'a>(HashMap<&'a RepoPath, Vec<&'a Departure>>);
 
 impl<'a> Departures<'a> {
     pub fn new(departures: &'a [Departure]) -> Self {

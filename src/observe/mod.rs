@@ -4,6 +4,7 @@
 //! it is compared with what the ledger knows, and each difference becomes a record.
 
 mod blame;
+mod expand;
 mod fate;
 mod reconcile;
 mod survey;
@@ -12,6 +13,8 @@ use std::collections::BTreeMap;
 
 use anyhow::Result;
 
+pub use expand::files_reached;
+pub use fate::Departures;
 pub use survey::Extent;
 
 use crate::base::path::RepoPath;
@@ -33,7 +36,7 @@ pub struct Closing<'a> {
     pub call: &'a Call,
     /// The host says that it wrote each file that it names.
     pub wrote_all: bool,
-    pub unstashes: bool,
+    pub effects: &'a crate::shell::Effects,
     /// The files that it changes line by line, and so cannot have replaced unseen.
     pub in_place: &'a std::collections::HashSet<RepoPath>,
 }
@@ -102,7 +105,7 @@ impl<'a> Observation<'a> {
 
     /// Scans and records, for callers that have no call to account for.
     pub fn of_worktree(project: &'a Project) -> Result<Self> {
-        let mut observation = Self::begin(project, Extent { scan: true, named: Vec::new() })?;
+        let mut observation = Self::begin(project, Extent { scan: true, ..Extent::default() })?;
         observation.record(None);
         Ok(observation)
     }

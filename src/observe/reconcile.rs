@@ -3,13 +3,15 @@
 use std::collections::BTreeMap;
 
 use super::blame::{Blame, Suspects};
-use super::fate::{Arrivals, Departures, same_bytes};
+use super::fate::{Arrivals, Departures, Destiny, same_bytes};
+use super::survey::GitActivity;
 use super::{Closing, Observation};
 use crate::base::fingerprint;
 use crate::base::path::RepoPath;
-use crate::ledger::record::{Edit, Fate, Suspect};
-use crate::ledger::{Body, Record};
-use crate::worktree::{Content, FileState, Keeper, Store, same_content};
+use crate::ledger::record::{Edit, Fate, Head, Suspect};
+use crate::ledger::{Author, Body, Record};
+use crate::worktree::diff::Loss;
+use crate::worktree::{Content, FileState, Keeper, Store, forget_scans, same_content};
 
 impl Observation<'_> {
     /// Records what has changed since the ledger last looked.
@@ -17,12 +19,16 @@ impl Observation<'_> {
         let suspects = self.suspects(closing);
         let (mut edits, mut records) = self.differences(closing);
         let blames = self.explain(&mut edits, &suspects, closing);
-        records.extend(self.commits(&edits, &suspects));
+        records.extend(self.commits(
+            &edits,
+            &suspects,
+            closing.is_some_and(|closing| closing.effects.leaves_stash),
+        ));
         records.extend(edits.iter().zip(&blames).map(|(edit, blame)| self.edit_record(edit.clone(), blame)));
         records.extend(self.staged_only(&suspects));
         records.extend(self.directories(closing));
         records.extend(self.vanished_worktrees(&suspects));
-        records.extend(self.heads());
+        records.extend(self.heads(&suspects));
         records.into_iter().for_each(|record| self.push(record));
         self.edits = edits;
     }
@@ -135,7 +141,7 @@ impl Observation<'_> {
         let blames: Vec<Blame> = edits.iter().map(blame).collect();
         let arrivals = Arrivals::among(edits);
         let departures = std::cell::LazyCell::new(|| Departures::new(&self.files.departures));
-        let unstashes = closing.is_some_and(|closing| closing.unstashes);
+        let unstashes = closing.is_some_and(|closing| closing.effects.unstashes);
         for (index, blame) in blames.iter().enumerate() {
             let edit = &mut edits[index];
             edit.uncertain = blame.suspects();
@@ -144,14 +150,22 @@ impl Observation<'_> {
             }
             let edit = &edits[index];
             let Some(known) = self.files.uncommitted(worktree, &edit.path) else { continue };
-            // Whoever changed the file last has seen it, and what they replace is as likely their own.
             let author = blame.author(edit.changed);
-            let in_place = known.authors.last().is_some_and(|latest| latest.actor.same_owner(&author.actor))
-                || closing.is_some_and(|closing| closing.in_place.contains(&edit.path));
-            let (fate, moved_to) = self.fate(edit, known, edits, &arrivals, in_place);
-            edits[index].fate = fate;
-            if fate.is_none() && !edits[index].inherited.is_empty() {
-                edits[index].inherited.extend(known.authors.iter().chain([&author]).cloned());
+            let is_own = |other: &Author| other.actor.same_owner(&author.actor);
+            let in_place = closing
+                .is_some_and(|closing| closing.effects.restores || closing.in_place.contains(&edit.path));
+            let least = match known.authors.last() {
+                _ if in_place || known.content.is_none() || known.authors.iter().all(is_own) => None,
+                // What whoever changed the file last replaces is as likely to be their own.
+                Some(latest) if is_own(latest) => Some(Loss::All),
+                _ => Some(Loss::Most),
+            };
+            let Destiny { fate, moved_to, remains } = self.fate(edit, edits, &arrivals, least);
+            let edit = &mut edits[index];
+            edit.fate = fate;
+            let is_mixed = if edit.inherited.is_empty() { fate.is_some() } else { unstashes };
+            if remains && is_mixed {
+                edit.inherited.extend(known.authors.iter().chain([&author]).cloned());
             }
             if let Some(to) = moved_to {
                 let changed_too = !same_bytes(edits[index].before, edits[to].after);
@@ -159,11 +173,14 @@ impl Observation<'_> {
                     known.authors.iter().cloned().chain(changed_too.then_some(author)).collect();
             }
         }
+        if closing.is_some_and(|closing| closing.effects.restores) {
+            self.trace_authors(edits);
+        }
         blames
     }
 
     /// The commits and stashes that a call made.
-    fn commits(&self, edits: &[Edit], suspects: &Suspects) -> Vec<Record> {
+    fn commits(&self, edits: &[Edit], suspects: &Suspects, leaves_stash: bool) -> Vec<Record> {
         let blame = suspects.of_commit();
         let Some(actor) = blame.actor() else { return Vec::new() };
         let is_others = |path: &RepoPath| {
@@ -182,8 +199,11 @@ impl Observation<'_> {
                 .filter(|step| step.makes_commit() || (step.is_rebased() && is_own_rebased(step.to)));
             made.extend(steps.map(|step| (step.to, activity.committed.iter().any(is_others))));
             let stashed = || edits.iter().filter(|edit| edit.fate == Some(Fate::Stashed));
-            if activity.new.stash != activity.old.stash && stashed().next().is_some() {
-                made.extend(activity.new.stash.map(|id| (id, stashed().any(|edit| is_others(&edit.path)))));
+            if let Some(id) = activity.new.stash.filter(|_| {
+                activity.new.stash != activity.old.stash && (leaves_stash || stashed().next().is_some())
+            }) {
+                let tracked = activity.repository.changed_between(activity.new.commit, Some(id));
+                made.push((id, stashed().map(|edit| &edit.path).chain(&tracked).any(is_others)));
             }
         }
         made.into_iter()
@@ -241,7 +261,7 @@ impl Observation<'_> {
                     content: after,
                 };
                 if dropped.is_some() {
-                    suspects.of_index().record(self.now, body)
+                    suspects.of_git_change().record(self.now, body)
                 } else {
                     self.by_nobody(body)
                 }
@@ -259,7 +279,7 @@ impl Observation<'_> {
             .files
             .open_calls
             .iter()
-            .find(|open| open.id == *closing.id)
+            .find(|open| open.is(closing.actor, closing.id))
             .map(|open| open.began)
             .filter(|began| began.0 > 0);
         let is_born = |dir: &std::path::Path| {
@@ -306,22 +326,32 @@ impl Observation<'_> {
                 };
                 records.push(self.edit_record(edit, &blame));
             }
+            if self.project.ledger.is_writable() {
+                // It may only be unmounted, and its versions may expire before it is back.
+                let _ = forget_scans(self.project.ledger.dir());
+            }
             records.push(self.by_nobody(Body::WorktreeGone { worktree: worktree.clone() }));
         }
         records
     }
 
-    fn heads(&self) -> Vec<Record> {
+    fn heads(&self, suspects: &Suspects) -> Vec<Record> {
         let worktree = &self.project.worktree.id;
         let known = |path: &RepoPath| self.files.worktrees.get(worktree)?.heads.get(path);
         let moved =
             self.git.iter().filter(|activity| known(&activity.repository.prefix) != Some(&activity.new));
-        let body = |activity: &super::survey::GitActivity| Body::Head {
-            worktree: worktree.clone(),
-            repository: activity.repository.prefix.clone(),
-            mark: activity.new.clone(),
+        let record = |activity: &GitActivity| {
+            let (repository, mark, brought) =
+                (activity.repository.prefix.clone(), activity.new.clone(), activity.brought.clone());
+            let from = activity.old.commit.filter(|_| !brought.is_empty());
+            let body = Body::Head(Head { worktree: worktree.clone(), repository, mark, from, brought });
+            if from.is_some() {
+                suspects.of_git_change().record(self.now, body)
+            } else {
+                self.by_nobody(body)
+            }
         };
-        moved.map(|activity| self.by_nobody(body(activity))).collect()
+        moved.map(record).collect()
     }
 }
 

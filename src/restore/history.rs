@@ -30,11 +30,7 @@ impl Version {
         let (at, calls) = (record.at, Vec::from_iter(record.call.clone()));
         match record.body.clone() {
             Body::Edit(edit) if !same_content(edit.before, edit.after) => {
-                let author = edit.uncertain.first().map_or(author.clone(), |suspect| Author {
-                    actor: suspect.actor.clone(),
-                    uncertain: true,
-                    ..author
-                });
+                let author = edit.author(&record.actor);
                 let calls =
                     calls.into_iter().chain(edit.uncertain.into_iter().map(|suspect| suspect.call)).collect();
                 let (worktree, path, before, after) = (edit.worktree, edit.path, edit.before, edit.after);

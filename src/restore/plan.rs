@@ -1,7 +1,7 @@
 //! Working out from the journal which content each file should get back.
 
 use std::cell::Cell;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -12,8 +12,9 @@ use crate::base::path::{RepoPath, friendly};
 use crate::base::text::one_line;
 use crate::base::time::Timestamp;
 use crate::ledger::journal::Line;
+use crate::ledger::record::Head;
 use crate::ledger::{Body, CallId, SessionId, State};
-use crate::worktree::{Content, WorktreeId, same_content};
+use crate::worktree::{Content, Worktree, WorktreeId, same_content};
 
 /// A call that reaches several worktrees opens in each within this time.
 const OPENING_TIME: Duration = Duration::from_secs(30);
@@ -34,6 +35,37 @@ struct FoundCall {
     began: Timestamp,
     /// The oldest first.
     changes: Vec<Version>,
+    /// The moves of `HEAD` that changed files, and when each was recorded.
+    moves: Vec<(Timestamp, Head)>,
+}
+
+/// The files that changed only because `HEAD` moved, as in a reset to an earlier commit.
+fn moved_with_head(state: &State, at: Timestamp, head: &Head) -> Result<Vec<Wanted>> {
+    let Some(repository) = Worktree::at(head.worktree.root()).repository_at(&head.repository) else {
+        return Ok(Vec::new());
+    };
+    let mut paths: BTreeSet<RepoPath> =
+        repository.changed_between(head.from, head.mark.commit).into_iter().collect();
+    // These stayed as they were, while only their standing in git changed.
+    state.search_backwards(
+        |line| matches!(line.kind(), "committed" | "uncommitted"),
+        |record| {
+            match &record.body {
+                Body::Committed { paths: committed, .. } if record.at == at => {
+                    paths.retain(|path| !committed.contains(path))
+                }
+                Body::Uncommitted { path, .. } if record.at == at => paths.retain(|other| other != path),
+                _ => {}
+            }
+            record.at >= at
+        },
+    )?;
+    let wanted = |path: RepoPath| {
+        let (content, left) =
+            (repository.file_in(head.from, &path), Some(repository.file_in(head.mark.commit, &path)));
+        Wanted { worktree: head.worktree.clone(), path, content, left, also_staged: None }
+    };
+    Ok(paths.into_iter().map(wanted).collect())
 }
 
 fn find_call(state: &State, name: &str) -> Result<FoundCall> {
@@ -55,11 +87,15 @@ fn find_call(state: &State, name: &str) -> Result<FoundCall> {
                 session: session.clone(),
                 began: record.at,
                 changes: Vec::new(),
+                moves: Vec::new(),
             });
             // Some hosts number their calls, so an id can recur. The latest session's is meant.
             if call.session == *session || version.as_ref().is_some_and(|version| version.author.uncertain) {
                 call.began = record.at;
                 call.changes.extend(version);
+                if let Body::Head(head) = &record.body {
+                    call.moves.push((record.at, head.clone()));
+                }
                 opened.set(matches!(record.body, Body::Call(_)).then_some(record.at).or(opened.get()));
             }
         }
@@ -101,6 +137,15 @@ pub fn before_call(
         wanted.entry((change.worktree.clone(), change.path.clone())).or_insert_with(|| begin(change)).left =
             Some(change.after);
     }
+    for (at, head) in call.moves.iter().rev() {
+        let moved = moved_with_head(state, *at, head)?.into_iter();
+        for file in moved.filter(|file| {
+            paths.is_empty()
+                || paths.iter().any(|path| file.path.under(file.worktree.root()).starts_with(path))
+        }) {
+            wanted.entry((file.worktree.clone(), file.path.clone())).or_insert(file);
+        }
+    }
     for change in staged.iter().filter(|change| change.before.is_some()) {
         let file =
             wanted.entry((change.worktree.clone(), change.path.clone())).or_insert_with(|| begin(change));
@@ -128,7 +173,7 @@ pub fn before_call(
         })?;
         ensure!(
             is_covered || !later.is_empty() || path.exists(),
-            "{} has no recorded change since that call",
+            "{} does not exist, and that call did not remove it",
             friendly(path)
         );
         later.append(&mut wanted);

@@ -20,7 +20,7 @@ use crate::ledger::record::{Call, Command};
 use crate::ledger::{Access, Actor, Body, CallId, Outcome, Record, SessionId};
 use crate::observe::{Closing, Extent, Observation, Picture};
 use crate::project::Project;
-use crate::shell::Target;
+use crate::shell::{Effects, Target};
 use crate::worktree::{Content, Store, Worktree, WorktreeId, same_content};
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize)]
@@ -59,7 +59,8 @@ pub fn restore(project: &Project, wanted: Vec<Wanted>, dry_run: bool) -> Result<
         let worktree = Worktree::at(files[0].worktree.root()).in_project_of(&project.worktree);
         let project = Project::new(&project.home.with_access(access), worktree);
         let named = || files.iter().map(|file| file.path.clone()).collect();
-        let mut observation = Observation::begin(&project, Extent { scan: true, named: named() })?;
+        let mut observation =
+            Observation::begin(&project, Extent { scan: true, named: named(), ..Extent::default() })?;
         observation.record(None);
         let agent_call = agent_call(&observation);
         let call = describe_call(&project, files);
@@ -86,14 +87,15 @@ pub fn restore(project: &Project, wanted: Vec<Wanted>, dry_run: bool) -> Result<
         restored.files.extend(results);
 
         if agent_call.is_none() && project.ledger.is_writable() {
-            let mut observation = Observation::begin(&project, Extent { scan: true, named: named() })?;
+            let mut observation =
+                Observation::begin(&project, Extent { scan: true, named: named(), ..Extent::default() })?;
             let person: Actor = SessionId::person().into();
             observation.record(Some(&Closing {
                 actor: &person,
                 id: &own_call,
                 call: &call,
                 wrote_all: false,
-                unstashes: false,
+                effects: &Effects { restores: true, ..Effects::default() },
                 in_place: &HashSet::new(),
             }));
             observation.push(record(Body::Command(Command {
@@ -127,7 +129,15 @@ fn agent_call(observation: &Observation<'_>) -> Option<CallId> {
 fn describe_call(project: &Project, files: &[Wanted]) -> Call {
     let worktree = project.worktree.id.clone();
     let writes = files.iter().map(|file| Target::path(worktree.absolute(&file.path))).collect();
-    Call { worktree, command: None, writes, removes: Vec::new(), directories: Vec::new(), open_ended: false }
+    Call {
+        worktree,
+        command: None,
+        writes,
+        removes: Vec::new(),
+        directories: Vec::new(),
+        open_ended: false,
+        commits: false,
+    }
 }
 
 fn put_back(picture: &Picture<'_>, wanted: &Wanted, dry_run: bool) -> RestoredFile {

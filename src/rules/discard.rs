@@ -7,9 +7,7 @@ use crate::shell::How;
 
 pub(super) fn judge(facts: &Facts<'_>) -> Option<Finding> {
     let files = facts.losses().map(|(touch, author)| Entry::work("discard", touch, author));
-    let dirs = facts.unkept_dirs.iter().map(|dir| {
-        Entry::plain(format!("{}/", dir.path), format!("{}: not kept, so it cannot be restored", dir.what))
-    });
+    let dirs = facts.unkept_dirs.iter().map(Entry::unkept);
     let only_overwrites =
         facts.unkept_dirs.is_empty() && facts.losses().all(|(touch, _)| touch.how == How::Overwrite);
     if only_overwrites {
@@ -22,8 +20,10 @@ pub(super) fn judge(facts: &Facts<'_>) -> Option<Finding> {
                 .unless("replacing them is what the user asked for"),
         );
     }
-    let headline =
-        format!("{} would discard uncommitted changes that this session did not make:", facts.subject);
+    let is_unsure = facts.unkept_dirs.is_empty()
+        && facts.losses().all(|(_, author)| author.actor.same_owner(facts.actor));
+    let whose = if is_unsure { "may not have made" } else { "did not make" };
+    let headline = format!("{} would discard uncommitted changes that this session {whose}:", facts.subject);
     let finding = Finding::new(Rule::Discard, headline, dirs.chain(files))?;
     Some(match facts.own_files() {
         own if own.is_empty() => finding.unless("discarding them is what the user asked for"),

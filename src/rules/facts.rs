@@ -53,6 +53,8 @@ pub struct Orphan {
     pub id: ObjectId,
     pub subject: String,
     pub maker: Option<Author>,
+    /// The actor made it, but out of others' uncommitted work.
+    pub holds_others_work: bool,
     pub is_stash: bool,
     /// It is applied first, as by `git stash pop`.
     pub is_applied: bool,

@@ -74,6 +74,10 @@ impl Entry {
         }
     }
 
+    pub fn unkept(dir: &super::UnkeptDir) -> Self {
+        Self::plain(format!("{}/", dir.path), format!("{}, and not kept", dir.what))
+    }
+
     pub fn note(self, note: impl Into<String>) -> Self {
         Self { note: note.into(), ..self }
     }

@@ -8,7 +8,10 @@ pub(super) fn judge(facts: &Facts<'_>) -> Option<Finding> {
     let first = facts.orphans.first()?;
     let entries = facts.orphans.iter().map(|orphan| Entry {
         author: orphan.maker.clone(),
-        ..Entry::plain(format!("{} {}", orphan.id.short(), quote(&orphan.subject, 60)), "")
+        ..Entry::plain(
+            format!("{} {}", orphan.id.short(), quote(&orphan.subject, 60)),
+            if orphan.holds_others_work { "yours, but made of others' uncommitted changes" } else { "" },
+        )
     });
     let (what, way_forward) = match (first.is_stash, first.is_applied) {
         (true, true) => (
@@ -20,7 +23,7 @@ pub(super) fn judge(facts: &Facts<'_>) -> Option<Finding> {
             format!("`git stash apply {}` brings it back until git prunes it.", first.id.short()),
         ),
         _ => (
-            "leave commits that this session did not make on no branch",
+            "leave committed work that this session did not do on no branch",
             format!("`git branch NAME {}` keeps them.", first.id.short()),
         ),
     };

@@ -26,7 +26,7 @@ pub(super) fn judge(facts: &Facts<'_>) -> Option<Finding> {
         entries,
     )?;
     let way_forward = match facts.own_files() {
-        own if own.is_empty() => "Naming paths takes only those.".to_owned(),
+        own if own.is_empty() => "None of these files is yours alone.".to_owned(),
         own => format!("Naming your own files takes only those: {}.", list(own, 12)),
     };
     Some(finding.way_forward(way_forward).unless("taking them all is what the user asked for"))

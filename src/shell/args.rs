@@ -83,10 +83,14 @@ impl Args {
         self.options.iter().rev().find_map(verdict).unwrap_or(false)
     }
 
+    pub fn count(&self, names: &str) -> usize {
+        self.options.iter().filter(|(option, _)| is_one_of(names, option)).count()
+    }
+
     pub fn values<'a>(&'a self, names: &'a str) -> impl Iterator<Item = &'a Word> {
         self.options
             .iter()
-            .filter(|(option, _)| is_listed(names, option))
+            .filter(|(option, _)| is_one_of(names, option))
             .filter_map(|(_, value)| value.as_ref())
     }
 

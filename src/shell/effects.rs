@@ -7,7 +7,7 @@ use super::Target;
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Effects {
     /// Files whose content the call shows.
-    pub reads: Vec<Target>,
+    pub reads: Vec<Read>,
     pub writes: Vec<Write>,
     pub history: Vec<HistoryChange>,
     /// It may write files that are not in `writes`.
@@ -21,6 +21,12 @@ pub struct Effects {
     pub applies_patch: bool,
     /// It brings back a stash, which may be merged on the way.
     pub unstashes: bool,
+    /// It makes a stash and leaves it there.
+    pub leaves_stash: bool,
+    /// It runs `hookledger restore`.
+    pub restores: bool,
+    /// It runs a git command that makes a commit or a stash.
+    pub commits: bool,
 }
 
 impl Effects {
@@ -32,6 +38,13 @@ impl Effects {
     pub fn is_only_a_patch(&self) -> bool {
         self.applies_patch && !self.may_write && self.runs.len() == 1
     }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Read {
+    pub target: Target,
+    /// Nothing after this line is shown. Zero for a search, which shows only what matches.
+    pub last_line: Option<usize>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -90,6 +103,7 @@ pub enum How {
         untracked: bool,
         ignored: bool,
         directories: bool,
+        repositories: bool,
     },
     /// Takes files into the index, and so into the next commit.
     Stage {
@@ -126,6 +140,7 @@ pub enum RefChange {
     Set {
         reference: String,
         to: Option<String>,
+        keeps_files: bool,
     },
     Amend,
     /// `pop` applies the stash first. No `entry` means all of them.

@@ -79,6 +79,7 @@ impl Walker {
         if !only_reports(subcommand, &args) {
             self.git_files(subcommand, &args);
             self.git_history(subcommand, &args);
+            self.effects.commits |= is_listed("commit merge revert cherry-pick am rebase stash", subcommand);
         }
         Stream::Unknown
     }
@@ -125,6 +126,9 @@ impl Walker {
                 Some(1..) => named(args.operands_from(1), HARD_RESET),
                 None if args.operand(0) == Some("HEAD") => named(args.operands_from(1), HARD_RESET),
                 None if args.operands == [Word::Unknown] => Vec::new(),
+                None if args.operands.len() > 1 && !paths[0].spelling().contains('.') => {
+                    named(paths, HARD_RESET)
+                }
                 _ => named(paths, How::Revert { to_index: true, resets_index: false }),
             },
             "restore" if args.has("-S --staged") && !args.has("-W --worktree") => named(paths, How::Unstage),
@@ -171,8 +175,14 @@ impl Walker {
             "submodule" => return self.git_submodule(args),
             _ => Vec::new(),
         };
+        // Resetting to another commit takes back the one that saved them.
+        let undoes_commit = subcommand == "reset"
+            && self.stashes.is_empty()
+            && args.operand(0).is_some_and(|commit| commit != "HEAD");
         let is_saved = |write: &Write| {
-            self.tracked_changes_saved && matches!(write.how, How::Revert { .. } | How::Unstage)
+            self.tracked_changes_saved
+                && !undoes_commit
+                && matches!(write.how, How::Revert { .. } | How::Unstage)
         };
         let writes: Vec<Write> = writes.into_iter().filter(|write| !is_saved(write)).collect();
         self.effects.writes.extend(writes);
@@ -188,6 +198,7 @@ impl Walker {
             untracked: !args.has("-X"),
             ignored: args.has("-x -X"),
             directories: args.has("-d") || !args.operands.is_empty(),
+            repositories: args.count("-f --force") > 1,
         };
         let here = [Word::Text(".".into())];
         let mut writes =
@@ -216,7 +227,7 @@ impl Walker {
                 self.effects.unstashes |= !is_listed("drop clear", action);
                 self.tracked_changes_saved = false;
                 let entry = args.operands.get(if action == "branch" { 2 } else { 1 }).map(Word::spelling);
-                let own = if entry.is_none() { self.stashes.pop() } else { None };
+                let own = if entry.is_none() && action != "apply" { self.stashes.pop() } else { None };
                 if is_listed("drop clear", action) {
                     // Stashed and dropped on one line is simply discarded.
                     self.effects.writes.extend(own.iter().flatten().flat_map(as_discards));
@@ -296,7 +307,7 @@ fn spare(writes: &mut [Write], patterns: Vec<String>) {
 }
 
 fn as_discards(stash: &Write) -> Vec<Write> {
-    let clean = How::Clean { untracked: true, ignored: false, directories: true };
+    let clean = How::Clean { untracked: true, ignored: false, directories: true, repositories: false };
     let hows = [HARD_RESET].into_iter().chain((stash.how == How::Stash { untracked: true }).then_some(clean));
     hows.map(|how| Write { how, ..stash.clone() }).collect()
 }

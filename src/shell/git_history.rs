@@ -11,8 +11,11 @@ impl Walker {
     }
 
     pub fn git_history(&mut self, subcommand: &str, args: &Args) {
-        let set =
-            |reference: String, to: Option<&str>| RefChange::Set { reference, to: to.map(str::to_owned) };
+        let set = |reference: String, to: Option<&str>| RefChange::Set {
+            reference,
+            to: to.map(str::to_owned),
+            keeps_files: false,
+        };
         let branch = |name: &str| format!("refs/heads/{name}");
         let names = args.operands.iter().filter_map(Word::text);
         let forced = args.has("-f --force");
@@ -20,7 +23,9 @@ impl Walker {
             ("reset", Some(commit))
                 if args.operands.len() == 1 && args.separator != Some(0) && commit != "HEAD" =>
             {
-                vec![set("HEAD".into(), Some(commit))]
+                let reference = self.branch.as_deref().map_or("HEAD".into(), branch);
+                let to = Some(commit.replacen("HEAD", self.branch.as_deref().unwrap_or("HEAD"), 1));
+                vec![RefChange::Set { reference, to, keeps_files: !args.has("--hard --keep --merge") }]
             }
             ("commit", _) if args.has("--amend") => vec![RefChange::Amend],
             ("branch", _) if args.has("-D") || (forced && args.has("-d --delete")) => {
@@ -39,35 +44,48 @@ impl Walker {
                 names.map(|name| set(format!("refs/tags/{name}"), None)).collect()
             }
             ("update-ref", Some(name)) => vec![set(name.into(), args.operand(1).filter(|_| !args.has("-d")))],
-            ("push", _) => forced_pushes(args),
+            ("push", _) => forced_pushes(args, self.branch.as_deref()),
             _ => Vec::new(),
         };
-        // The repository cannot say what will be reachable once the line has moved references itself.
-        if subcommand == "push" || !self.has_moved_references() {
-            changes.into_iter().for_each(|change| self.change_history(change));
+        let changes: Vec<RefChange> =
+            changes.into_iter().filter(|change| !self.is_unforeseeable(change)).collect();
+        changes.into_iter().for_each(|change| self.change_history(change));
+        if matches!(subcommand, "checkout" | "switch") && args.separator.is_none() {
+            let created = args.value("-b -B -c -C --create").and_then(Word::text);
+            let named = args
+                .operand(0)
+                .filter(|name| args.operands.len() == 1 && (subcommand == "switch" || !name.contains('.')));
+            self.branch = created.or(named).map(str::to_owned).or(self.branch.take());
         }
     }
 
-    fn has_moved_references(&self) -> bool {
+    /// The repository cannot say what will be reachable once the line itself has moved or added a reference.
+    fn is_unforeseeable(&self, change: &RefChange) -> bool {
+        let moves_head = matches!(change, RefChange::Amend)
+            || matches!(change, RefChange::Set { reference, .. } if reference == "HEAD");
+        let is_about = |name: &str| matches!(change, RefChange::Set { reference, .. } if reference.strip_prefix("refs/heads/") == Some(name));
         self.effects.runs.iter().any(|run| match &run.argv.iter().map(String::as_str).collect::<Vec<_>>()[..]
         {
-            ["git", "commit" | "merge" | "push", ..] | ["git", "checkout" | "switch", "-b" | "-c", ..] => {
-                true
+            ["git", "commit", ..] => moves_head,
+            ["git", "merge" | "push", rest @ ..] => moves_head || rest.iter().any(|name| is_about(name)),
+            ["git", "checkout" | "switch", "-b" | "-c", ..] => !matches!(change, RefChange::ForcePush { .. }),
+            ["git", "branch" | "tag", name, ..] => {
+                !name.starts_with('-') && !matches!(change, RefChange::ForcePush { .. })
             }
-            ["git", "branch" | "tag", name, ..] => !name.starts_with('-'),
             _ => false,
         })
     }
 }
 
-fn forced_pushes(args: &Args) -> Vec<RefChange> {
+fn forced_pushes(args: &Args, current: Option<&str>) -> Vec<RefChange> {
     let remote = args.operand(0).unwrap_or("origin");
     let push = |branch: Option<&str>, source: Option<&str>| RefChange::ForcePush {
         remote: remote.into(),
         branch: branch
             .filter(|name| *name != "HEAD")
+            .or(current)
             .map(|name| name.trim_start_matches("refs/heads/").into()),
-        source: source.map(str::to_owned),
+        source: source.map(|source| current.filter(|_| source == "HEAD").unwrap_or(source).to_owned()),
     };
     let (forced, deletes) = (args.has("-f --force --force-with-lease"), args.has("-d --delete"));
     if args.has("--mirror") || (forced && args.has("--all --branches")) {

@@ -18,7 +18,7 @@ mod target;
 mod walk;
 mod word;
 
-pub use effects::{Effects, GitScope, HistoryChange, How, RefChange, Run, Write};
+pub use effects::{Effects, GitScope, HistoryChange, How, Read, RefChange, Run, Write};
 pub use target::{Glob, Status, Target};
 
 /// The directories that a command can name without spelling them.
@@ -34,7 +34,7 @@ pub struct Dirs<'a> {
 pub fn analyze(command: &str, dirs: Dirs<'_>) -> Effects {
     let mut walker = walk::Walker::new(dirs);
     walker.script(command, walk::Flow { input: &word::Stream::Unknown, decides: true });
-    walker.effects
+    Effects { leaves_stash: !walker.stashes.is_empty(), ..walker.effects }
 }
 
 #[cfg(test)]

@@ -63,7 +63,7 @@ impl Walker {
             || args.values("-e --expression").chain(args.operands.first().filter(|_| has_script_operand));
         match command.role {
             Role::Inert => {}
-            Role::Reads => return self.show(name, files, flow),
+            Role::Reads => return self.show(name, files, last_line_shown(name, command, words), flow),
             Role::Sed | Role::Awk => {
                 let is_harmless = if command.role == Role::Sed {
                     scripts::sed_only_prints
@@ -74,7 +74,13 @@ impl Walker {
                     self.may_write();
                 }
                 if !args.has(command.in_place) {
-                    return self.show(name, files, flow);
+                    let ranges = scripts().map(|script| scripts::sed_last_line(&script.spelling()));
+                    let last_line = if command.role == Role::Sed && !args.has("-n --quiet") {
+                        None
+                    } else {
+                        ranges.max()
+                    };
+                    return self.show(name, files, last_line, flow);
                 }
             }
             Role::Writes(_) if args.has(command.in_place) => {}
@@ -91,7 +97,7 @@ impl Walker {
             Role::Opaque => return self.may_write(),
             Role::ReadsThenWrites => {
                 files.iter().skip(1).for_each(|file| self.write(file, How::Overwrite));
-                return self.show(name, &files[..files.len().min(1)], flow);
+                return self.show(name, &files[..files.len().min(1)], None, flow);
             }
             Role::Copies | Role::Moves | Role::Links => self.copy(command.role, &args),
             Role::Rsync => self.rsync(&args),
@@ -189,8 +195,13 @@ impl Walker {
         self.scope.previous_dirs.push(previous);
     }
 
-    fn show(&mut self, name: &str, files: &[Word], flow: Flow<'_>) -> Stream {
-        files.iter().for_each(|file| self.read(file));
+    fn show(&mut self, name: &str, files: &[Word], last_line: Option<usize>, flow: Flow<'_>) -> Stream {
+        if let Some(first) = self.scope.first_piped_read.filter(|_| files.is_empty()) {
+            self.effects.reads[first..]
+                .iter_mut()
+                .for_each(|read| read.last_line = last_line.or(read.last_line));
+        }
+        files.iter().for_each(|file| self.read(file, last_line));
         if files.is_empty() && is_listed("cat sort uniq tac", name) {
             flow.input.clone()
         } else {
@@ -277,8 +288,8 @@ impl Walker {
             || (role == Role::Links && !args.has("-f --force"));
         // `sort a > tmp && mv tmp a` builds on the file.
         let named = destination.targets(self.cwd()).unwrap_or_default();
-        let is_derived =
-            !self.effects.writes.is_empty() && named.iter().any(|target| self.effects.reads.contains(target));
+        let is_derived = !self.effects.writes.is_empty()
+            && named.iter().any(|target| self.effects.reads.iter().any(|read| read.target == *target));
         let how = if is_careful || is_derived { How::Edit } else { How::Overwrite };
         for source in sources {
             if role == Role::Moves {
@@ -304,6 +315,16 @@ impl Walker {
         self.may_write();
         if !args.has("-n --dry-run") {
             self.copy(Role::Copies, args);
+            // What the source holds is not known, so all that is at the destination may go.
+            let mirrors = args.has("--delete --del --delete-after --delete-before")
+                && !args.has("--exclude --exclude-from -f --filter");
+            if let [source, destination] = &args.operands[..]
+                && mirrors
+                && source.spelling().ends_with('/')
+                && !destination.spelling().contains(':')
+            {
+                self.write(destination, How::Delete { recursive: true });
+            }
         }
     }
 
@@ -323,6 +344,7 @@ impl Walker {
         if args.has("-h --help -V --version --dry-run") || is_listed(REPORTING_SUBCOMMANDS, subcommand) {
             return;
         }
+        self.effects.restores |= subcommand == "restore";
         if is_listed(PERSON_ONLY_SUBCOMMANDS, subcommand) {
             self.effects.person_only = Some(subcommand.into());
         }
@@ -330,6 +352,16 @@ impl Walker {
             args.values("-C").for_each(|dir| walker.change_directory(dir));
             walker.may_write()
         });
+    }
+}
+
+/// `tail` is taken like `head`: either shows a whole file only if it has no more lines than that.
+fn last_line_shown(name: &str, command: &Command, words: &[Word]) -> Option<usize> {
+    let number = |word: &Word| word.text()?.trim_start_matches(['-', 'n']).parse().ok();
+    match name {
+        "head" | "tail" => Some(words.iter().find_map(number).unwrap_or(10)),
+        "jq" | "yq" => None,
+        _ => command.script_options.map(|_| 0),
     }
 }
 

@@ -49,3 +49,12 @@ pub(super) fn awk_only_prints(script: &str) -> bool {
         && !script.replace("||", "").contains('|')
         && !statements.any(|rest| rest.contains('>'))
 }
+
+/// The end of the last range that a script such as `1,200p` prints; zero for any other script.
+pub(super) fn sed_last_line(script: &str) -> usize {
+    let end = |command: &str| match command.trim().strip_suffix('p')?.rsplit(',').next()? {
+        "" | "$" => Some(usize::MAX),
+        number => number.parse().ok(),
+    };
+    script.split(';').filter_map(end).max().unwrap_or(0)
+}

@@ -97,8 +97,9 @@ fn a_command_reaches_the_files_that_a_shell_would_give_it() {
 
 #[test]
 fn the_files_that_a_command_shows_are_its_reads() {
-    let reads = effects("head -n 5 a; rg -e x b; grep -A 2 pattern c; wc -l d; sort < e").reads;
-    assert_eq!(reads, ["/p/a", "/p/b", "/p/c", "/p/e"].map(Target::path));
+    let reads = effects("head -n 5 a; rg -e x b; nl c | sed -n '1,9p;20,30p'; wc -l d; sort < e").reads;
+    let expected = [("/p/a", Some(5)), ("/p/b", Some(0)), ("/p/c", Some(30)), ("/p/e", None)];
+    assert_eq!(reads, expected.map(|(path, last_line)| Read { target: Target::path(path), last_line }));
 }
 
 proptest::proptest! {

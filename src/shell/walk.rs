@@ -7,7 +7,7 @@ use brush_parser::ast::{self, CommandPrefixOrSuffixItem as Item, CompoundCommand
 use brush_parser::{ParserOptions, Token};
 
 use super::word::{Stream, Word};
-use super::{Dirs, Effects, How, Write};
+use super::{Dirs, Effects, How, Read, Write};
 use crate::base::text::is_listed;
 
 /// Past any of these limits the command "may write".
@@ -30,6 +30,8 @@ pub(super) struct Scope {
     pub arguments: Option<Vec<Word>>,
     pub exits_on_error: bool,
     pub pipefail: bool,
+    /// In a pipeline, the index of the first read whose content flows through it.
+    pub first_piped_read: Option<usize>,
 }
 
 /// How a command is connected to those around it.
@@ -58,6 +60,8 @@ pub(super) struct Walker {
     pub stashes: Vec<Vec<Write>>,
     /// An earlier part of the line committed or stashed every tracked change.
     pub tracked_changes_saved: bool,
+    /// The branch that an earlier part of the line switched to.
+    pub branch: Option<String>,
     functions: HashMap<String, Rc<Compound>>,
     depth: usize,
     steps: usize,
@@ -121,8 +125,9 @@ impl Walker {
         }
     }
 
-    pub fn read(&mut self, word: &Word) {
-        self.effects.reads.extend(word.targets(self.cwd()).unwrap_or_default());
+    pub fn read(&mut self, word: &Word, last_line: Option<usize>) {
+        let targets = word.targets(self.cwd()).unwrap_or_default();
+        self.effects.reads.extend(targets.into_iter().map(|target| Read { target, last_line }));
     }
 
     /// Runs `inner` one level deeper, within the limits.
@@ -212,12 +217,16 @@ impl Walker {
         if let [command] = &pipeline.seq[..] {
             return self.command(command, flow);
         }
+        let first_read = self.effects.reads.len();
         pipeline.seq.iter().enumerate().fold(flow.input.clone(), |input, (index, command)| {
             let flow = Flow {
                 input: &input,
                 ..flow.only_if(self.scope.pipefail || index + 1 == pipeline.seq.len())
             };
-            self.subshell(|walker| walker.command(command, flow))
+            self.subshell(|walker| {
+                walker.scope.first_piped_read = Some(first_read);
+                walker.command(command, flow)
+            })
         })
     }
 
@@ -393,7 +402,7 @@ impl Walker {
         for file in self.expand(&word.value) {
             match how {
                 Some(how) => self.write(&file, how),
-                None => self.read(&file),
+                None => self.read(&file, None),
             }
         }
         how.is_none().then_some(Stream::Unknown)

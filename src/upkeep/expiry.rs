@@ -14,7 +14,7 @@ use crate::ledger::views::Files;
 use crate::ledger::{Body, Home, Ledger, Record, SessionId};
 use crate::project::Project;
 use crate::settings::Settings;
-use crate::worktree::{VersionId, Versions};
+use crate::worktree::{VersionId, Versions, forget_scans};
 
 const INTERVAL: Duration = Duration::from_hours(6);
 /// A version this young may belong to a scan that has not recorded it yet.
@@ -61,6 +61,7 @@ fn in_use(ledger: &Ledger, now: Timestamp) -> Result<HashSet<VersionId>> {
             // What a deleted worktree held was discarded with it, and ages from now.
             let versions = Versions::in_project(ledger.dir(), true);
             held.iter().for_each(|version| versions.mark_discarded(*version));
+            forget_scans(ledger.dir())?;
             let mut transaction = ledger.begin()?;
             transaction.push(Record::new(
                 now,
@@ -97,10 +98,13 @@ pub fn expire(home: &Home, settings: &Settings, now: Timestamp) -> Result<Expire
     let is_old = |last_used| now.since(last_used) > settings.version_age_limit();
     candidates
         .sort_by_key(|(_, version)| (!is_old(version.last_used), version.was_discarded, version.last_used));
+    // What is still uncommitted cannot go, so it must not push out all that can.
+    let mut old_bytes: u64 = candidates.iter().map(|(_, version)| version.size).sum();
     for (store, version) in candidates {
-        if !is_old(version.last_used) && expired.kept_bytes <= settings.version_bytes_limit() {
+        if !is_old(version.last_used) && old_bytes <= settings.version_bytes_limit() {
             break;
         }
+        old_bytes -= version.size;
         if home.is_writable() {
             store.remove(version.id)?;
         }

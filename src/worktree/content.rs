@@ -151,3 +151,8 @@ pub fn same_content(one: Option<Content>, other: Option<Content>) -> bool {
         _ => one.is_none() && other.is_none(),
     }
 }
+
+/// A small stand-in for a file's bytes, which is the same whether or not they are committed.
+pub fn content_key(content: Option<Content>) -> u32 {
+    crate::base::fingerprint(&content.map(|content| content.blob)) as u32
+}

@@ -55,22 +55,33 @@ pub fn new_lines<'a>(old: &'a [u8], new: &'a [u8]) -> impl Iterator<Item = (usiz
         .filter(move |(_, line)| !line.is_empty() && !known.contains(line))
 }
 
-/// Whether `after` has lost the work that `before` added to `base`, rather than changed it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Loss {
+    None,
+    Most,
+    All,
+}
+
+/// How much `after` has lost of the work that `before` added to `base`, rather than changed it.
 ///
 /// Judged by words, so that formatting or renaming is no loss: more than half of the words on
 /// the added lines must be gone, counting only those that are new to the file if there are any.
-pub fn loses_work(base: &[u8], before: &[u8], after: &[u8]) -> bool {
+pub fn loss(base: &[u8], before: &[u8], after: &[u8]) -> Loss {
     fn words(text: &[u8]) -> impl Iterator<Item = &[u8]> {
         text.split(|byte| byte.is_ascii() && !byte.is_ascii_alphanumeric()).filter(|word| !word.is_empty())
     }
     if !is_text(before) || !is_text(after) {
-        return false;
+        return Loss::None;
     }
     let (old, remaining): (HashSet<&[u8]>, HashSet<&[u8]>) = (words(base).collect(), words(after).collect());
     let added: HashSet<&[u8]> = new_lines(base, before).flat_map(|(_, line)| words(line)).collect();
     let fresh: HashSet<&[u8]> = added.difference(&old).copied().collect();
     let telling = if fresh.is_empty() { added } else { fresh };
-    telling.difference(&remaining).count() * 2 > telling.len()
+    match telling.difference(&remaining).count() {
+        gone if gone * 2 <= telling.len() => Loss::None,
+        gone if gone < telling.len() => Loss::Most,
+        _ => Loss::All,
+    }
 }
 
 #[cfg(test)]
@@ -80,7 +91,11 @@ mod tests {
     #[test]
     fn formatting_loses_no_work_but_regenerating_does() {
         let (base, before) = (b"fn a() {}\n", b"fn a() {}\nfn refresh(token:Token){renew(token)}\n");
-        assert!(!loses_work(base, before, b"fn a() {}\nfn refresh(token: Token) {\n    renew(token)\n}\n"));
-        assert!(loses_work(base, before, b"fn a() {}\nfn generated() {}\n"));
+        assert_eq!(
+            loss(base, before, b"fn a() {}\nfn refresh(token: Token) {\n    renew(token)\n}\n"),
+            Loss::None
+        );
+        assert_eq!(loss(base, before, b"fn a() {}\nfn refresh() {}\n"), Loss::Most);
+        assert_eq!(loss(base, before, b"fn a() {}\nfn generated() {}\n"), Loss::All);
     }
 }

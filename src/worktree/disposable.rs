@@ -37,15 +37,11 @@ pub fn is_build_file(file: &RepoPath) -> bool {
 }
 
 impl super::Worktree {
-    /// Whether `path` is build output, or lies in a directory of it.
-    pub fn is_disposable(&self, path: &RepoPath) -> bool {
-        let mut dirs = path.lineage().skip(1).filter(|dir| dir != path);
-        let looks_built = is_build_file(path) && self.is_ignored(path, false);
-        let is_built = looks_built
-            || dirs.any(|dir| {
-                let on_disk = dir.under(&self.root);
-                is_cache_dir(&on_disk) || (is_build_dir(&on_disk) && self.is_ignored(&dir, true))
-            });
+    pub fn is_in_build_dir(&self, path: &RepoPath) -> bool {
+        let is_built = path.parent().lineage().skip(1).any(|dir| {
+            let on_disk = dir.under(&self.root);
+            is_cache_dir(&on_disk) || (is_build_dir(&on_disk) && self.is_ignored(&dir, true))
+        });
         is_built && self.committed(path).is_none()
     }
 }

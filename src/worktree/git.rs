@@ -10,15 +10,19 @@ use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, ensure};
 
-use super::{Content, Repository};
+use super::{Content, Repository, Worktree};
 use crate::base::env;
-use crate::base::path::{RepoPath, resolve};
+use crate::base::path::{RepoPath, is_temporary, resolve};
 
-/// The first `program` on `PATH` that lies neither in `workspace` nor in a temporary directory.
+/// The first `program` on `PATH` that lies in no temporary directory, and in no worktree of
+/// `workspace` or of the directory where the host started us.
 pub fn trusted_program(program: &str, workspace: &Path) -> Option<PathBuf> {
-    let writable = [workspace.to_owned(), resolve(&std::env::temp_dir()), resolve(Path::new("/tmp"))];
-    let is_writable =
-        |path: &Path| writable.iter().any(|dir| dir.parent().is_some() && path.starts_with(dir));
+    let session = Worktree::around(&std::env::current_dir().unwrap_or_else(|_| workspace.into()));
+    let writable =
+        [Worktree::at(workspace).siblings(), session.siblings(), vec![workspace.to_owned()]].concat();
+    let is_writable = |path: &Path| {
+        is_temporary(path) || writable.iter().any(|dir| dir.parent().is_some() && path.starts_with(dir))
+    };
     env::programs(program)
         .find(|path| path.is_absolute() && !is_writable(path) && !is_writable(&resolve(path)))
 }

@@ -13,14 +13,14 @@ use rustix::fd::AsFd;
 use rustix::fs::{AtFlags, CWD, FileType, OFlags};
 use serde::{Deserialize, Serialize};
 
-use super::{Content, ObjectId, Repository, Store, Versions, Worktree};
+use super::{Content, ObjectId, Repository, Store, VersionId, Versions, Worktree};
 use crate::base::path::RepoPath;
 use crate::base::time::Timestamp;
 
 /// Larger files are noticed but not kept.
 pub const MAX_FILE_BYTES: u64 = 128 << 20;
 /// An ignored file this large is a database or a binary, and may change on every call.
-const MAX_IGNORED_FILE_BYTES: u64 = 16 << 20;
+pub const MAX_IGNORED_FILE_BYTES: u64 = 16 << 20;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Stat {
@@ -159,6 +159,14 @@ fn stored_blob_id(repository: Option<&Repository>, bytes: &[u8], base: Option<Co
 }
 
 impl Repository {
+    /// Git LFS commits a pointer that names the content's SHA-256, so this filter need not be run.
+    fn is_large_file_pointer(&self, base: &Content, bytes: &[u8]) -> bool {
+        let names_content = |pointer: Vec<u8>| {
+            pointer.len() < 1_024 && pointer.contains_str(format!("oid sha256:{}", VersionId::of(bytes)))
+        };
+        self.common_dir().join("lfs").exists() && self.blob(base.blob).is_ok_and(names_content)
+    }
+
     pub(super) fn matches_base(&self, content: &Content, base: &Content) -> bool {
         content.same_bytes(base)
             && (content.is_executable() == base.is_executable() || !self.config().trusts_mode)
@@ -184,7 +192,9 @@ impl Keeper<'_> {
         };
         let content = Content { blob, mode: stat.mode, size: stat.size, store: Store::Nowhere };
         if let Some((repository, base)) = repository.zip(base)
-            && (repository.matches_base(&content, &base) || is_filtered_base(&content))
+            && (repository.matches_base(&content, &base)
+                || bytes.as_ref().is_ok_and(|bytes| repository.is_large_file_pointer(&base, bytes))
+                || is_filtered_base(&content))
         {
             return base;
         }

@@ -19,9 +19,9 @@ mod scan_cache;
 mod staged;
 mod versions;
 
-pub use content::{Content, ObjectId, Store, VersionId, same_content};
+pub use content::{Content, ObjectId, Store, VersionId, content_key, same_content};
 pub use discover::{Worktree, WorktreeId};
-pub use inspect::{FileState, Hint, Keeper, MAX_FILE_BYTES, Stat};
+pub use inspect::{FileState, Hint, Keeper, MAX_FILE_BYTES, MAX_IGNORED_FILE_BYTES, Stat};
 pub use refs::{HeadMark, Move};
 pub use repository::{CommitSummary, Repository};
 pub use scan::{OpaqueDir, Scan, ScannedRepository, forget_scans};

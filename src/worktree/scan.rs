@@ -36,6 +36,8 @@ pub struct Scan {
     /// Files and directories that were passed over at a limit: neither judged nor kept.
     pub unread: Vec<RepoPath>,
     pub opaque: Vec<OpaqueDir>,
+    /// Ignored directories that were there at the last scan and are gone.
+    pub vanished: Vec<RepoPath>,
     pub repositories: Vec<ScannedRepository>,
     /// No complete scan came before this one, so what it finds may be of any age.
     pub is_first: bool,
@@ -72,8 +74,13 @@ impl Worktree {
             scan.is_first |= (old.dirs.is_empty() && repository.prefix.is_root())
                 || old.dirs.iter().any(|dir| !dir.unread.is_empty());
             let mark = repository.mark();
+            let was_opaque: Vec<RepoPath> =
+                old.dirs.iter().flat_map(|dir| dir.opaque.iter().map(|name| dir.path.child(name))).collect();
             let Refreshed { cache, changed, new_dirs } =
                 refresh(&repository, old, tracked_only, keeper, &limits);
+            let vanished =
+                was_opaque.iter().filter(|dir| changed && Stat::of(&dir.under(&repository.root)).is_none());
+            scan.vanished.extend(vanished.map(|dir| repository.prefix.join(dir)));
             if changed && save {
                 // Without it the next scan is slower, and no less right.
                 let _ = disk::save_cache(&cache_path, &cache);

@@ -53,9 +53,11 @@ fn overlapping_calls_keep_what_they_name_and_the_rest_is_uncertain() {
 fn a_save_during_a_long_call_is_not_the_agents_own() {
     let repo = Repo::with(FILES);
     let agent = repo.session("build");
-    agent.call("Bash", json!({"command": "git checkout -- . && echo x >> b && ./build"}), |_| {
-        repo.try_sh("echo x >> b; echo saved >> a; sleep 3.1").code.unwrap()
-    });
+    agent.call(
+        "Bash",
+        json!({"command": "git checkout -- . && echo x >> b && prettier --write . && cp ../x ."}),
+        |_| repo.try_sh("echo x >> b; echo saved >> a; sleep 3.1").code.unwrap(),
+    );
     assert_eq!(
         (repo.authors("a").concat(), repo.authors("b").concat()),
         (format!("{}?", agent.id), agent.id.clone())
@@ -120,4 +122,17 @@ fn a_call_without_an_end_closes_with_the_turn() {
         (repo.authors("a").concat(), repo.authors("b").concat()),
         (agent.id.clone(), "outside".into())
     );
+}
+
+#[test]
+fn authors_stay_while_any_of_their_work_does() {
+    let repo = Repo::with(FILES);
+    let agent = repo.session("work");
+    repo.write("a", "alpha\none two three four\n");
+    repo.write("b", "beta\nby hand\n");
+    agent.shell("f=$(basename a); printf 'alpha\\none\\n' > $f");
+    agent.shell("f=$(basename b); cp $f copy; echo more >> $f");
+    assert_eq!([repo.authors("a"), repo.authors("b")], [[agent.id.as_str(), "outside"]; 2]);
+    assert_has(agent.shell("f=$(basename b); echo other > $f").advice(), &["removed uncommitted changes"]);
+    assert_eq!(repo.authors("b"), [agent.id.as_str()]);
 }

@@ -253,7 +253,7 @@ fn over_the_size_limit_discarded_versions_go_last() {
         std::fs::File::open(file.unwrap().path()).unwrap().set_modified(a_minute_ago).unwrap();
     }
     repo.user_settings("[versions]\nmax_mib = 1\n");
-    assert_eq!(repo.json("gc")["removed_versions"], 2);
+    assert_eq!(repo.json("gc")["removed_versions"], 1);
     repo.cli(&format!("restore --before {}", call.id)).ok();
     assert_eq!(repo.read("precious").len(), 700_000);
 }

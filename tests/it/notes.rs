@@ -122,7 +122,7 @@ fn the_right_note_is_recalled_for_related_prompts_and_none_for_unrelated_ones() 
             println!("{row:?}\n{recalled}");
         }
     }
-    //HIDE println!("(split, related): (recalled, prompts) {counts:?}");
+    println!("(split, related): (recalled, prompts) {counts:?}");
     let recalled = |is_related| counts[&("tune", is_related)].0 + counts[&("held-out", is_related)].0;
     assert!(recalled(true) >= 45 && recalled(false) <= 2);
 }

@@ -20,7 +20,7 @@ fn a_session_is_recorded_and_the_next_one_is_briefed() {
         say("Refresh is in."),
     ];
     let first = repo.codex(&["add token refresh"], steps);
-    assert_lacks(first.last_input(), &["hookledger briefing", "hookledger:"]);
+    assert_lacks(first.last_input(), &["hookledger briefing", "\nhookledger:"]);
 
     let edits: Vec<_> =
         repo.records("edit").iter().map(|edit| (edit["session"].clone(), edit["path"].clone())).collect();

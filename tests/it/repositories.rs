@@ -37,7 +37,8 @@ fn the_scan_agrees_with_git_status_after_every_step() {
         "git config core.fileMode false",
         "echo '*.txt eol=crlf' > .gitattributes; git add .; git commit -qm eol; rm crlf.txt; git checkout -q .; touch crlf.txt",
         "git config filter.up.clean 'tr a-z A-Z'; echo '*.up filter=up' >> .gitattributes; echo low > x.up; sleep 0.05; git add .; git commit -qm up",
-        "git sparse-checkout set --sparse-index build",
+        "mkdir .git/lfs; git config filter.lfs.clean 'echo oid sha256:$(shasum -a 256 | cut -c1-64)'; echo '*.bin filter=lfs' >> .gitattributes; echo big > x.bin; git add .; git commit -qm lfs; touch x.bin",
+        "git config --remove-section filter.lfs; git rm -qf x.bin; git commit -qm plain; git sparse-checkout set --sparse-index build",
         "git sparse-checkout disable; git reset -q HEAD~1",
     ];
     for step in steps {

@@ -117,8 +117,11 @@ fn ignored_files_are_guarded_and_build_output_is_not() {
     ] {
         agent.shell(command).assert_silent();
     }
-    for command in ["rm -rf data", "rm -r data/sets", "rm data/sets/*", "git clean -fdx"] {
+    for command in ["rm -rf data", "rm -r data/sets", "git clean -fdx"] {
         assert_has(agent.propose(command).refusal, &["data/", "not kept"]);
+    }
+    for command in ["rm data/sets/*", "find . -name '*.csv' -delete", "rm */*/*.csv"] {
+        assert_has(agent.propose(command).refusal, &["data/sets/x.csv"]);
     }
     assert_has(agent.propose("rm .env data/sets/x.csv").refusal, &["  .env", "x.csv"]);
 }
@@ -233,7 +236,7 @@ fn an_overlap_is_said_once_for_each_change_and_not_after_the_commit() {
     assert_snapshot!(agent.edit("src/auth.rs", "fn login() {}\nfn refresh() {}\n// 1\n").advice(), @r#"
     hookledger: this edit touches files in which another agent has uncommitted changes:
       src/auth.rs   +1 -0   codex/clear-stoat, just now, working on "add token refresh"
-    Their changes are in the same file as yours; reverting or committing it takes both.
+    Reverting or committing such a file takes their changes too. hookledger's `send` tool reaches them.
     "#);
     agent.edit("src/auth.rs", "fn login() {}\nfn refresh() {}\n// 2\n").assert_silent();
     assert_has(
@@ -304,10 +307,96 @@ fn a_script_that_reformats_others_work_discards_nothing_but_one_that_regenerates
 fn another_repository_is_guarded_and_recorded_in_its_own_ledger() {
     let repo = Repo::outside_tmp(FILES);
     repo.sh("git clone -q . ../library && git clone -q . ../tmp/scratch && echo work > ../library/README.md");
+    std::thread::sleep(std::time::Duration::from_millis(20));
     let agent = repo.session("tidy up");
     assert_has(agent.propose("git -C ../library checkout .").refusal, &["README.md"]);
     assert_has(agent.propose("rm -rf ../library").refusal, &["another repository's history"]);
     agent.propose("rm -rf ../tmp/scratch").assert_silent();
     agent.edit("../library/new.rs", "new").assert_silent();
     assert_eq!(repo.json("-C ../library status")["sessions"][0]["files"], json!(["new.rs"]));
+    assert_has(
+        agent.shell("cd ../library && f=$(basename README.md) && rm $f").advice(),
+        &["restore -C ", "library --before"],
+    );
+    agent.end();
+    assert_eq!(repo.json("-C ../library status")["sessions"][0]["live"], false);
+}
+
+#[test]
+fn a_clear_that_could_be_either_of_two_sessions_continues_neither() {
+    let repo = Repo::with(FILES);
+    let (peer, agent) = two_agents(&repo);
+    agent.stop();
+    peer.stop();
+    let cleared = repo.agent("codex");
+    cleared.start("clear");
+    assert_has(cleared.propose("git checkout .").refusal, &["add token refresh"]);
+}
+
+#[test]
+fn a_glance_at_a_file_is_not_reading_it() {
+    let repo = Repo::with(FILES);
+    let agent = repo.session("rewrite");
+    repo.write("README.md", "one\ntwo\nthree\n");
+    for glance in ["head -1 README.md", "grep -c x README.md", "cat README.md | sed -n 1,2p"] {
+        agent.shell(glance);
+        assert_has(
+            agent.propose(&format!("echo {} > README.md", repo.next_number())).refusal,
+            &["has not read"],
+        );
+    }
+    agent.shell("sed -n 3,9p README.md");
+    agent.propose("echo new > README.md").assert_silent();
+}
+
+#[test]
+fn committing_others_work_does_not_make_it_ones_own_to_throw_away() {
+    let repo = Repo::with(FILES);
+    let agent = repo.session("tidy");
+    repo.write("README.md", "by hand\n");
+    assert_has(agent.propose("git commit -am wip && git reset --hard HEAD~1").refusal, &["README.md"]);
+    agent.shell("git stash; git stash apply").assert_silent();
+    agent.shell("git stash drop").assert_silent();
+    agent.shell("git commit -qam wip").assert_silent();
+    assert_has(agent.shell("git reset --hard HEAD~1").refusal(), &["made of others' uncommitted changes"]);
+    repo.cli(&format!("restore --before {}", agent.shell("git reset --hard HEAD~1").id)).ok();
+    assert_eq!(
+        (repo.read("README.md").as_str(), repo.authors("README.md").concat().as_str()),
+        ("by hand\n", "outside")
+    );
+}
+
+#[test]
+fn a_line_is_judged_by_the_branch_that_it_switches_to() {
+    let repo = Repo::with(FILES);
+    repo.sh("git switch -qc side && git commit -q --allow-empty -m 'On the side' && git switch -q main");
+    let agent = repo.session("push");
+    agent.propose("git switch side && git push --force-with-lease").assert_silent();
+    agent.propose("git merge side && git branch -D side").assert_silent();
+    assert_has(
+        agent.propose("git commit --allow-empty -m x && git branch -D side").refusal,
+        &["On the side"],
+    );
+    repo.sh("git switch -q side");
+    assert_has(agent.propose("git switch main && git push -f").refusal, &["origin/main"]);
+}
+
+#[test]
+fn what_hides_from_a_scan_is_kept_or_at_least_named() {
+    let repo = Repo::with(FILES);
+    repo.sh("git init -q nested; mkdir data target; echo one > data/forced; git add -f data/forced; echo two > data/forced; echo x > model.o; touch target/x");
+    let agent = repo.session("clean up");
+    assert_has(agent.propose("git clean -ffd").refusal, &["nested/.git/"]);
+    for (command, path, text) in
+        [("git reset --hard", "data/forced", "two\n"), ("rm model.o", "model.o", "x\n")]
+    {
+        repo.cli(&format!("restore --before {}", agent.insist(command).id)).ok();
+        assert_eq!(repo.read(path), text);
+    }
+    repo.write("wipe.sh", "rm -rf data target");
+    let advice = agent.shell("sh wipe.sh").advice();
+    assert!(
+        advice.contains("data/ ") && advice.contains("not kept") && !advice.contains("target"),
+        "{advice}"
+    );
 }

@@ -9,12 +9,14 @@ use crate::ledger::journal::Line;
 use crate::ledger::record::{Command, Finding, Sighting, Source, Verdict};
 use crate::ledger::shared::Message;
 use crate::ledger::{Actor, Body, CallId, Outcome, Record, SessionId, State, View};
+use crate::worktree::WorktreeId;
 
 const MAX_COMMANDS: usize = 8;
 const MAX_SEEN: usize = 1_000;
 const MAX_TOLD: usize = 1_000;
 const MAX_REFUSALS: usize = 32;
 const MAX_INBOX: usize = 200;
+const MAX_VISITED: usize = 8;
 const MAX_EVENTS: usize = 64;
 
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -30,6 +32,8 @@ pub struct Context {
     pub refusals: Vec<Refusal>,
     /// Messages that wait for it, each with its sender and time.
     pub inbox: Vec<(Actor, Timestamp, Message)>,
+    /// Worktrees of other projects in which it has worked.
+    pub visited: Vec<WorktreeId>,
     seen: Vec<Seen>,
     told: Vec<u64>,
 }
@@ -97,7 +101,7 @@ impl Context {
     }
 
     fn read(&mut self, sightings: &[Sighting]) {
-        sightings.iter().for_each(|sighting| self.see(sighting.file, sighting.changed, true));
+        sightings.iter().for_each(|sighting| self.see(sighting.file, sighting.changed, !sighting.partial));
     }
 
     /// Looking around is the first to be forgotten, so that it cannot crowd out the last test run.
@@ -180,6 +184,7 @@ impl View for Context {
                 self.inbox
                     .drain(..self.inbox.iter().take(*count).take_while(|(_, at, _)| at <= through).count());
             }
+            Body::Visit { worktree } => push_bounded(&mut self.visited, worktree.clone(), MAX_VISITED),
             Body::Recovered => self.recovery = Recovery::Given,
             _ => {}
         }

@@ -78,6 +78,13 @@ pub struct OpenCall {
     pub discarded: Vec<(WorktreeId, RepoPath, Uncommitted)>,
 }
 
+impl OpenCall {
+    /// Some hosts number their calls, so the id alone does not tell.
+    pub fn is(&self, actor: &Actor, id: &CallId) -> bool {
+        self.id == *id && self.actor == *actor
+    }
+}
+
 impl Uncommitted {
     pub fn latest_change(&self) -> Timestamp {
         self.authors.last().map(|author| author.changed).unwrap_or_default()
@@ -134,14 +141,12 @@ impl Files {
             _ => edit.inherited.clone(),
         };
         if edit.inherited.is_empty() {
-            let suspect = edit.uncertain.first().map(|suspect| &suspect.actor);
-            let actor = suspect.unwrap_or(&record.actor).clone();
-            let author = Author { actor, changed: edit.changed, uncertain: suspect.is_some() };
+            let author = edit.author(&record.actor);
             authors
                 .retain(|earlier| (&earlier.actor, earlier.uncertain) != (&author.actor, author.uncertain));
             authors.push(author);
         }
-        if authors.len() > MAX_AUTHORS {
+        while authors.len() > MAX_AUTHORS {
             // Dropping the only trace of another owner would let their work be discarded in silence.
             let repeated = (0..MAX_AUTHORS)
                 .find(|&index| authors[index + 1..].iter().any(|later| later.is(&authors[index].actor)));
@@ -162,8 +167,8 @@ impl Files {
 
     fn blame(&mut self, edit: &Edit, record: &Record, lost: &Uncommitted) {
         for open in &mut self.open_calls {
-            let is_suspect = edit.uncertain.iter().any(|suspect| suspect.call == open.id);
-            if (is_suspect || record.call.as_ref() == Some(&open.id))
+            let is_suspect = edit.uncertain.iter().any(|suspect| open.is(&suspect.actor, &suspect.call));
+            if (is_suspect || record.call.as_ref().is_some_and(|id| open.is(&record.actor, id)))
                 && lost.others(&open.actor).next().is_some()
             {
                 open.discarded.push((edit.worktree.clone(), edit.path.clone(), lost.clone()));
@@ -174,7 +179,7 @@ impl Files {
     fn opened(&mut self, call: &Call, record: &Record) {
         let id = record.call.clone().unwrap_or_default();
         self.open_calls.retain(|open| {
-            let is_same = open.id == id && open.actor == record.actor && open.call.worktree == call.worktree;
+            let is_same = open.is(&record.actor, &id) && open.call.worktree == call.worktree;
             !is_same && record.at.since(open.began) < MAX_CALL_AGE
         });
         let mut overlapped = false;
@@ -256,8 +261,8 @@ impl View for Files {
                 staged.remove(path);
                 staged.extend(content.map(|content| (path.clone(), content)));
             }
-            Body::Head { worktree, repository, mark } => {
-                self.worktree(worktree).heads.insert(repository.clone(), mark.clone());
+            Body::Head(head) => {
+                self.worktree(&head.worktree).heads.insert(head.repository.clone(), head.mark.clone());
             }
             Body::Commit { id, holds_others_work } => {
                 push_bounded(&mut self.commits, (*id, actor.clone(), *holds_others_work), MAX_COMMITS);

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::base::area::Area;
 use crate::base::path::RepoPath;
-use crate::base::terms::{Term, terms};
+use crate::base::terms::{Term, as_tag, terms};
 use crate::base::time::Timestamp;
 use crate::ledger::journal::Line;
 use crate::ledger::shared::Note;
@@ -118,7 +118,9 @@ impl NoteIndex {
             .chain(paths)
             .collect::<Vec<_>>()
             .join(" ");
-        let terms: Vec<Term> = terms(&text).into_iter().map(|(term, _)| term).take(u8::MAX.into()).collect();
+        let tags = terms(&note.tags.join(" and ")).into_iter().map(|(term, _)| as_tag(term));
+        let terms: Vec<Term> =
+            tags.chain(terms(&text).into_iter().map(|(term, _)| term)).take(u8::MAX.into()).collect();
         // A note about particular files comes back with them.
         let rank = match note.important {
             true => Self::IMPORTANT,

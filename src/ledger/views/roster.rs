@@ -29,6 +29,8 @@ pub struct Presence {
     pub ended: bool,
     /// It ended by `/clear`, and no session has continued it yet.
     pub awaits_successor: bool,
+    /// A session has taken over from it after a `/clear`.
+    pub is_continued: bool,
     /// It was asked for something or changed something.
     pub has_story: bool,
     life_lock: Option<String>,
@@ -102,7 +104,10 @@ impl View for Roster {
     fn keys(record: &Record) -> Vec<()> {
         // A peer's scan may record a session's edit, which is no sign of that session's life.
         let is_own = record.event.is_some()
-            || !matches!(record.body, Body::Edit(_) | Body::Commit { .. } | Body::Staged { .. });
+            || !matches!(
+                record.body,
+                Body::Edit(_) | Body::Commit { .. } | Body::Staged { .. } | Body::Head { .. }
+            );
         if record.actor.session.is_agent() && is_own { vec![()] } else { Vec::new() }
     }
 
@@ -117,13 +122,14 @@ impl View for Roster {
         presence.last_seen = record.at;
         presence.ended = matches!(record.body, Body::End { .. });
         presence.awaits_successor = matches!(record.body, Body::End { cleared: true });
+        presence.is_continued &= presence.ended;
         match &record.body {
             Body::Start(start) => {
                 presence.life_lock = start.life_lock.clone().or(presence.life_lock);
                 presence.has_story |= start.source == Source::Resume;
                 let cleared = start.continues.as_ref().filter(|_| start.source == Source::Clear);
                 for earlier in self.0.iter_mut().filter(|earlier| Some(&earlier.session().id) == cleared) {
-                    (earlier.ended, earlier.awaits_successor) = (true, false);
+                    (earlier.ended, earlier.awaits_successor, earlier.is_continued) = (true, false, true);
                 }
             }
             Body::Prompt { .. } | Body::Patch | Body::Command(_) | Body::Handover(_) => {

@@ -21,7 +21,7 @@ const MAX_AGENTS: usize = 64;
 
 /// A prompt made only of these words steers a task, but does not state one.
 const FILLER: &str = "a again ahead all alright and carry continue cool do done fine go going good great it k keep \
-    let's lets lgtm looks next nice no now ok okay on perfect please proceed resume retry right sounds sure thank \
+    let's lets lgtm looks next nice now ok okay on perfect please proceed resume retry right sounds sure thank \
     thanks that the then try with work working y yeah yep yes you 继续 好的 続けて";
 
 #[derive(Debug, Default, Serialize, Deserialize)]
