@@ -15,6 +15,7 @@
 //! | `install` | Editing the hosts' files; `doctor` |
 //! | `briefing` | What a starting or compacted agent is told |
 //! | `cooperate`, `notes` | Claims, messages, tasks and handovers; memory without a model |
+//! | `checks` | Telling a check when it runs, and whether it still holds |
 //! | `status`, `restore`, `upkeep` | Who has what; putting files back; expiry |
 //! | `observe` | What changed on disk, and who changed it |
 //! | `rules` | Facts in, findings out; no I/O |
@@ -27,6 +28,7 @@
 
 pub mod base;
 mod briefing;
+mod checks;
 pub mod cli;
 mod cooperate;
 pub mod hook;

@@ -10,6 +10,7 @@ use crate::base::table::{BOLD, DIM, GREEN, Table, paint};
 use crate::base::text::{list, one_line, quote};
 use crate::base::time::{Timestamp, rough};
 use crate::briefing::{Who, ending};
+use crate::checks;
 use crate::ledger::Host;
 use crate::ledger::shared::Claim;
 use crate::ledger::views::{Claims, Life, Roster};
@@ -26,6 +27,7 @@ pub struct Status {
     /// The latest sessions, live or not, the most recently seen first.
     pub sessions: Vec<SessionStatus>,
     pub claims: Vec<ClaimStatus>,
+    pub checks: Vec<checks::Seen>,
     pub uncommitted: Vec<FileStatus>,
     #[serde(skip)]
     now: Timestamp,
@@ -134,6 +136,7 @@ impl Status {
             branch,
             sessions: sessions.collect(),
             claims: claims.collect(),
+            checks: checks::evidence(&picture.state, &project.worktree.id),
             uncommitted: uncommitted.collect(),
             now,
         }
@@ -159,6 +162,9 @@ impl Status {
             self.sessions_table(self.sessions.iter().filter(has_story).take(SHOWN_EARLIER)),
         );
         section("Claims", self.claims_table());
+        let mut checks = Table::indented();
+        self.checks.iter().for_each(|seen| checks.row([paint(DIM, seen.at.ago(self.now)), seen.line()]));
+        section("Checks", checks);
         section("Uncommitted files", self.files_table());
         if nobody_is_live {
             text += if self.sessions.is_empty() {

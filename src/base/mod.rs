@@ -1,6 +1,7 @@
 //! Plumbing that every layer shares. Nothing here knows about hosts, sessions or rules.
 
 pub mod area;
+pub mod child;
 pub mod disk;
 pub mod env;
 pub mod path;

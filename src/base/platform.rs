@@ -7,7 +7,7 @@ use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
-use signal_hook::consts::{SIGABRT, SIGALRM, SIGXFSZ};
+use signal_hook::consts::{SIGABRT, SIGALRM, SIGHUP, SIGINT, SIGTERM, SIGXFSZ};
 
 #[cfg(not(any(target_os = "linux", target_os = "macos")))]
 compile_error!("hookledger supports Linux and macOS only. On Windows, use it inside WSL.");
@@ -40,11 +40,60 @@ pub fn end_process_group(child: &mut std::process::Child, patience: std::time::D
     while began.elapsed() < patience && matches!(child.try_wait(), Ok(None)) {
         std::thread::sleep(std::time::Duration::from_millis(5));
     }
-    let _ = rustix::process::kill_process_group(
-        rustix::process::Pid::from_child(child),
-        rustix::process::Signal::KILL,
-    );
+    kill_group(child.id());
     let _ = child.wait();
+}
+
+pub fn kill_group(leader: u32) {
+    if let Some(leader) = rustix::process::Pid::from_raw(leader as i32) {
+        let _ = rustix::process::kill_process_group(leader, rustix::process::Signal::KILL);
+    }
+}
+
+/// Each process's id, its parent's, and its group's.
+fn processes() -> Vec<[u32; 3]> {
+    let numbers = |fields: &mut dyn Iterator<Item = &str>| {
+        Some([fields.next()?.parse().ok()?, fields.next()?.parse().ok()?, fields.next()?.parse().ok()?])
+    };
+    if cfg!(target_os = "linux") {
+        let stats = super::disk::list(Path::new("/proc"))
+            .into_iter()
+            .filter_map(|dir| std::fs::read_to_string(dir.join("stat")).ok());
+        return stats
+            .filter_map(|stat| {
+                numbers(&mut stat.split(' ').take(1).chain(stat.rsplit_once(") ")?.1.split(' ').skip(1)))
+            })
+            .collect();
+    }
+    let listing = std::process::Command::new("/bin/ps")
+        .args(["-axo", "pid=,ppid=,pgid="])
+        .output()
+        .map(|output| output.stdout);
+    String::from_utf8_lossy(&listing.unwrap_or_default())
+        .lines()
+        .filter_map(|line| numbers(&mut line.split_whitespace()))
+        .collect()
+}
+
+/// Ends the group that `leader` leads, and each group that a descendant has started for itself.
+pub fn kill_tree(leader: u32) {
+    let (all, mut tree) = (processes(), vec![leader]);
+    while let Some([id, ..]) = all
+        .iter()
+        .find(|[id, parent, group]| !tree.contains(id) && (tree.contains(parent) || tree.contains(group)))
+    {
+        tree.push(*id);
+    }
+    tree.into_iter().for_each(kill_group);
+}
+
+/// A flag that Ctrl-C or a request to terminate sets, in place of ending this process.
+pub fn interruption() -> Arc<AtomicBool> {
+    let flag = Arc::new(AtomicBool::new(false));
+    for signal in [SIGINT, SIGTERM, SIGHUP] {
+        let _ = signal_hook::flag::register(signal, Arc::clone(&flag));
+    }
+    flag
 }
 
 #[derive(Clone, Copy)]

@@ -9,6 +9,7 @@ use crate::base::time::Timestamp;
 use crate::ledger::record::StepStatus;
 use crate::ledger::views::{Context, Roster, Session};
 use crate::ledger::{Actor, SessionId, State};
+use crate::settings::Settings;
 use crate::worktree::WorktreeId;
 
 const TITLE: &str = "hookledger: this session's record from before the compaction.";
@@ -32,8 +33,9 @@ pub fn recovery(
     actor: &Actor,
     worktree: &WorktreeId,
     now: Timestamp,
-    max_bytes: usize,
+    settings: &Settings,
 ) -> Rendered {
+    let max_bytes = settings.recovery_bytes();
     let (session, parent) = with_ancestry(state, &actor.session);
     let agent = actor.agent.as_deref();
     let mut budget = Budget::default();
@@ -47,7 +49,7 @@ pub fn recovery(
         };
         budget.add("Your plan:", rank, format!("- [{mark}] {}", one_line(&step.text, 160)));
     }
-    let files = agent.map_or_else(|| session.files(), |agent| session.files_of_agent(agent));
+    let files = session.files_since(Timestamp(0), agent);
     if !files.is_empty() {
         let mut room = max_bytes / 6;
         let fitting = files
@@ -68,6 +70,8 @@ pub fn recovery(
             format!("- {}: {}", code(&run.command, 160), run.outcome.as_str()),
         );
     }
+    shared::add_evidence(&mut budget, state, worktree, 4);
+    shared::add_contract(&mut budget, settings, 2);
     let who = Who::new(state, now);
     shared::add_tasks(&mut budget, &who, state, Some(actor), 4);
     add_peers(&mut budget, &who, &state.view::<Roster>(&()), Some(&actor.session), worktree, 8);

@@ -1,21 +1,63 @@
-//! The parts of a briefing that others wrote down: claims, tasks, notes and the changelog.
+//! The parts of a briefing that others wrote down: requirements, checks, claims, tasks, notes and the changelog.
 
 use super::budget::Budget;
 use super::who::Who;
+use crate::base::fingerprint;
 use crate::base::redact::redact;
-use crate::base::text::{count, list, quote, without_bom};
+use crate::base::text::{code, count, list, one_line, quote, without_bom};
 use crate::cooperate::{claims, tasks};
 use crate::ledger::shared::TaskStatus;
 use crate::ledger::views::{Claims, Tasks};
 use crate::ledger::{Actor, State};
-use crate::notes;
-use crate::worktree::Worktree;
+use crate::settings::{Mode, Rule, Settings};
+use crate::worktree::{Worktree, WorktreeId};
+use crate::{checks, notes};
 
+const MAX_REQUIREMENTS: usize = 4;
 const MAX_CLAIMS: usize = 6;
 const MAX_TASKS: usize = 6;
 const CHANGELOGS: [&str; 4] = ["CHANGELOG.md", "changelog.md", "CHANGES.md", "CHANGELOG"];
 /// What is unreleased stands at the top.
 const CHANGELOG_HEAD_BYTES: u64 = 16 << 10;
+
+/// What this project requires before a turn is done, from its settings.
+pub(super) fn add_contract(budget: &mut Budget, settings: &Settings, rank: u32) {
+    let patterns = |patterns: &[String]| list(patterns.iter().map(|pattern| one_line(pattern, 40)), 3);
+    let checks =
+        settings.checks.iter().filter(|_| settings.mode(Rule::Checks, None) > Mode::Off).map(|check| {
+            let files = if check.paths.is_empty() { "code".into() } else { patterns(&check.paths) };
+            format!(
+                "- {} passes after the last edit to {files}",
+                code(&checks::run::command_for_agent(check), 100)
+            )
+        });
+    let together = settings
+        .paths
+        .iter()
+        .filter(|entry| !entry.requires.is_empty() && settings.mode(Rule::Path, entry.mode) > Mode::Off);
+    let lines: Vec<String> = checks
+        .chain(together.map(|entry| {
+            format!("- {} changes along with {}", patterns(&entry.requires), patterns(&entry.patterns))
+        }))
+        .collect();
+    let more = (lines.len() > MAX_REQUIREMENTS).then(|| {
+        format!("- {} in all; `hookledger check --changed` runs the checks that apply", lines.len())
+    });
+    for line in lines.into_iter().take(MAX_REQUIREMENTS).chain(more) {
+        budget.add_once(
+            "Before a turn is done, this project requires that:",
+            rank,
+            &line,
+            fingerprint(&line),
+        );
+    }
+}
+
+pub(super) fn add_evidence(budget: &mut Budget, state: &State, worktree: &WorktreeId, rank: u32) {
+    for (index, line) in (0..).zip(checks::evidence_lines(state, worktree)) {
+        budget.add("The latest checks:", rank + index * 8, format!("- {line}"));
+    }
+}
 
 pub(super) fn add_claims(budget: &mut Budget, who: &Who<'_>, state: &State, told: Option<&Actor>, rank: u32) {
     let mut held = Claims::in_force(state, who.now);

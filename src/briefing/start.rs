@@ -46,6 +46,7 @@ pub fn briefing(picture: &Picture<'_>, audience: &Audience<'_>) -> Rendered {
     let roster: Roster = picture.state.view(&());
     let worktree = &picture.project.worktree;
     let mut budget = Budget::default();
+    shared::add_contract(&mut budget, audience.settings, 1);
     let own = audience.actor.filter(|actor| actor.agent.is_none()).map(|actor| &actor.session);
     let earlier = add_peers(&mut budget, &who, &roster, own, &worktree.id, 10);
     shared::add_claims(&mut budget, &who, &picture.state, audience.actor, 9);
@@ -62,6 +63,7 @@ pub fn briefing(picture: &Picture<'_>, audience: &Audience<'_>) -> Rendered {
         add_uncommitted(&mut budget, &who, &uncommitted);
         add_todos(&mut budget, picture, &uncommitted);
     }
+    shared::add_evidence(&mut budget, &picture.state, &worktree.id, 20);
     if let Some(repository) =
         worktree.repository().filter(|repository| !budget.is_empty() || repository.operation().is_some())
     {

@@ -3,7 +3,10 @@
 use std::fmt::Display;
 use std::io::{self, IsTerminal, Write};
 
+use std::time::Duration;
+
 use anyhow::Result;
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use serde::Serialize;
 
 use crate::base::redact::redact;
@@ -64,6 +67,25 @@ pub(super) fn confirm(question: &str) -> Result<bool> {
         io::stdin().read_line(&mut answer)?;
     }
     Ok(matches!(answer.trim().to_lowercase().as_str(), "y" | "yes"))
+}
+
+/// `90`, `90s`, `20m`, `3h`. A bare number is seconds.
+pub(super) fn parse_duration(text: &str) -> Result<Duration> {
+    Ok(text
+        .parse()
+        .ok()
+        .and_then(|seconds| Duration::try_from_secs_f64(seconds).ok())
+        .map_or_else(|| humantime::parse_duration(text), Ok)?)
+}
+
+/// Prints `title`, and on a terminal shows the time passing until the result is dropped.
+pub(super) fn spinner(title: String) -> Result<ProgressBar> {
+    say(title)?;
+    let spinner = ProgressBar::new_spinner()
+        .with_style(ProgressStyle::with_template("{spinner} {elapsed}")?)
+        .with_finish(ProgressFinish::AndClear);
+    spinner.enable_steady_tick(Duration::from_millis(100));
+    Ok(spinner)
 }
 
 /// A unified diff, safe to show.

@@ -141,7 +141,7 @@ impl Stage {
         act: impl FnOnce() -> Result<()>,
     ) -> Result<(CallId, Reply)> {
         let id = CallId(format!("demo-{}", self.events.get()));
-        let call = || ToolCall { id: id.clone(), tool: tool() };
+        let call = || ToolCall { id: id.clone(), output: String::new(), tool: tool() };
         let mut reply = self.send(host, Kind::PreTool(call()))?;
         if reply.objections.is_empty() {
             act()?;

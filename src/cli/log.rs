@@ -165,6 +165,7 @@ fn describe(record: &Record) -> Option<(&'static str, String)> {
                 Verdict::Advised => "advised",
                 Verdict::Refused | Verdict::Denied => "refused",
                 Verdict::Confirmed => "confirmed",
+                Verdict::Prolonged => "continued",
             };
             let headline = finding
                 .text
@@ -176,6 +177,9 @@ fn describe(record: &Record) -> Option<(&'static str, String)> {
             (kind, format!("{}: {}", paint(YELLOW, finding.rule), one_line(headline, 140)))
         }
         Body::Allow { key, .. } => ("allow", crate::ledger::record::allow_code(*key)),
+        Body::Check { check, .. } => {
+            ("check", format!("{} {}", code(&check.command, 90), check.outcome.as_str()))
+        }
         Body::Claim(claim) => ("claim", claim.area.to_string()),
         Body::Release { areas } => ("release", list(areas, 4)),
         Body::Message(message) => ("message", quote(&message.text, 100)),

@@ -2,6 +2,7 @@
 
 mod acting;
 mod allow;
+mod check;
 mod claim;
 mod completions;
 mod console;
@@ -12,6 +13,7 @@ mod gc;
 mod help;
 mod history;
 mod hook;
+mod init;
 mod install_hooks;
 mod log;
 mod log_session;
@@ -72,6 +74,8 @@ enum Command {
     Note(note::Args),
     LogSession(log_session::Args),
     Mcp(mcp::Args),
+    Check(check::Args),
+    Init(init::Args),
     Gc(gc::Args),
 }
 
@@ -156,6 +160,8 @@ fn run(cli: Cli) -> Result<()> {
         Command::Note(args) => args.run(invocation),
         Command::LogSession(args) => args.run(invocation),
         Command::Mcp(args) => args.run(invocation),
+        Command::Check(args) => args.run(invocation),
+        Command::Init(args) => args.run(invocation),
         Command::Gc(args) => args.run(invocation),
     }
 }

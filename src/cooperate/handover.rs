@@ -48,7 +48,7 @@ pub fn log(desk: &mut Desk<'_>, done: &str, next: Option<&str>) -> Result<Logged
             .collect();
     }
     files.truncate(MAX_FILES);
-    let handover = Handover { done, next, files, checks: Vec::new() };
+    let handover = Handover { done, next, files, checks: crate::checks::evidence_lines(state, worktree) };
     desk.push(Body::Handover(handover.clone()));
     if desk.is_hookless {
         desk.push(Body::End { cleared: false });

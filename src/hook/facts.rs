@@ -50,6 +50,7 @@ pub(super) fn gather<'a>(
         orphans: Vec::new(),
         written: Vec::new(),
         claims: Vec::new(),
+        path_entries: &[],
         peers: Vec::new(),
         session_began: visit.now,
     };

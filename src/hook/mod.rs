@@ -2,6 +2,7 @@
 
 mod facts;
 mod hazards;
+mod impact;
 mod orphans;
 mod places;
 pub mod post_tool;
@@ -11,6 +12,7 @@ mod process;
 pub mod prompt;
 pub mod session_start;
 pub mod stop;
+mod turn_end;
 mod verdict;
 mod visit;
 

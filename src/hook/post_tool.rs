@@ -10,15 +10,18 @@ use super::{Hook, Program, Visit, facts};
 use crate::base::path::{RepoPath, resolve};
 use crate::base::redact::redact;
 use crate::base::text::one_line;
+use crate::base::time::Timestamp;
+use crate::checks::Observed;
 use crate::host::{Kind, Reply, Report, Tool, ToolCall};
-use crate::ledger::record::{Command, Sighting, Step};
+use crate::ledger::record::{Command, Edit, Sighting, Step};
+use crate::ledger::shared::CheckRun;
 use crate::ledger::views::{Files, OpenCall};
 use crate::ledger::{Body, Outcome};
 use crate::observe::{Closing, Observation};
 use crate::project::Project;
 use crate::rules::discarded::Aftermath;
 use crate::rules::{self, Finding, Touch};
-use crate::settings::{Mode, Settings};
+use crate::settings::{Mode, Rule, Settings};
 use crate::shell::How;
 use crate::upkeep;
 use crate::worktree::Worktree;
@@ -164,6 +167,16 @@ impl Ended<'_> {
             .find(|open| is_this(open))
             .map(|open| lost_work(&visit, &observation.files, open))
             .unwrap_or_default();
+        let began = observation
+            .files
+            .open_calls
+            .iter()
+            .find(|open| is_this(open))
+            .map(|open| open.began)
+            .filter(|began| began.0 > 0);
+        for check in self.checks(&observation, &settings, began.unwrap_or(observation.now)) {
+            observation.push(visit.record(Body::Check { worktree: worktree.id.clone(), check }));
+        }
         let findings = self.judge(&visit, &observation, lost, &settings);
         visit.advise(&mut observation.transaction, findings, reply);
         let edited = observation.edits.iter().map(|edit| &edit.path);
@@ -182,6 +195,84 @@ impl Ended<'_> {
         } else {
             Ok(())
         }
+    }
+
+    /// The edits that the call made or may have made, and whether that is certain.
+    fn own_edits<'o>(&self, observation: &'o Observation<'_>) -> impl Iterator<Item = (&'o Edit, bool)> {
+        let attributed = observation.edits.iter().zip(&observation.edit_calls);
+        attributed.filter_map(|(edit, call)| {
+            let is_certain = call.as_ref() == Some(&self.call.id);
+            (is_certain || edit.uncertain.iter().any(|suspect| suspect.call == self.call.id))
+                .then_some((edit, is_certain))
+        })
+    }
+
+    fn checks(&self, observation: &Observation<'_>, settings: &Settings, began: Timestamp) -> Vec<CheckRun> {
+        if self.intent.command.is_none() {
+            return Vec::new();
+        }
+        let (worktree, effects, edits) =
+            (&observation.project.worktree, &self.intent.effects, self.own_edits(observation).collect());
+        let uncommitted = &observation.files.uncommitted_paths(&worktree.id);
+        Observed {
+            worktree,
+            settings,
+            effects,
+            outcome: self.outcome,
+            output: &self.call.output,
+            began,
+            edits,
+            uncommitted,
+        }
+        .checks()
+    }
+
+    /// The protected and the claimed files that the call changed, though its words did not say so.
+    fn unforeseen(
+        &self,
+        visit: &Visit<'_>,
+        observation: &Observation<'_>,
+        call: &Aftermath<'_>,
+        settings: &Settings,
+    ) -> Vec<Finding> {
+        let (worktree, writes) = (&visit.project.worktree.id, &self.intent.effects.writes);
+        let is_named = |path: &RepoPath| {
+            writes.iter().any(|write| write.git.is_none() && write.reaches(&worktree.absolute(path)))
+        };
+        let changed = self
+            .own_edits(observation)
+            .map(|(edit, _)| edit)
+            .filter(|edit| !(edit.clean && edit.fate.is_some()) && edit.inherited.is_empty());
+        let paths: Vec<RepoPath> =
+            changed.map(|edit| edit.path.clone()).filter(|path| !is_named(path)).collect();
+        if paths.is_empty() || self.intent.effects.restores {
+            return Vec::new();
+        }
+        let claims = facts::others_claims(visit, &observation.transaction);
+        let claimed = Finding::new(
+            Rule::Claim,
+            format!("{} wrote where someone else has a claim:", call.subject),
+            rules::claim::entries(&paths, &claims),
+        );
+        let headline = format!("{} changed protected files:", call.subject);
+        let with_restore = |finding: Finding| {
+            let is_about = |path: &&RepoPath| match finding.rule {
+                Rule::Claim => claims.iter().any(|held| held.claim.area.contains(path)),
+                _ => finding.entries.iter().any(|entry| entry.label == path.to_string()),
+            };
+            let files: Vec<_> = paths.iter().filter(is_about).map(|path| (worktree, path)).collect();
+            let way_forward = format!(
+                "{} If that was not intended, {} puts them back.",
+                finding.way_forward,
+                call.restore_command(files.into_iter())
+            );
+            finding.way_forward(way_forward)
+        };
+        claimed
+            .into_iter()
+            .chain(rules::path::guarded(&headline, &settings.paths, &paths))
+            .map(with_restore)
+            .collect()
     }
 
     /// What the rules find in what the call did.
@@ -217,6 +308,7 @@ impl Ended<'_> {
             .filter_map(|dir| facts::unkept_dir(visit, &observation.files, dir, dir))
             .collect();
         let mut findings = Vec::from_iter(rules::discarded::judge(&call, &lost, &dirs));
+        findings.extend(self.unforeseen(visit, observation, &call, settings));
         findings.retain(|finding| settings.mode(finding.rule, finding.declared) > Mode::Off);
         findings
     }

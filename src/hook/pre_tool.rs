@@ -2,6 +2,7 @@
 
 use anyhow::Result;
 
+use super::impact::impact;
 use super::orphans::Losses;
 use super::places::Intent;
 use super::verdict::Hearing;
@@ -12,6 +13,7 @@ use crate::ledger::Body;
 use crate::observe::Observation;
 use crate::project::Project;
 use crate::rules::{self, Facts, UnkeptDir};
+use crate::settings::{Mode, PathEntry, Rule, matches_any};
 use crate::shell::How;
 use crate::worktree::{Hint, Keeper, VersionId, WorktreeId};
 
@@ -65,7 +67,8 @@ fn hear(
     let subject = intent.subject();
     let mut facts = facts::gather(&visit, &observation, intent, &subject);
     facts.claims = facts::others_claims(&visit, &observation.transaction);
-    if !facts.claims.is_empty() {
+    facts.path_entries = &settings.paths;
+    if !facts.claims.is_empty() || !settings.paths.is_empty() {
         facts.add_written(intent.written(&project.worktree));
     }
     facts.hazards.append(&mut losses.hazards);
@@ -76,7 +79,16 @@ fn hear(
     facts.orphans = losses.orphans(&observation.files, &project.worktree.id, &visit.actor);
     let hearing =
         Hearing { hook, visit: &visit, call, identity: intent.identity, is_shell: intent.command.is_some() };
-    hearing.decide(&mut observation.transaction, rules::before_tool(&facts), &settings, reply);
+    let refused = hearing.decide(&mut observation.transaction, rules::before_tool(&facts), &settings, reply);
+    let is_confirmable =
+        |entry: &&PathEntry| refused.contains(&Rule::Path) && entry.write_mode() == Some(Mode::Confirm);
+    let protected = facts
+        .written
+        .iter()
+        .find(|path| {
+            settings.paths.iter().filter(is_confirmable).any(|entry| matches_any(&entry.patterns, path))
+        })
+        .cloned();
 
     let at_stake = if reply.objections.is_empty() { versions_at_stake(&facts) } else { Vec::new() };
     if !at_stake.is_empty() {
@@ -92,7 +104,13 @@ fn hear(
     }
     visit.deliver(&mut observation.transaction, reply);
     hook.report_unkept(&observation, reply);
-    observation.transaction.commit()?;
+    let (state, committed) = observation.transaction.finish();
+    if let Some((path, refusal)) = protected.zip(reply.objections.last_mut()) {
+        let lines: String =
+            impact(&project.worktree, &state, &path).iter().map(|line| format!("\n{line}")).collect();
+        refusal.insert_str(refusal.rfind('\n').unwrap_or(refusal.len()), &lines);
+    }
+    committed?;
     let keeper = Keeper { versions: &project.versions };
     // The scan's cache does not notice a version that has been deleted.
     for (path, _) in at_stake.iter().filter(|(_, version)| !project.versions.has(*version)) {

@@ -1,13 +1,14 @@
-//! Stop, SubagentStop, Interrupt and SessionEnd: calls that are still open are closed.
+//! Stop, SubagentStop, Interrupt and SessionEnd: the turn is judged, and calls that are still open are closed.
 
 use anyhow::Result;
 
+use super::turn_end::TurnEnd;
 use super::{Hook, Program};
 use crate::base::redact::redact;
 use crate::base::text::one_line;
 use crate::host::{Kind, Reply};
-use crate::ledger::Body;
-use crate::ledger::views::Files;
+use crate::ledger::views::{Context, Files, Session};
+use crate::ledger::{Actor, Body};
 use crate::observe::{Extent, Observation};
 use crate::project::Project;
 use crate::upkeep;
@@ -19,14 +20,16 @@ pub const PROGRAM: Program =
 const MAX_REPLY_BYTES: usize = 300;
 
 fn handle(hook: &Hook<'_>, reply: &mut Reply) -> Result<()> {
-    for worktree in close(hook, &hook.project, reply)?.iter().filter(|worktree| worktree.root().exists()) {
+    let visited = close(hook, &hook.project, reply)?;
+    let has_ended = reply.objections.is_empty();
+    for worktree in visited.iter().filter(|worktree| has_ended && worktree.root().exists()) {
         close(hook, &Project::new(&hook.project.home, Worktree::at(worktree.root())), reply)?;
     }
     Ok(())
 }
 
 /// Returns the worktrees of other projects that the actor has worked in.
-fn close(hook: &Hook<'_>, project: &Project, _: &mut Reply) -> Result<Vec<WorktreeId>> {
+fn close(hook: &Hook<'_>, project: &Project, reply: &mut Reply) -> Result<Vec<WorktreeId>> {
     let body = match &hook.event.kind {
         Kind::Stop { .. } if hook.event.agent.is_some() => Body::AgentStop,
         Kind::Stop { reply, .. } => {
@@ -36,15 +39,46 @@ fn close(hook: &Hook<'_>, project: &Project, _: &mut Reply) -> Result<Vec<Worktr
         Kind::SessionEnd { cleared } => Body::End { cleared: *cleared },
         _ => return Ok(Vec::new()),
     };
-    let files: Files = project.ledger.read()?.view(&());
-    let scan = files.open_calls.iter().any(|open| open.actor.session == hook.session);
+    let state = project.ledger.read()?;
+    let files: Files = state.view(&());
+    let continued = match hook.event.kind {
+        Kind::Stop { continued, .. } if project.worktree.id == hook.project.worktree.id => Some(continued),
+        _ => None,
+    };
+    // Anyone's edit since the last scan can have made a check stale.
+    let has_edits = || {
+        let turn_began =
+            Context::of(&state, &Actor { agent: hook.event.agent.clone(), ..hook.session.clone().into() })
+                .turn_began;
+        continued.is_some() && !state.view::<Session>(&hook.session).files_since(turn_began, None).is_empty()
+    };
+    let scan = files.open_calls.iter().any(|open| open.actor.session == hook.session) || has_edits();
+    let settings =
+        continued.filter(|_| scan || hook.event.agent.is_some()).map(|_| hook.settings_for(project, reply));
     let mut observation = Observation::begin(project, Extent { scan, ..Extent::default() })?;
     let visit = hook.visit(project, &mut observation.transaction);
     if visit.is_repeat() {
         return Ok(Vec::new());
     }
     observation.record(None);
-    observation.push(visit.event_record(body));
+    let turn = settings.map(|settings| {
+        let turn = TurnEnd::new(&visit, &observation);
+        turn.judge(
+            &mut observation,
+            &settings,
+            continued == Some(false) && !visit.context.is_prolonged,
+            reply,
+        );
+        turn
+    });
+    if reply.objections.is_empty() {
+        turn.and_then(|turn| turn.report_to_parent(&observation))
+            .into_iter()
+            .for_each(|report| observation.push(visit.record(report)));
+        observation.push(visit.event_record(body));
+    } else {
+        observation.push(visit.event_record(Body::Told { keys: Vec::new() }));
+    }
     observation.transaction.commit()?;
     if matches!(hook.event.kind, Kind::Stop { .. }) {
         upkeep::expire_if_due(project, files.bytes_kept, &hook.user_settings)?;

@@ -96,14 +96,14 @@ pub(super) struct Hearing<'a> {
 }
 
 impl Hearing<'_> {
-    /// Adds any refusals to the reply. Advice waits for a call that runs.
+    /// Adds any refusals to the reply, and returns their rules. Advice waits for a call that runs.
     pub fn decide(
         &self,
         transaction: &mut Transaction<'_>,
         findings: Vec<Finding>,
         settings: &Settings,
         reply: &mut Reply,
-    ) {
+    ) -> Vec<Rule> {
         let mode = |finding: &Finding| settings.mode(finding.rule, finding.declared);
         let (mut grave, advice): (Vec<_>, Vec<_>) = findings
             .into_iter()
@@ -118,6 +118,7 @@ impl Hearing<'_> {
             .map(|finding| (finding, self.key(finding), self.verdict(finding, mode(finding))))
             .collect();
         let is_refused = judged.iter().any(|(.., verdict)| *verdict != Verdict::Confirmed);
+        let mut refused = Vec::new();
         for (finding, key, verdict) in
             judged.into_iter().filter(|(.., verdict)| is_refused != (*verdict == Verdict::Confirmed))
         {
@@ -147,6 +148,7 @@ impl Hearing<'_> {
                 transaction.push(self.visit.record(Body::Finding(record)));
             }
             reply.objections.extend(is_refused.then_some(text));
+            refused.extend(is_refused.then_some(finding.rule));
         }
         if reply.objections.is_empty() {
             let is_said = |entry: &Entry| {
@@ -158,6 +160,7 @@ impl Hearing<'_> {
             advice.iter_mut().for_each(|finding| finding.entries.retain(|entry| !is_said(entry)));
             self.visit.advise(transaction, advice, reply);
         }
+        refused
     }
 
     /// A confirmation holds for this actor and this call while the facts are the same.

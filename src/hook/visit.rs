@@ -200,13 +200,8 @@ impl Visit<'_> {
     }
 
     pub(super) fn recover(&self, transaction: &mut Transaction<'_>, settings: &Settings, reply: &mut Reply) {
-        let text = briefing::recovery(
-            transaction,
-            &self.actor,
-            &self.project.worktree.id,
-            self.now,
-            settings.recovery_bytes(),
-        );
+        let text =
+            briefing::recovery(transaction, &self.actor, &self.project.worktree.id, self.now, settings);
         self.tell(transaction, text, reply);
         transaction.push(self.record(Body::Recovered));
     }

@@ -51,6 +51,9 @@ pub enum Kind {
 #[derive(Debug, Serialize)]
 pub struct ToolCall {
     pub id: CallId,
+    /// What it printed, taken only from a command that runs hookledger.
+    #[serde(skip)]
+    pub output: String,
     pub tool: Tool,
 }
 

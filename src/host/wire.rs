@@ -6,7 +6,7 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::value::RawValue;
 
-use super::{Event, Kind, ToolCall, claude, codex};
+use super::{Event, Kind, Tool, ToolCall, claude, codex};
 use crate::base::text::without_bom;
 use crate::ledger::record::Source;
 use crate::ledger::{CallId, Host};
@@ -59,6 +59,7 @@ pub(super) struct Payload<'a> {
     source: Field<'a>,
     prompt: Field<'a>,
     reason: Field<'a>,
+    error: Field<'a>,
     stop_hook_active: Field<'a>,
     last_assistant_message: Field<'a>,
     tool_use_id: Field<'a>,
@@ -114,7 +115,12 @@ fn kind(host: Host, name: &str, payload: &Payload<'_>, cwd: &str) -> Kind {
         let derived =
             || format!("{:016x}", crate::base::fingerprint(&payload.tool_input.0.map(RawValue::get)));
         let tool = if is_claude { claude::tool(payload, cwd) } else { codex::tool(payload, cwd) };
-        ToolCall { id: CallId(id.unwrap_or_else(derived)), tool }
+        let is_ours = matches!(&tool, Tool::Shell(command) if command.contains("hookledger"));
+        let output = is_ours
+            .then(|| payload.tool_response.text().or_else(|| payload.error.text()))
+            .flatten()
+            .unwrap_or_default();
+        ToolCall { id: CallId(id.unwrap_or_else(derived)), output, tool }
     };
     match name {
         "SessionStart" => Kind::SessionStart(payload.source.or_default::<Source>()),

@@ -110,6 +110,15 @@ fn examine_settings(report: &mut Report, project: &Project) {
     for problem in &settings.problems {
         report.problem("settings", problem, "correct the file; its last good version is in force until then");
     }
+    for check in &settings.checks {
+        if let Some(program) = crate::checks::missing_program(check, &project.worktree) {
+            report.problem(
+                "checks",
+                format!("{} runs {program}, which is not there", check.name),
+                "install it, or correct the check's `run`",
+            );
+        }
+    }
     if !settings.overruled.is_empty() {
         report.note(
             "settings",

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::shared::{Claim, Handover, Message, Note, Task};
+use super::shared::{CheckRun, Claim, Handover, Message, Note, Task};
 use super::{Actor, CallId, Host, SessionId};
 use crate::base::area::Area;
 use crate::base::is_default;
@@ -14,6 +14,8 @@ use crate::worktree::{Content, HeadMark, ObjectId, WorktreeId};
 
 /// The journal format that this program writes, and the newest that it reads.
 pub const FORMAT: u32 = 1;
+/// How many files [`Head::brought`] lists at most.
+pub const MAX_BROUGHT: usize = 100;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(from = "Line", into = "Line")]
@@ -155,6 +157,10 @@ pub enum Body {
     End {
         #[serde(default, skip_serializing_if = "is_default")]
         cleared: bool,
+    },
+    Check {
+        worktree: WorktreeId,
+        check: CheckRun,
     },
     Claim(Claim),
     Release {
@@ -405,6 +411,8 @@ pub enum Verdict {
     Denied,
     /// Repeated or allowed, and let through.
     Confirmed,
+    /// The turn was made to go on.
+    Prolonged,
 }
 
 /// What a person gives to `hookledger allow`.

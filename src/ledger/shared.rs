@@ -96,3 +96,29 @@ pub struct Handover {
     pub files: Vec<RepoPath>,
     pub checks: Vec<String>,
 }
+
+named_enum!(CheckKind {
+    #[default]
+    Test,
+    Types,
+    Lint,
+    Build
+});
+
+/// One check that a call was seen to run.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct CheckRun {
+    pub command: String,
+    pub dir: RepoPath,
+    /// `None` for a declared check of no known kind.
+    pub kind: Option<CheckKind>,
+    /// A key of the declared command that it is a run of.
+    pub declared: Option<u32>,
+    pub outcome: super::Outcome,
+    /// Only a part of the suite ran.
+    pub partial: bool,
+    pub began: Timestamp,
+    /// Files that changed during the call, but before the check or by it.
+    pub excused: Vec<RepoPath>,
+}

@@ -9,6 +9,8 @@ const MAX_QUERY_TERMS: usize = 256;
 
 /// A word that is also a note's tag counts this much more.
 const TAG_BONUS: f32 = 0.45;
+/// Only in a prompt that has this many words from the notes at all, and so is about the project's own matters.
+const WORDS_ON_TOPIC: usize = 3;
 /// A note is offered unasked from this score, which takes more than one shared word, when the
 /// prompt's telling words times the notes come to [`USUAL_CHANCES`].
 const THRESHOLD: f32 = 1.15;
@@ -46,6 +48,14 @@ impl Ranking {
                 holders[index] += 1.0;
                 hits.push((document, index));
             }
+        }
+        let index_of = |term: &Term| query.binary_search_by_key(term, |(term, _)| *term).ok();
+        let known_words =
+            words.iter().filter_map(|(term, _)| index_of(term)).filter(|index| holders[*index] > 0.0).count();
+        if known_words < WORDS_ON_TOPIC {
+            hits.retain(|(_, index)| {
+                index_of(&as_tag(query[*index].0)).is_none_or(|other| query[other].1 < query[*index].1)
+            });
         }
         let total = documents.len().max(100) as f32;
         let worth: Vec<f32> = query

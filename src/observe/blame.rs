@@ -44,6 +44,10 @@ impl Blame {
         Author { actor, changed, uncertain }
     }
 
+    pub fn call(&self) -> Option<&crate::ledger::CallId> {
+        if let Self::Call(suspect) = self { Some(&suspect.call) } else { None }
+    }
+
     pub fn actor(&self) -> Option<&Actor> {
         if let Self::Call(suspect) = self { Some(&suspect.actor) } else { None }
     }

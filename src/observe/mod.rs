@@ -53,6 +53,8 @@ pub struct Observation<'a> {
     pub scan: Scan,
     /// What [`Self::record`] found.
     pub edits: Vec<Edit>,
+    /// For each of them, the call that is known to have made it.
+    pub edit_calls: Vec<Option<CallId>>,
     git: Vec<survey::GitActivity>,
     named: Vec<RepoPath>,
 }
@@ -96,6 +98,7 @@ impl<'a> Observation<'a> {
                     seen,
                     scan,
                     edits: Vec::new(),
+                    edit_calls: Vec::new(),
                     git,
                     named: extent.named,
                 });

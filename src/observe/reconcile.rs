@@ -31,6 +31,7 @@ impl Observation<'_> {
         records.extend(self.heads(&suspects));
         records.into_iter().for_each(|record| self.push(record));
         self.edits = edits;
+        self.edit_calls = blames.iter().map(|blame| blame.call().cloned()).collect();
     }
 
     /// The version that an edit replaces ages from now.

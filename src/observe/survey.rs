@@ -8,6 +8,7 @@ use anyhow::Result;
 use crate::base::path::RepoPath;
 use crate::base::time::Timestamp;
 use crate::ledger::journal::Position;
+use crate::ledger::record::MAX_BROUGHT;
 use crate::ledger::views::Files;
 use crate::project::Project;
 use crate::shell::Write;
@@ -17,7 +18,6 @@ use crate::worktree::{
 
 /// Of a longer run of commits, as in a scripted import, only the latest are examined.
 const MAX_MOVES: usize = 32;
-const MAX_BROUGHT: usize = 100;
 
 #[derive(Default)]
 pub struct Extent {

@@ -20,6 +20,7 @@ pub struct Facts<'a> {
     /// All files that it would change, clean ones too. Filled in only if a claim or an entry could apply.
     pub written: Vec<RepoPath>,
     pub claims: Vec<super::Held>,
+    pub path_entries: &'a [crate::settings::PathEntry],
     pub unkept_dirs: Vec<UnkeptDir>,
     pub orphans: Vec<Orphan>,
     pub hazards: Vec<Hazard>,

@@ -1,6 +1,7 @@
 //! One file per rule: facts in, findings out. No I/O.
 
-mod claim;
+pub mod checks;
+pub mod claim;
 mod discard;
 pub mod discarded;
 mod facts;
@@ -8,6 +9,7 @@ mod finding;
 mod history;
 mod irreversible;
 mod overlap;
+pub mod path;
 mod stale;
 mod sweep;
 
@@ -26,5 +28,5 @@ pub fn before_tool(facts: &Facts<'_>) -> Vec<Finding> {
         overlap::judge,
         stale::judge,
     ];
-    rules.iter().filter_map(|judge| judge(facts)).collect()
+    rules.iter().filter_map(|judge| judge(facts)).chain(path::judge(facts)).collect()
 }

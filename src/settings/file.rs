@@ -63,6 +63,13 @@ pub struct PathEntry {
     pub requires: Vec<String>,
 }
 
+impl PathEntry {
+    /// The mode before a write. An entry that only requires other files has none.
+    pub fn write_mode(&self) -> Option<Mode> {
+        self.mode.or(self.requires.is_empty().then_some(Mode::Confirm))
+    }
+}
+
 /// As in `.gitignore`: a pattern without a slash matches at any depth, one that matches a
 /// directory matches all in it, and a later `!pattern` takes paths back out.
 pub fn matches_any(patterns: &[String], path: &RepoPath) -> bool {

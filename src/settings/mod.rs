@@ -103,12 +103,16 @@ impl Settings {
 
     /// The mode of a finding of `rule`. `entry` is the mode that a `[[path]]` entry declares.
     pub fn mode(&self, rule: Rule, entry: Option<Mode>) -> Mode {
-        let mode = self.declared_mode(rule).min(entry.unwrap_or(Mode::Deny));
-        match self.profile {
-            Profile::Observe => mode.min(Mode::Advise),
-            Profile::Strict if mode == Mode::Confirm && rule.comes_before_a_tool() => Mode::Deny,
-            _ => mode,
+        match self.mode_at_stop(rule, entry) {
+            Mode::Confirm if self.profile == Profile::Strict && rule.comes_before_a_tool() => Mode::Deny,
+            mode => mode,
         }
+    }
+
+    /// As [`Self::mode`], but for what `strict` does before a tool.
+    pub fn mode_at_stop(&self, rule: Rule, entry: Option<Mode>) -> Mode {
+        let ceiling = if self.profile == Profile::Observe { Mode::Advise } else { Mode::Deny };
+        self.declared_mode(rule).min(entry.unwrap_or(Mode::Deny)).min(ceiling)
     }
 
     pub fn briefing_bytes(&self) -> usize {

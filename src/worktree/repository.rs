@@ -202,6 +202,11 @@ impl Repository {
         self.entry(commit, path)?.file()
     }
 
+    /// Whether two commits differ in a file or a directory.
+    pub fn differs_at(&self, old: Option<ObjectId>, new: Option<ObjectId>, path: &RepoPath) -> bool {
+        self.entry(old, path) != self.entry(new, path)
+    }
+
     pub fn tracks_directory(&self, dir: &RepoPath) -> bool {
         self.entry(self.head_commit(), dir).and_then(TreeEntry::dir).is_some()
     }

@@ -2,6 +2,7 @@
 
 mod attribution;
 mod briefing;
+mod checks;
 mod commands;
 mod compaction;
 mod cooperation;

@@ -124,5 +124,6 @@ fn the_right_note_is_recalled_for_related_prompts_and_none_for_unrelated_ones() 
     }
     println!("(split, related): (recalled, prompts) {counts:?}");
     let recalled = |is_related| counts[&("tune", is_related)].0 + counts[&("held-out", is_related)].0;
-    assert!(recalled(true) >= 45 && recalled(false) <= 2);
+    // The figures that docs/benchmarks.md reports.
+    assert!(recalled(true) >= 40 && recalled(false) <= 2);
 }

@@ -179,3 +179,51 @@ fn the_model_restores_destroyed_work_from_inside_the_sandbox() {
         ("fn login() {}\nfn refresh() {}\n", author)
     );
 }
+
+#[test]
+#[ignore = "needs Codex"]
+fn a_turn_goes_on_once_when_a_declared_check_has_not_passed_on_its_edits() {
+    let settings = "[[check]]\nname = 'tests'\nrun = 'sh test.sh'\n[[check]]\nname = 'style'\nrun = 'sh style.sh {files}'\npaths = ['*.css']\n";
+    let repo = Repo::outside_tmp([
+        AUTH[0],
+        (".hookledger.toml", settings),
+        ("test.sh", "true"),
+        ("style.sh", "false"),
+    ])
+    .with_codex();
+    let edit = || patch(&format!("*** Add File: src/new{}.rs\n+x", repo.next_number()));
+    let cases = [
+        (vec![edit(), shell("sh test.sh")], None),
+        (vec![edit(), shell("hookledger check tests")], None),
+        (
+            vec![edit(), say("done"), shell("sh test.sh")],
+            Some("sh test.sh   passed before the last edit to src/new3.rs"),
+        ),
+        (vec![shell("sh test.sh"), edit()], Some("passed before the last edit to src/new4.rs")),
+        (vec![edit(), shell("sh test.sh | tail")], Some("no outcome seen")),
+        (
+            vec![patch("*** Add File: a.css\n+x"), shell("hookledger check")],
+            Some("edits:\n  hookledger check --changed style   failed\nRun"),
+        ),
+    ];
+    for (steps, request) in cases {
+        let run = repo.codex(&["change it"], steps);
+        assert_eq!(run.input(0).matches("this project requires that").count(), 1);
+        assert_eq!(
+            run.last_input().matches("<hook_prompt").count(),
+            usize::from(request.is_some()),
+            "{}",
+            run.last_input()
+        );
+        assert_has(run.last_input(), request.as_slice());
+    }
+}
+
+#[test]
+#[ignore = "needs Codex"]
+fn a_parent_hears_what_its_subagent_did_when_it_has_waited_for_it() {
+    let repo = Repo::outside_tmp([AUTH[0], ("Makefile", "test:\n\ttrue\n")]).with_codex();
+    let run =
+        repo.codex(&["delegate"], vec![Step::Spawn(vec![patch(ADD_REFRESH), shell("make test")]), wait()]);
+    assert_has(run.last_input(), &["stopped. It changed 1 file: src/auth.rs. Checks: `make test` passed."]);
+}

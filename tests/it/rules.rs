@@ -39,7 +39,12 @@ fn a_reset_that_would_discard_a_peers_edit_is_refused_once() {
     Your own files: src/db.rs. If discarding the others is what the user asked for, run the same command again.
     "#);
     assert_eq!(refused.before.context, refused.refusal());
-    assert_snapshot!(agent.shell("git reset --hard").advice(), @"");
+    assert_snapshot!(agent.shell("git reset --hard").advice(), @r#"
+    hookledger: `git reset --hard` removed uncommitted changes that this session did not make:
+      README.md     +1 -0   outside any agent
+      src/auth.rs   +1 -0   codex/clear-stoat, just now, working on "add token refresh"
+    They were kept: `hookledger restore --before 519a671d README.md src/auth.rs` puts them back.
+    "#);
 }
 
 #[test]

@@ -28,6 +28,10 @@ pub struct Context {
     /// Hashes of the latest payloads, the newest last.
     pub events: Vec<u32>,
     pub recovery: Recovery,
+    /// When the last turn ended for good.
+    pub turn_began: Timestamp,
+    /// A Stop hook has made this turn go on.
+    pub is_prolonged: bool,
     pub commands: Vec<CommandRun>,
     pub refusals: Vec<Refusal>,
     /// Messages that wait for it, each with its sender and time.
@@ -53,6 +57,7 @@ pub struct CommandRun {
     pub command: String,
     pub outcome: Outcome,
     pub read_only: bool,
+    pub at: Timestamp,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -105,8 +110,8 @@ impl Context {
     }
 
     /// Looking around is the first to be forgotten, so that it cannot crowd out the last test run.
-    fn ran(&mut self, Command { command, outcome, read_only, .. }: &Command) {
-        let run = CommandRun { command: shorten(command, 200), outcome: *outcome, read_only: *read_only };
+    fn ran(&mut self, Command { command, outcome, read_only, .. }: &Command, at: Timestamp) {
+        let run = CommandRun { command: shorten(command, 200), outcome: *outcome, read_only: *read_only, at };
         self.commands.retain(|earlier| earlier.command != run.command);
         if self.commands.len() >= MAX_COMMANDS {
             self.commands.remove(self.commands.iter().position(|run| run.read_only).unwrap_or(0));
@@ -117,6 +122,7 @@ impl Context {
     fn found(&mut self, &Finding { key, verdict, transcript_length, .. }: &Finding, record: &Record) {
         let earlier = self.refusals.iter_mut().find(|refusal| refusal.key == key);
         match (verdict, earlier) {
+            (Verdict::Prolonged, _) => self.is_prolonged = true,
             (Verdict::Confirmed, Some(refusal)) => refusal.confirmed = true,
             (Verdict::Refused | Verdict::Denied, None) => {
                 let (at, call) = (record.at, record.call.clone());
@@ -158,7 +164,7 @@ impl View for Context {
             }
             Body::AgentStart { .. } => (self.known, self.origin) = (true, record.actor.origin.clone()),
             Body::Command(command) => {
-                self.ran(command);
+                self.ran(command, record.at);
                 self.read(&command.read);
             }
             Body::Read { read } => self.read(read),
@@ -185,6 +191,11 @@ impl View for Context {
                     .drain(..self.inbox.iter().take(*count).take_while(|(_, at, _)| at <= through).count());
             }
             Body::Visit { worktree } => push_bounded(&mut self.visited, worktree.clone(), MAX_VISITED),
+            Body::Stop { .. } | Body::AgentStop => (self.turn_began, self.is_prolonged) = (record.at, false),
+            // The prolonged turn never reached its second Stop.
+            Body::Prompt { .. } if self.is_prolonged => {
+                (self.turn_began, self.is_prolonged) = (record.at, false)
+            }
             Body::Recovered => self.recovery = Recovery::Given,
             _ => {}
         }

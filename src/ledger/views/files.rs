@@ -105,6 +105,14 @@ impl Files {
         self.worktrees.get(worktree).into_iter().flat_map(|files| &files.uncommitted)
     }
 
+    /// Without the ignored files.
+    pub fn uncommitted_paths(&self, worktree: &WorktreeId) -> Vec<RepoPath> {
+        self.all_uncommitted(worktree)
+            .filter(|(_, file)| !file.ignored)
+            .map(|(path, _)| path.clone())
+            .collect()
+    }
+
     fn worktree(&mut self, id: &WorktreeId) -> &mut WorktreeFiles {
         self.worktrees.entry(id.clone()).or_default()
     }

@@ -2,6 +2,7 @@
 
 mod board;
 mod context;
+mod evidence;
 mod files;
 mod notes;
 mod roster;
@@ -11,6 +12,7 @@ use std::io;
 
 pub use board::{Callers, Claims, Tasks};
 pub use context::{CommandRun, Context, Recovery, Refusal};
+pub use evidence::{Evidence, Ran};
 pub use files::{Departure, Files, OpenCall, Uncommitted, WorktreeFiles};
 pub use notes::{NoteIndex, NotePage, NotesAt, StoredNote};
 pub use roster::{Life, NameOwner, Presence, Roster};
@@ -33,5 +35,6 @@ pub(super) fn visit_all(visitor: &mut impl Visitor) -> io::Result<()> {
     visitor.visit::<NotePage>()?;
     visitor.visit::<NoteIndex>()?;
     visitor.visit::<NotesAt>()?;
+    visitor.visit::<Evidence>()?;
     visitor.visit::<Files>()
 }

@@ -46,8 +46,8 @@ pub struct Session {
     plans: Vec<(Option<String>, Vec<Step>)>,
     /// Each subagent's id and type.
     pub agents: Vec<(String, String)>,
-    /// When each file was last changed, and by which subagent.
-    files: BTreeMap<RepoPath, (Timestamp, Option<String>)>,
+    /// When each file was last changed, and keys of the subagents that have changed it.
+    files: BTreeMap<RepoPath, (Timestamp, Vec<u32>)>,
 }
 
 /// Where the latest turn stands.
@@ -58,6 +58,10 @@ pub enum Ending {
     MidTurn,
     Finished,
     Interrupted,
+}
+
+fn agent_key(agent: &str) -> u32 {
+    crate::base::fingerprint(agent) as u32
 }
 
 fn states_a_task(prompt: &str) -> bool {
@@ -87,16 +91,15 @@ impl Session {
 
     /// The files that the session changed, the latest first.
     pub fn files(&self) -> Vec<&RepoPath> {
-        self.files_where(|_| true)
+        self.files_since(Timestamp(0), None)
     }
 
-    pub fn files_of_agent(&self, agent: &str) -> Vec<&RepoPath> {
-        self.files_where(|by| by == Some(agent))
-    }
-
-    fn files_where(&self, wanted: impl Fn(Option<&str>) -> bool) -> Vec<&RepoPath> {
-        let mut files: Vec<_> =
-            self.files.iter().filter(|(_, (_, agent))| wanted(agent.as_deref())).collect();
+    /// Those changed after `since`, by one subagent or else by any actor of the session.
+    pub fn files_since(&self, since: Timestamp, agent: Option<&str>) -> Vec<&RepoPath> {
+        let is_wanted = |(at, agents): &(Timestamp, Vec<u32>)| {
+            *at > since && agent.is_none_or(|agent| agents.contains(&agent_key(agent)))
+        };
+        let mut files: Vec<_> = self.files.iter().filter(|(_, change)| is_wanted(change)).collect();
         files.sort_by_key(|(_, (at, _))| Reverse(*at));
         files.into_iter().map(|(path, _)| path).collect()
     }
@@ -122,7 +125,11 @@ impl Session {
     }
 
     fn changed(&mut self, path: &RepoPath, record: &Record) {
-        self.files.insert(path.clone(), (record.at, record.actor.agent.clone()));
+        let (at, agents) = self.files.entry(path.clone()).or_default();
+        *at = record.at;
+        if let Some(key) = record.actor.agent.as_deref().map(agent_key).filter(|key| !agents.contains(key)) {
+            push_bounded(agents, key, MAX_AGENTS);
+        }
         if self.files.len() > MAX_FILES {
             let oldest: Vec<RepoPath> = self.files().into_iter().skip(MAX_FILES * 9 / 10).cloned().collect();
             oldest.iter().for_each(|path| drop(self.files.remove(path)));
