@@ -7,7 +7,7 @@ use crate::world::{READ_ONLY, Session, World, peer, source_file};
 
 const ROUNDS: usize = 400;
 const ONE_STATUS: Option<Target> = Some(Target { factor: 1.0, slack: 3.0 });
-const CASES: [(&str, &str, Option<Target>); 10] = [
+pub const CASES: [(&str, &str, Option<Target>); 10] = [
     ("pre-tool, read-only", "cat", times(1.5)),
     ("post-tool, read-only", "cat", times(1.5)),
     ("pre-tool, patch", "cat", times(2.5)),

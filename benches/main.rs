@@ -1,8 +1,12 @@
 //! The benchmark. `scripts/bench [SUITE…]` runs it; docs/benchmarks.md gives the method.
 
+mod chronicle;
+mod history;
 mod hooks;
 mod measure;
 mod scans;
+mod service;
+mod shared;
 mod world;
 
 use std::process::ExitCode;
@@ -11,7 +15,14 @@ use measure::Report;
 
 type Suite = (&'static str, fn(&mut Report));
 
-const SUITES: &[Suite] = &[("hooks", hooks::run), ("scans", scans::run)];
+const SUITES: &[Suite] = &[
+    ("hooks", hooks::run),
+    ("scans", scans::run),
+    ("shared", shared::run),
+    ("chronicle", chronicle::run),
+    ("service", service::run),
+    ("tenfold", chronicle::run_tenfold),
+];
 
 fn main() -> ExitCode {
     let wanted: Vec<String> = std::env::args().skip(1).collect();

@@ -12,8 +12,10 @@
 //! |---|---|
 //! | [`cli`], `mcp` | Two thin faces: the command for people, and the server for agents |
 //! | [`hook`] | What happens on each event |
+//! | `service`, `sync` | Asking Codex; making its skills and agents from Claude Code's |
 //! | `install` | Editing the hosts' files; `doctor` |
 //! | `briefing` | What a starting or compacted agent is told |
+//! | `chronicle` | Past sessions: the index, search, exports and summaries |
 //! | `cooperate`, `notes` | Claims, messages, tasks and handovers; memory without a model |
 //! | `checks` | Telling a check when it runs, and whether it still holds |
 //! | `status`, `restore`, `upkeep` | Who has what; putting files back; expiry |
@@ -29,6 +31,7 @@
 pub mod base;
 mod briefing;
 mod checks;
+mod chronicle;
 pub mod cli;
 mod cooperate;
 pub mod hook;
@@ -41,9 +44,11 @@ mod observe;
 pub mod project;
 mod restore;
 mod rules;
+mod service;
 pub mod settings;
 pub mod shell;
 mod status;
+mod sync;
 mod upkeep;
 pub mod worktree;
 

@@ -16,6 +16,13 @@ pub const CODEX_TOOL_CALL_ID: &str = "CODEX_TOOL_CALL_ID";
 /// Set in commands that a Claude Code agent runs.
 pub const CLAUDE_CODE_SESSION_ID: &str = "CLAUDE_CODE_SESSION_ID";
 
+/// Set in the Codex that `consult` and `summarize` start, so that it is not recorded and starts no other.
+pub const HOOKLEDGER_CHILD: &str = "HOOKLEDGER_CHILD";
+pub const CODEX_TIMEOUT: &str = "CODEX_TIMEOUT";
+pub const CODEX_SKIP_GIT_CHECK: &str = "CODEX_SKIP_GIT_CHECK";
+pub const PAGER: &str = "PAGER";
+pub const LESS: &str = "LESS";
+
 /// The variable's value; an empty one counts as unset.
 #[expect(clippy::disallowed_methods, reason = "the one place that reads the environment")]
 pub fn get(name: &str) -> Option<OsString> {

@@ -4,6 +4,7 @@ pub mod area;
 pub mod child;
 pub mod disk;
 pub mod env;
+pub mod parallel;
 pub mod path;
 pub mod platform;
 pub mod redact;

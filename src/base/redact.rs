@@ -173,8 +173,7 @@ fn known_token(text: &str, word: Range<usize>) -> Option<Range<usize>> {
     let sample = &text[body..run_end(bytes, body, 80, |byte| WORD[byte as usize] || byte == b'.')];
     // Words joined by dashes, such as a branch name, have no long unbroken run.
     let has_long_run = sample.split(['-', '_', '.']).any(|run| run.len() >= 10);
-    if sample.len() < *least || !has_long_run || !(is_random(sample, 0) || !sample.contains(['-', '_', '.']))
-    {
+    if sample.len() < *least || !has_long_run || (!is_random(sample, 0) && sample.contains(['-', '_', '.'])) {
         return None;
     }
     let end = run_end(bytes, body, usize::MAX, |byte| TOKEN[byte as usize]);
@@ -283,8 +282,7 @@ fn labelled_value(text: &str, word: Range<usize>) -> Option<Range<usize>> {
     let is_reference = (value.starts_with(['$', '<', '{']) && !text[..range.start].ends_with('\''))
         || is_listed("true false null none None nil string String str", value)
         || is_key_file
-        || (!is_quoted
-            && !(is_assignment && is_variable)
+        || (!(is_quoted || is_assignment && is_variable)
             && (value.contains(['(', '[', '<'])
                 || value.starts_with(['/', '.', '~', '=', ':', '&', '-', '*'])));
     let mut range = range;

@@ -114,3 +114,8 @@ pub fn slug(text: &str, max_bytes: usize) -> String {
     let cut = joined[..joined.floor_char_boundary(max_bytes)].trim_end_matches('-');
     if cut.is_empty() { "untitled" } else { cut }.to_owned()
 }
+
+/// `1,234,567`.
+pub fn grouped(number: u64) -> String {
+    indicatif::HumanCount(number).to_string()
+}

@@ -64,6 +64,12 @@ pub fn rough(duration: Duration) -> String {
     }
 }
 
+/// `90`, `90s`, `20m`, `3h`. A bare number is seconds.
+pub fn parse_duration(text: &str) -> Result<Duration, humantime::DurationError> {
+    let seconds = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    seconds.map_or_else(|| humantime::parse_duration(text), Ok)
+}
+
 impl From<SystemTime> for Timestamp {
     fn from(time: SystemTime) -> Self {
         Self(0).plus(time.duration_since(UNIX_EPOCH).unwrap_or_default())

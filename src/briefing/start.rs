@@ -10,6 +10,8 @@ use super::who::{Who, ending};
 use crate::base::path::{RepoPath, friendly};
 use crate::base::redact::redact;
 use crate::base::text::{count, list, one_line, quote};
+use crate::base::time::Timestamp;
+use crate::chronicle::{self, past};
 use crate::ledger::record::StepStatus;
 use crate::ledger::views::{Context, Life, Presence, Roster, Session, Uncommitted};
 use crate::ledger::{Actor, SessionId};
@@ -50,9 +52,15 @@ pub fn briefing(picture: &Picture<'_>, audience: &Audience<'_>) -> Rendered {
     let own = audience.actor.filter(|actor| actor.agent.is_none()).map(|actor| &actor.session);
     let earlier = add_peers(&mut budget, &who, &roster, own, &worktree.id, 10);
     shared::add_claims(&mut budget, &who, &picture.state, audience.actor, 9);
-    for (index, (presence, life)) in (0..).zip(earlier.into_iter().take(audience.max_sessions)) {
-        add_earlier(&mut budget, &who, presence, life, if index == 0 { 12 } else { 40 + index });
+    let indexed = past::load(&picture.project.home, &worktree.project_root);
+    let mut ranks = [12].into_iter().chain(41..).take(audience.max_sessions);
+    for ((presence, life), rank) in earlier.into_iter().zip(&mut ranks) {
+        let gist =
+            indexed.iter().find(|past| past.id() == presence.session()).and_then(|past| past.gist.as_deref());
+        add_earlier(&mut budget, &who, presence, life, gist, rank);
     }
+    let unseen = indexed.iter().filter(|past| Some(past.id()) != own && !who.session(past.id()).is_known());
+    unseen.zip(ranks).for_each(|(past, rank)| add_indexed(&mut budget, past, who.now, rank));
     shared::add_tasks(&mut budget, &who, &picture.state, None, 15);
     shared::add_notes(&mut budget, &picture.state, 16);
     budget.drop_told(|key| audience.context.is_some_and(|context| context.was_told(key)));
@@ -132,7 +140,34 @@ pub(super) fn add_peers<'a>(
     earlier.into_iter().filter(|(presence, _)| presence.has_story).collect()
 }
 
-fn add_earlier(budget: &mut Budget, who: &Who<'_>, presence: &Presence, life: Life, rank: u32) {
+/// A session that no hook saw, from its transcript.
+fn add_indexed(budget: &mut Budget, past: &chronicle::Session, now: Timestamp, rank: u32) {
+    let mut parts = vec![quote(&past.facts.title, 140)];
+    parts.extend(past.gist.as_deref().map(summary));
+    let files = past.files();
+    parts.extend(
+        (!files.is_empty())
+            .then(|| format!("changed {}", list(files.iter().map(|file| one_line(file, 80)), 5))),
+    );
+    budget.add(
+        "Earlier sessions:",
+        rank,
+        format!("- {} ({}): {}", past.label(), past.last_active().ago(now), parts.join("; ")),
+    );
+}
+
+fn summary(gist: &str) -> String {
+    format!("a model's summary {}", quote(gist, 200))
+}
+
+fn add_earlier(
+    budget: &mut Budget,
+    who: &Who<'_>,
+    presence: &Presence,
+    life: Life,
+    gist: Option<&str>,
+    rank: u32,
+) {
     let session = who.session(presence.session());
     let mut story = story(&session);
     if story.is_empty() {
@@ -143,7 +178,9 @@ fn add_earlier(budget: &mut Budget, who: &Who<'_>, presence: &Presence, life: Li
     if !open.is_empty() {
         story += &format!("; unfinished steps: {open}");
     }
-    if !session.reply.is_empty() && session.handover.is_none() && rank < 40 {
+    if let Some(gist) = gist {
+        story += &format!("; {}", summary(gist));
+    } else if !session.reply.is_empty() && session.handover.is_none() && rank < 40 {
         story += &format!("; last said {}", quote(&session.reply, 140));
     }
     let state = format!("{} {}", ending(life, session.ending), presence.last_seen.ago(who.now));

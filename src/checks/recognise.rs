@@ -198,7 +198,7 @@ fn as_runner(words: &[&str]) -> Option<Recognised> {
         && goals.iter().any(|goal| {
             goal.contains('=') && ["TEST", "ARGS", "FILTER", "PKG"].iter().any(|name| goal.contains(name))
         });
-    goals.retain(|goal| !goal.contains('=') && !(is_node && is_listed("run run-script", goal)));
+    goals.retain(|goal| !(goal.contains('=') || is_node && is_listed("run run-script", goal)));
     if is_node && goals.first().is_some_and(|goal| is_listed("ci", goal)) && !rest.contains(&"run")
         || any_in(RUNNER_IDLE, &options)
     {

@@ -25,7 +25,7 @@ pub struct Args {
     #[arg(long)]
     changed: bool,
     /// The time for each check, such as 90s [default: its own, or 30m]
-    #[arg(long, value_name = "TIME", value_parser = console::parse_duration)]
+    #[arg(long, value_name = "TIME", value_parser = crate::base::time::parse_duration)]
     timeout: Option<Duration>,
 }
 

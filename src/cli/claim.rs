@@ -12,7 +12,7 @@ pub struct Claim {
     #[arg(required = true)]
     paths: Vec<String>,
     /// How long it holds, such as 20m or 3h
-    #[arg(long = "for", alias = "ttl", value_name = "TIME", default_value = "1h", value_parser = super::console::parse_duration)]
+    #[arg(long = "for", alias = "ttl", value_name = "TIME", default_value = "1h", value_parser = crate::base::time::parse_duration)]
     duration: Duration,
     /// Shown to anyone who is refused
     #[arg(long)]

@@ -3,22 +3,44 @@
 use std::fmt::Display;
 use std::io::{self, IsTerminal, Write};
 
+use std::process::{Command, Stdio};
 use std::time::Duration;
 
 use anyhow::Result;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use serde::Serialize;
 
+use crate::base::env;
 use crate::base::redact::redact;
 use crate::base::table::{DIM, GREEN, RED, paint};
 use crate::base::text::escape_controls;
+use crate::base::time::{Timestamp, parse_duration};
 use crate::ledger::Host;
 
 /// Colour codes reach only a terminal.
+pub(super) fn for_stdout(text: String) -> String {
+    if is_colourful() { text } else { crate::base::table::without_colour(&text) }
+}
+
 pub(super) fn print(text: impl Display) -> Result<()> {
-    let text = text.to_string();
-    let text = if is_colourful() { text } else { crate::base::table::without_colour(&text) };
-    print_bytes(text.as_bytes())
+    print_bytes(for_stdout(text.to_string()).as_bytes())
+}
+
+/// On a terminal, what `write` writes goes through `$PAGER`, or `less`.
+pub(super) fn paged(write: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
+    let start = || {
+        let words = shlex::split(&env::text(env::PAGER).unwrap_or("less".into()))?;
+        let mut pager = Command::new(words.first()?);
+        pager.args(&words[1..]).env(env::LESS, env::get(env::LESS).unwrap_or("FRX".into()));
+        pager.stdin(Stdio::piped()).spawn().ok()
+    };
+    let mut pager = is_interactive().then(start).flatten();
+    let written = match pager.as_mut().and_then(|pager| pager.stdin.take()) {
+        Some(pipe) => write(&mut io::BufWriter::new(pipe)),
+        None => write(&mut io::BufWriter::with_capacity(64 << 10, io::stdout().lock())),
+    };
+    pager.map(|mut pager| pager.wait()).transpose()?;
+    written
 }
 
 pub(super) fn print_bytes(bytes: &[u8]) -> Result<()> {
@@ -69,13 +91,17 @@ pub(super) fn confirm(question: &str) -> Result<bool> {
     Ok(matches!(answer.trim().to_lowercase().as_str(), "y" | "yes"))
 }
 
-/// `90`, `90s`, `20m`, `3h`. A bare number is seconds.
-pub(super) fn parse_duration(text: &str) -> Result<Duration> {
-    Ok(text
-        .parse()
-        .ok()
-        .and_then(|seconds| Duration::try_from_secs_f64(seconds).ok())
-        .map_or_else(|| humantime::parse_duration(text), Ok)?)
+/// A time ago, a local date, or a full time.
+pub(super) fn parse_moment(text: &str) -> Result<Timestamp> {
+    let midnight = || {
+        text.parse::<chrono::NaiveDate>()
+            .ok()?
+            .and_hms_opt(0, 0, 0)?
+            .and_local_timezone(chrono::Local)
+            .earliest()
+    };
+    let stated = Timestamp::parse(text).or_else(|| Some(Timestamp::from_unix(midnight()?.timestamp(), 0)));
+    stated.map_or_else(|| Ok(Timestamp::now().minus(parse_duration(text)?)), Ok)
 }
 
 /// Prints `title`, and on a terminal shows the time passing until the result is dropped.

@@ -18,7 +18,9 @@ const EXAMPLES: &str = "Examples:
   hookledger install-hooks             Wire the hooks into Codex
   hookledger status                    Who is live, and whose each uncommitted file is
   hookledger history src/db.rs --diff  Every version of a file
-  hookledger restore --before CALL     Put back what a call changed";
+  hookledger restore --before CALL     Put back what a call changed
+  hookledger search connection pool    What past sessions said about it
+  git diff | hookledger consult review Ask Codex from a script";
 
 pub(super) fn command() -> clap::Command {
     let command = super::Cli::command();

@@ -1,3 +1,6 @@
+use std::process::{Command, Stdio};
+use std::time::Duration;
+
 use anyhow::Result;
 use serde_json::json;
 
@@ -5,6 +8,7 @@ use super::Invocation;
 use super::console::{self, HostArg};
 use crate::base::path::friendly;
 use crate::base::table::{BOLD, YELLOW, paint};
+use crate::chronicle;
 use crate::host::product_name;
 use crate::install::{Change, Installer, Level, Plan, Site};
 use crate::worktree::diff;
@@ -84,6 +88,18 @@ fn paths(plan: &Plan) -> Vec<String> {
     plan.changes().map(|change| change.path.display().to_string()).collect()
 }
 
+/// Indexes past sessions in another process, so that the first briefing knows them. Says so if that takes long.
+fn start_indexing(invocation: &Invocation) -> Option<String> {
+    const PATIENCE: Duration = Duration::from_secs(3);
+    let mut command =
+        Command::new(std::env::current_exe().ok().filter(|_| chronicle::any_transcripts(&invocation.home))?);
+    command.args(["sessions", "--projects", "--home"]).arg(invocation.home.dir());
+    let mut child = command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).spawn().ok()?;
+    let (ended, end) = std::sync::mpsc::channel();
+    std::thread::spawn(move || ended.send(child.wait()));
+    end.recv_timeout(PATIENCE).is_err().then(|| "Past sessions are being indexed in the background.".into())
+}
+
 impl Install {
     pub(super) fn run(self, invocation: &Invocation) -> Result<()> {
         let installer = self.place.installer(invocation)?.with_host_version();
@@ -97,6 +113,7 @@ impl Install {
         let mut plan = installer.plan_install(!self.no_mcp, switch_on)?;
         if !self.place.dry_run {
             installer.apply_install(&mut plan)?;
+            plan.notes.extend(start_indexing(invocation));
         }
         let mut changed = paths(&plan);
         if !invocation.json {

@@ -6,9 +6,12 @@ mod check;
 mod claim;
 mod completions;
 mod console;
+mod consult;
 mod context;
 mod demo;
 mod doctor;
+mod export;
+mod forget;
 mod gc;
 mod help;
 mod history;
@@ -19,9 +22,17 @@ mod log;
 mod log_session;
 mod mcp;
 mod note;
+mod report;
 mod restore;
+mod scope;
+mod search;
 mod send;
+mod sessions;
+mod show;
 mod status;
+mod story;
+mod summarize;
+mod sync;
 mod task;
 
 use std::path::PathBuf;
@@ -76,6 +87,16 @@ enum Command {
     Mcp(mcp::Args),
     Check(check::Args),
     Init(init::Args),
+    Consult(consult::Args),
+    Export(export::Args),
+    Forget(forget::Args),
+    Report(report::Args),
+    Search(search::Args),
+    Sessions(sessions::Args),
+    Show(show::Args),
+    Story(story::Args),
+    Summarize(summarize::Args),
+    Sync(sync::Args),
     Gc(gc::Args),
 }
 
@@ -162,6 +183,16 @@ fn run(cli: Cli) -> Result<()> {
         Command::Mcp(args) => args.run(invocation),
         Command::Check(args) => args.run(invocation),
         Command::Init(args) => args.run(invocation),
+        Command::Consult(args) => args.run(invocation),
+        Command::Export(args) => args.run(invocation),
+        Command::Forget(args) => args.run(invocation),
+        Command::Report(args) => args.run(invocation),
+        Command::Search(args) => args.run(invocation),
+        Command::Sessions(args) => args.run(invocation),
+        Command::Show(args) => args.run(invocation),
+        Command::Story(args) => args.run(invocation),
+        Command::Summarize(args) => args.run(invocation),
+        Command::Sync(args) => args.run(invocation),
         Command::Gc(args) => args.run(invocation),
     }
 }

@@ -112,9 +112,11 @@ fn print(invocation: &Invocation, with_done: bool, as_markdown: bool) -> Result<
     if table.is_empty() { console::say("No task is open.") } else { console::print(table) }
 }
 
+type Work<'a> = Box<dyn FnOnce(&mut Desk<'_>) -> Result<Task> + 'a>;
+
 impl Args {
     pub(super) fn run(self, invocation: &Invocation) -> Result<()> {
-        let change = |verb: &str, work: Box<dyn FnOnce(&mut Desk<'_>) -> Result<Task>>| {
+        let change = |verb: &str, work: Work<'_>| {
             self.acting.at_desk(invocation, "task", |desk| {
                 let task = work(desk)?;
                 Ok((format!("{verb} {}", tasks::describe(desk, &task)), tasks::as_json(&desk.who(), &task)))

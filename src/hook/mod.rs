@@ -23,6 +23,7 @@ use anyhow::Result;
 pub use process::main;
 pub use visit::Visit;
 
+use crate::base::env;
 use crate::base::path::resolve;
 use crate::host::{Event, Kind, Reply};
 use crate::ledger::record::Source;
@@ -61,7 +62,8 @@ pub struct Hook<'a> {
 impl Program {
     /// Handles one event. What is in `reply` holds even if this fails afterwards.
     pub fn run(&self, home: &Home, event: &Event, reply: &mut Reply) -> Result<()> {
-        if !self.events.contains(&event.name.as_str()) || matches!(event.kind, Kind::Other) {
+        let is_ours = self.events.contains(&event.name.as_str()) && !matches!(event.kind, Kind::Other);
+        if !is_ours || env::get(env::HOOKLEDGER_CHILD).is_some() {
             return Ok(());
         }
         Hook::open(home, event)?.map_or(Ok(()), |hook| {
@@ -83,6 +85,17 @@ pub fn effects(home: &Home, event: &Event) -> Result<Option<crate::shell::Effect
 }
 
 impl<'a> Hook<'a> {
+    /// Saves the transcript, if `export.auto` asks for that.
+    fn export(&self) -> Result<()> {
+        let is_wanted = self.user_settings.user.export.auto
+            && self.project.home.is_writable()
+            && self.event.agent.is_none();
+        let transcript = self.event.transcript.as_ref().filter(|path| is_wanted && path.exists());
+        transcript.map_or(Ok(()), |path| {
+            crate::chronicle::export::save_transcript(&self.project.home, self.event.host, path)
+        })
+    }
+
     /// `None` in a project that the user has switched off.
     fn open(home: &Home, event: &'a Event) -> Result<Option<Self>> {
         let user_settings = Settings::of_user(home);

@@ -14,5 +14,5 @@ fn handle(hook: &Hook<'_>, _: &mut Reply) -> Result<()> {
     if !visit.is_repeat() {
         transaction.push(visit.event_record(Body::Compact));
     }
-    transaction.commit()
+    transaction.commit().and_then(|()| hook.export())
 }

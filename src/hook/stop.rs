@@ -25,7 +25,8 @@ fn handle(hook: &Hook<'_>, reply: &mut Reply) -> Result<()> {
     for worktree in visited.iter().filter(|worktree| has_ended && worktree.root().exists()) {
         close(hook, &Project::new(&hook.project.home, Worktree::at(worktree.root())), reply)?;
     }
-    Ok(())
+    // A closing hook has too little time.
+    if has_ended && matches!(hook.event.kind, Kind::Stop { .. }) { hook.export() } else { Ok(()) }
 }
 
 /// Returns the worktrees of other projects that the actor has worked in.

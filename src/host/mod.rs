@@ -4,6 +4,7 @@ mod claude;
 mod codex;
 mod event;
 mod reply;
+pub mod transcript;
 mod transcript_tail;
 mod wire;
 

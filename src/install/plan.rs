@@ -264,9 +264,8 @@ impl Installer {
                         let switched_on = receipt
                             .feature
                             .iter()
-                            .filter(|(name, _)| is_last && codex_config::feature(config, name) == Some(true))
-                            .cloned()
-                            .next();
+                            .find(|(name, _)| is_last && codex_config::feature(config, name) == Some(true))
+                            .cloned();
                         switched_on.map_or(Ok(()), |(name, previous)| {
                             codex_config::set_feature(config, &name, previous)
                         })?;

@@ -44,8 +44,11 @@ impl Position {
 pub struct Chunk {
     start: Position,
     bytes: Vec<u8>,
-    lines: Vec<(Range<usize>, OnceCell<Option<Box<Record>>>)>,
+    lines: Vec<(Range<usize>, Parsed)>,
 }
+
+/// Filled in when a line is first asked for its record.
+type Parsed = OnceCell<Option<Box<Record>>>;
 
 #[derive(Clone, Copy)]
 pub struct Line<'a> {

@@ -11,6 +11,8 @@ use super::server::{ToolRequest, Tools};
 use crate::base::redact::redact;
 use crate::base::table::without_colour;
 use crate::briefing::{Audience, briefing};
+use crate::chronicle::Chronicle;
+use crate::chronicle::search::{Hit, Query};
 use crate::cooperate::{Caller, Desk, claims, handover, messages, tasks};
 use crate::ledger::shared::{Note, NoteKind, Priority, TaskStatus};
 use crate::ledger::views::Tasks;
@@ -94,8 +96,12 @@ impl LedgerTools {
                     required(&args.query, "query")?,
                     MAX_RECALLED,
                 );
-                let lines: Vec<String> =
+                let mut lines: Vec<String> =
                     found.iter().map(|found| format!("- {}", found.line(1_500))).collect();
+                // Notes are still worth giving where there is no index.
+                lines.extend(
+                    from_past_sessions(project, required(&args.query, "query")?, caller).unwrap_or_default(),
+                );
                 if lines.is_empty() {
                     "Nothing matches.".into()
                 } else {
@@ -224,4 +230,26 @@ impl Tools for LedgerTools {
             });
         }
     }
+}
+
+fn from_past_sessions(project: &Project, text: &str, caller: Option<&Actor>) -> Result<Vec<String>> {
+    let query = Query {
+        text,
+        project: Some(&project.worktree.project_root),
+        limit: 3 * MAX_RECALLED,
+        context: 0,
+        deep: false,
+    };
+    let hits = Chronicle::open_quickly(&project.home)?.search(&query)?;
+    let others = hits.iter().filter(|hit| caller.is_none_or(|caller| caller.session != *hit.session.id()));
+    let line = |hit: &Hit| {
+        format!(
+            "- {} of {}, {}: {}",
+            hit.kind,
+            hit.session.label(),
+            hit.session.date(),
+            crate::base::text::quote(&hit.snippet, 300)
+        )
+    };
+    Ok(others.take(MAX_RECALLED).map(line).collect())
 }

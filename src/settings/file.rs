@@ -18,6 +18,11 @@ pub struct SettingsFile {
     pub skip_projects: Vec<String>,
     pub briefing: Briefing,
     pub versions: VersionLimits,
+    pub export: Export,
+    pub consult: Model,
+    pub summarize: Model,
+    /// By a tier's name or a Claude model's.
+    pub tiers: BTreeMap<String, Model>,
     /// By the project's path.
     pub project: BTreeMap<String, SettingsFile>,
 }
@@ -34,6 +39,20 @@ pub struct Briefing {
 pub struct VersionLimits {
     pub max_days: Option<u32>,
     pub max_mib: Option<u32>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Export {
+    pub auto: bool,
+}
+
+/// What is not set is left to Codex.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Model {
+    pub model: Option<String>,
+    pub effort: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -119,6 +138,7 @@ impl SettingsFile {
         self.rules.extend(section.rules);
         self.check.extend(section.check);
         self.path.extend(section.path);
+        self.tiers.extend(section.tiers);
         self.briefing.max_bytes = section.briefing.max_bytes.or(self.briefing.max_bytes);
         self.briefing.recovery_max_bytes =
             section.briefing.recovery_max_bytes.or(self.briefing.recovery_max_bytes);
@@ -131,6 +151,9 @@ impl SettingsFile {
             ("skip_projects", self.skip_projects != unset.skip_projects),
             ("briefing", self.briefing != unset.briefing),
             ("versions", self.versions != unset.versions),
+            ("export", self.export != unset.export),
+            ("consult", self.consult != unset.consult),
+            ("summarize", self.summarize != unset.summarize),
             ("project", self.project != unset.project),
         ];
         keys.into_iter().filter_map(|(key, is_set)| is_set.then_some(key))

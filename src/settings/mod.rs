@@ -10,7 +10,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-pub use file::{Check, PathEntry, SettingsFile, matches_any};
+pub use file::{Check, Model, PathEntry, SettingsFile, matches_any};
 pub use rule::{Mode, Profile, Rule};
 pub use source::TEAM_FILE;
 
@@ -27,6 +27,8 @@ pub struct Settings {
     modes: BTreeMap<Rule, Mode>,
     pub checks: Vec<Check>,
     pub paths: Vec<PathEntry>,
+    /// The team's entries win, so that everyone generates the same files.
+    pub tiers: BTreeMap<String, Model>,
     /// What is wrong with the files. The last good version of a broken one is in force.
     pub problems: Vec<String>,
     /// What the team's file asks for in vain.
@@ -72,6 +74,7 @@ impl Settings {
             modes: user.rules.clone(),
             checks: user.check.clone(),
             paths: user.path.clone(),
+            tiers: user.tiers.clone(),
             user,
             problems: self.problems.clone(),
             overruled: Vec::new(),
@@ -95,6 +98,7 @@ impl Settings {
         extend_with_new(&mut self.overruled, overruled);
         extend_with_new(&mut self.checks, team.check);
         extend_with_new(&mut self.paths, team.path);
+        self.tiers.extend(team.tiers);
     }
 
     fn declared_mode(&self, rule: Rule) -> Mode {

@@ -15,6 +15,7 @@ use crate::base::{disk, platform};
 const RESERVE_BYTES: u64 = 1 << 30;
 const SYNC_THREADS: usize = 16;
 const DISCARDED_SUFFIX: &str = "discarded";
+const FORGOTTEN_SUFFIX: &str = "forgotten";
 
 pub struct Versions {
     dir: PathBuf,
@@ -47,6 +48,9 @@ impl Versions {
         let path = self.path(id);
         if !self.writable || path.metadata().is_ok_and(|meta| meta.len() == bytes.len() as u64) {
             self.touch(id);
+            return Ok(id);
+        }
+        if path.with_extension(FORGOTTEN_SUFFIX).exists() {
             return Ok(id);
         }
         let room = self.room.get().map_or_else(|| disk::in_private_dir(&path, || self.room()), Ok)?;
@@ -119,6 +123,11 @@ impl Versions {
             })
         };
         paths.iter().filter_map(describe).collect()
+    }
+
+    /// Removes a version, and leaves a mark so that the next scan does not store it again.
+    pub fn forget(&self, id: VersionId) -> io::Result<()> {
+        disk::open_to_append(&self.path(id).with_extension(FORGOTTEN_SUFFIX)).and_then(|_| self.remove(id))
     }
 
     pub fn remove(&self, id: VersionId) -> io::Result<()> {

@@ -263,7 +263,7 @@ fn a_check_that_times_out_leaves_no_process() {
 
 #[test]
 fn init_writes_the_checks_that_it_detects_and_doctor_misses_their_programs() {
-    let cases: [(&[(&str, &str)], &[&str]); 6] = [
+    let cases: [(&[_], &[&str]); 6] = [
         (&[], &[]),
         (&[("Makefile", ".PHONY: check\r\nlint check: x\r\n"), ("Cargo.toml", "")], &["make check"]),
         (&[("Makefile", "check := 1\ntest:\n")], &["make test"]),

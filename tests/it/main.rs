@@ -3,8 +3,10 @@
 mod attribution;
 mod briefing;
 mod checks;
+mod chronicle;
 mod commands;
 mod compaction;
+mod consult;
 mod cooperation;
 mod hook_contract;
 mod install;
@@ -18,4 +20,6 @@ mod repositories;
 mod restore;
 mod rules;
 mod settings;
+mod summaries;
 mod support;
+mod sync;

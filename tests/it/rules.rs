@@ -88,7 +88,7 @@ fn commands_that_leave_others_work_alone_pass_in_silence() {
         "mv src/auth.rs src/login.rs",
     ];
     for command in commands {
-        assert_eq!(agent.propose(command).refusal.contains("discard"), false, "{command}");
+        assert!(!agent.propose(command).refusal.contains("discard"), "{command}");
     }
 }
 

@@ -218,6 +218,21 @@ impl Repo {
         self
     }
 
+    /// Makes `model` the default, for a Codex that hookledger starts.
+    pub fn use_model(&self, model: &ModelServer) {
+        let path = self.home.join(".codex/config.toml");
+        let rest = std::fs::read_to_string(&path).unwrap_or_default();
+        let (features, top): (Vec<_>, Vec<_>) =
+            settings(model).into_iter().partition(|setting| setting.starts_with("features."));
+        let features = format!("[features]\n{}\n", features.join("\n").replace("features.", ""));
+        let rest = if rest.contains("[features]\n") {
+            rest.replace("[features]\n", &features)
+        } else {
+            features + &rest
+        };
+        self.write(path, top.join("\n") + "\n" + &rest);
+    }
+
     /// Codex on `PATH`, with the hooks installed and trusted.
     pub fn with_codex(self) -> Self {
         let repo = self.with_codex_on_path();

@@ -3,6 +3,7 @@
 mod agent;
 pub mod claude;
 pub mod codex;
+pub mod history;
 mod mcp_client;
 mod model_server;
 mod repo;

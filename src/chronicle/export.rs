@@ -1,0 +1,216 @@
+//! A session as a document, and a project as a directory of them.
+
+use std::io::{self, BufWriter, Write};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+
+use super::forget::Forgotten;
+use super::session::Place;
+use super::{Session, summary};
+use crate::base::path::friendly;
+use crate::base::text::{count, escape_controls, list, one_line, shorten_middle, slug};
+use crate::base::{disk, fingerprint, parallel};
+use crate::host::transcript::{self, Item, ItemKind};
+use crate::ledger::{Home, Host, Outcome};
+
+pub const CHRONICLE_FILE: &str = "chronicle.md";
+const MANIFEST_FILE: &str = ".exported.json";
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum, serde::Serialize)]
+pub enum Format {
+    /// Markdown: the conversation, with each call and its outcome
+    #[default]
+    Standard,
+    /// Markdown: also reasoning, output and diffs
+    Extended,
+    /// Text: only prompts and replies
+    Compact,
+    /// One object, with every item
+    Json,
+}
+
+#[derive(Clone, Copy, Default, serde::Serialize)]
+pub struct Style {
+    pub format: Format,
+    /// Cut each output to this many bytes.
+    pub max_output: Option<usize>,
+}
+
+/// No text can close the fence.
+fn fenced(language: &str, text: &str) -> String {
+    let longest = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
+    let fence = "`".repeat(longest.max(2) + 1);
+    format!("{fence}{language}\n{}\n{fence}\n\n", text.trim_end())
+}
+
+impl Style {
+    pub fn render(self, item: &Item) -> String {
+        let (text, is_extended) = (item.text.trim_end(), self.format == Format::Extended);
+        let output =
+            self.max_output.map_or_else(|| item.output.clone(), |max| shorten_middle(&item.output, max));
+        let outcome = if item.outcome == Outcome::Unknown {
+            String::new()
+        } else {
+            format!(" ({})", item.outcome.as_str())
+        };
+        let details = |language| {
+            if is_extended && !output.trim().is_empty() { fenced(language, &output) } else { String::new() }
+        };
+        match (self.format, item.kind) {
+            (Format::Json, _) => serde_json::to_string(&Item { output, ..item.clone() }).unwrap_or_default(),
+            (Format::Compact, ItemKind::Prompt) => format!("[USER]: {text}\n\n"),
+            (Format::Compact, ItemKind::Reply) => format!("[ASSISTANT]: {text}\n\n"),
+            (Format::Compact, _) | (Format::Standard, ItemKind::Reasoning) => String::new(),
+            (_, ItemKind::Prompt) => format!("## User\n\n{text}\n\n"),
+            (_, ItemKind::Reply | ItemKind::Summary) => format!("## Assistant\n\n{text}\n\n"),
+            (_, ItemKind::Reasoning) => format!("### Reasoning\n\n{text}\n\n"),
+            (_, ItemKind::Command) => {
+                format!("Command{outcome}:\n\n{}{}", fenced("sh", text), details("text"))
+            }
+            (_, ItemKind::Tool) => format!("Tool{outcome}:\n\n{}{}", fenced("text", text), details("text")),
+            (_, ItemKind::Subagent) => format!("Subagent:\n\n{}{}", fenced("text", text), details("text")),
+            (_, ItemKind::Change) if item.outcome == Outcome::Failed => {
+                format!("Failed to change `{text}`\n\n{}", details("diff"))
+            }
+            (_, ItemKind::Change) => format!("Changed `{text}`\n\n{}", details("diff")),
+            (_, ItemKind::Compaction) => "*The context was compacted.*\n\n".into(),
+        }
+    }
+
+    pub fn write(self, home: &Home, session: &Session, out: &mut dyn Write) -> Result<()> {
+        let (head, separator, tail) = match self.format {
+            Format::Json => (
+                format!(
+                    "{{\"session\":{},\"summary\":{},\"items\":[",
+                    session.to_json(),
+                    serde_json::to_string(&summary::of(home, session))?
+                ),
+                ",\n",
+                "]}\n",
+            ),
+            Format::Compact => Default::default(),
+            _ => (format!("# {}", heading(home, session)), "", ""),
+        };
+        out.write_all(escape_controls(&head, "\n\t").as_bytes())?;
+        let mut lead = "";
+        session.read(|item| {
+            write!(
+                out,
+                "{}{}",
+                std::mem::replace(&mut lead, separator),
+                escape_controls(
+                    &self.render(&item).replace("\r\n", "\n"),
+                    if self.format == Format::Json { "\n\u{7f}" } else { "\n\t" }
+                )
+            )
+        })?;
+        Ok(out.write_all(tail.as_bytes()).and_then(|()| out.flush())?)
+    }
+
+    fn file_name(self, session: &Session) -> String {
+        let extension = match self.format {
+            Format::Standard | Format::Extended => "md",
+            Format::Compact => "txt",
+            Format::Json => "json",
+        };
+        format!("{}.{extension}", file_stem(session))
+    }
+
+    /// Replaces the session's file in `dir` at one stroke.
+    pub fn save(self, home: &Home, session: &Session, dir: &Path) -> Result<PathBuf> {
+        let path = dir.join(self.file_name(session));
+        let temporary = disk::in_private_dir(&path, || {
+            tempfile::Builder::new().prefix(disk::TEMPORARY_PREFIX).tempfile_in(dir)
+        });
+        let mut out =
+            BufWriter::new(temporary.with_context(|| format!("cannot write in {}", friendly(dir)))?);
+        self.write(home, session, &mut out)?;
+        out.into_inner().map_err(io::Error::from)?.persist(&path)?;
+        Ok(path)
+    }
+}
+
+/// The title, the facts and the summary.
+pub fn heading(home: &Home, session: &Session) -> String {
+    let facts = &session.facts;
+    let mut line = vec![session.label(), session.date(), count(facts.prompts as usize, "prompt")];
+    line.extend(facts.tokens.map(|tokens| count(tokens as usize, "token")));
+    let mut parts =
+        vec![facts.title.clone(), format!("{} ({})", line.join(", "), one_line(&facts.session.id, 80))];
+    parts.extend((!facts.files.is_empty()).then(|| format!("Changed: {}", list(session.files(), 30))));
+    parts.extend(
+        summary::of(home, session)
+            .map(|summary| format!("Summary, written by a model: {}", summary.markdown())),
+    );
+    parts.join("\n\n") + "\n\n"
+}
+
+pub(super) fn file_stem(session: &Session) -> String {
+    let day = session.facts.started.map(|at| at.to_string()).unwrap_or_default();
+    format!("{}-{}-{}", day.get(..10).unwrap_or("undated"), session.id().host, slug(&session.id().id, 80))
+}
+
+pub fn default_dir(home: &Home, project: &Path) -> PathBuf {
+    home.dir().join("exports").join(home.ledger(project).dir().file_name().unwrap_or_default())
+}
+
+pub fn report_path(home: &Home, project: Option<&Path>) -> PathBuf {
+    project
+        .map_or_else(|| home.dir().join("exports"), |project| default_dir(home, project))
+        .join("report.html")
+}
+
+/// Writes the sessions that changed since the last export to `dir`, and `chronicle.md`. Returns the former.
+pub fn project(home: &Home, sessions: &[Session], style: Style, dir: &Path) -> Result<Vec<PathBuf>> {
+    let (manifest, chronicle) = (dir.join(MANIFEST_FILE), dir.join(CHRONICLE_FILE));
+    let earlier = disk::read_text(&chronicle)?;
+    anyhow::ensure!(
+        earlier.is_none() || manifest.exists(),
+        "{} was not written by an export; choose another directory",
+        friendly(&chronicle)
+    );
+    let known: std::collections::BTreeSet<u64> = summary::load(&manifest).unwrap_or_default();
+    let key = |session: &Session| {
+        let sizes: Vec<_> =
+            session.transcripts.iter().map(|path| path.metadata().ok().map(|meta| meta.len())).collect();
+        fingerprint(&(session, sizes, style))
+    };
+    // The export of a transcript that the host has since deleted is the only copy.
+    let is_due = |session: &&Session| {
+        !dir.join(style.file_name(session)).exists()
+            || (!session.transcripts.is_empty() && !known.contains(&key(session)))
+    };
+    let due: Vec<&Session> = sessions.iter().filter(is_due).collect();
+    let written = parallel::map(&due, parallel::cores(), |session| style.save(home, session, dir))
+        .into_iter()
+        .collect::<Result<_>>()?;
+    summary::save(&manifest, &sessions.iter().map(key).collect::<std::collections::BTreeSet<_>>())?;
+    let entry = |session: &Session| {
+        format!("## {}[Transcript]({})\n\n", heading(home, session), style.file_name(session))
+    };
+    let entries: String =
+        sessions.iter().rev().filter(|session| !session.facts.is_subagent).map(entry).collect();
+    let text = format!("# Chronicle\n\n{}", escape_controls(&entries, "\n\t"));
+    if earlier.as_ref() != Some(&text) {
+        disk::write_private(&chronicle, text.as_bytes())?;
+    }
+    Ok(written)
+}
+
+/// For `export.auto`: saves one transcript without the index.
+pub fn save_transcript(home: &Home, host: Host, path: &Path) -> Result<()> {
+    let (mut reader, mut input) = (transcript::Reader::new(host, path), transcript::open(path, 0)?);
+    while reader.read(&mut input, 1 << 20, &mut Vec::new())? {}
+    let facts = reader.finish(&mut Vec::new());
+    let session = Session {
+        place: Place::of(home, &facts),
+        facts,
+        transcripts: vec![path.into()],
+        ..Session::default()
+    };
+    if !Forgotten::load(home)?.covers(&session) {
+        Style::default().save(home, &session, &default_dir(home, &session.place.project))?;
+    }
+    Ok(())
+}

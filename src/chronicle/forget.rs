@@ -1,0 +1,155 @@
+//! Forgetting for good. The hosts' own transcripts stay, so what was forgotten is listed and not read again.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use serde::{Deserialize, Serialize};
+
+use super::{Session, export, summary};
+use crate::base::disk;
+use crate::base::path::RepoPath;
+use crate::base::time::Timestamp;
+use crate::ledger::health::Rewrite;
+use crate::ledger::{Body, Home, Record, SessionId};
+use crate::project::Project;
+use crate::worktree::{Content, VersionId, forget_scans};
+
+/// This is a stored format: fields are only ever added.
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(super) struct Forgotten {
+    sessions: BTreeSet<String>,
+    /// Sessions that began before the moment.
+    projects: BTreeMap<PathBuf, Timestamp>,
+}
+
+impl Forgotten {
+    fn path(home: &Home) -> PathBuf {
+        home.dir().join("forgotten.json")
+    }
+
+    pub fn load(home: &Home) -> Result<Self> {
+        summary::load(&Self::path(home))
+    }
+
+    fn add<T>(home: &Home, change: impl FnOnce(&mut Self) -> T) -> Result<()> {
+        let mut forgotten = Self::load(home)?;
+        change(&mut forgotten);
+        summary::save(&Self::path(home), &forgotten)
+    }
+
+    pub fn covers(&self, session: &Session) -> bool {
+        let parent = session.facts.parent.iter().filter(|_| session.facts.is_subagent);
+        parent.chain([&session.id().id]).any(|id| self.sessions.contains(id))
+            || self
+                .projects
+                .get(&session.place.project)
+                .is_some_and(|until| session.facts.started <= Some(*until))
+    }
+}
+
+fn versions_in(record: &Record) -> Vec<(&RepoPath, VersionId)> {
+    let (path, contents) = match &record.body {
+        Body::Edit(edit) => (&edit.path, [edit.before, edit.after]),
+        Body::Staged { path, content, dropped, .. } => (path, [*content, *dropped]),
+        Body::Uncommitted { path, content, .. } => (path, [*content, None]),
+        _ => return Vec::new(),
+    };
+    contents.iter().flatten().filter_map(Content::version).map(|version| (path, version)).collect()
+}
+
+fn remove_derived(home: &Home, project: &Path, sessions: &[&Session]) -> Result<()> {
+    let mut paths = vec![
+        summary::story_path(home, project),
+        export::default_dir(home, project).join(export::CHRONICLE_FILE),
+        export::report_path(home, Some(project)),
+        export::report_path(home, None),
+    ];
+    paths.extend(sessions.iter().map(|session| summary::path(home, session.id())));
+    let is_export = |path: &PathBuf| {
+        sessions
+            .iter()
+            .any(|session| path.file_stem().is_some_and(|stem| *stem == *export::file_stem(session)))
+    };
+    paths.extend(disk::list(&export::default_dir(home, project)).into_iter().filter(is_export));
+    Ok(paths.iter().try_for_each(|path| disk::if_present(fs::remove_file(path)).map(drop))?)
+}
+
+/// Removes a session with its subagents, and the versions that only it made. `indexed` are the project's sessions.
+pub fn session(project: &Project, id: &SessionId, indexed: &[Session]) -> Result<usize> {
+    Forgotten::add(&project.home, |forgotten| forgotten.sessions.insert(id.id.clone()))?;
+    let forgotten = Forgotten::load(&project.home)?;
+    let gone: Vec<&Session> = indexed.iter().filter(|session| forgotten.covers(session)).collect();
+    let noted = summary::load::<summary::Stored>(&summary::path(&project.home, id)).unwrap_or_default().noted;
+    remove_derived(&project.home, &project.worktree.project_root, &gone)?;
+    if !project.ledger.exists() {
+        return Ok(0);
+    }
+    let (mut made, mut needed) = (Vec::new(), std::collections::HashSet::new());
+    project.ledger.rewrite(|line| {
+        let Some(record) = line.record() else { return Rewrite::Keep };
+        let is_its = record.actor.session == *id;
+        match &record.body {
+            Body::Edit(edit) if is_its => made.extend(edit.after.and_then(|content| content.version())),
+            _ if !is_its => needed.extend(versions_in(record).into_iter().map(|(_, version)| version)),
+            _ => {}
+        }
+        match record.body {
+            // These say how the worktree stands, and what others' work it held.
+            Body::Edit(_)
+            | Body::Committed { .. }
+            | Body::Uncommitted { .. }
+            | Body::Staged { .. }
+            | Body::Head(_)
+                if is_its =>
+            {
+                Rewrite::Replace(Box::new(Record::new(
+                    record.at,
+                    SessionId::outside().into(),
+                    record.body.clone(),
+                )))
+            }
+            Body::Note { ref note } if note.model_written && noted.contains(&note.text) => Rewrite::Drop,
+            _ if is_its => Rewrite::Drop,
+            _ => Rewrite::Keep,
+        }
+    })?;
+    // Uncommitted work that is still in a worktree keeps its protection.
+    let files: crate::ledger::views::Files = project.ledger.read()?.view(&());
+    needed
+        .extend(files.all_uncommitted(&project.worktree.id).filter_map(|(_, file)| file.content?.version()));
+    made.retain(|version| needed.insert(*version) && project.versions.has(*version));
+    made.iter().try_for_each(|version| project.versions.remove(*version))?;
+    Ok(made.len())
+}
+
+pub fn project(project: &Project, indexed: &[Session]) -> Result<usize> {
+    let (home, root) = (&project.home, &project.worktree.project_root);
+    Forgotten::add(home, |forgotten| forgotten.projects.insert(root.clone(), Timestamp::now()))?;
+    remove_derived(home, root, &Vec::from_iter(indexed))?;
+    let versions = project.versions.all().len();
+    for dir in [project.ledger.dir(), &export::default_dir(home, root)] {
+        disk::if_present(fs::remove_dir_all(dir))?;
+    }
+    Ok(versions)
+}
+
+/// Removes every version of a file. The same bytes are never stored again.
+pub fn file(project: &Project, path: &RepoPath) -> Result<usize> {
+    let mut versions = std::collections::HashSet::new();
+    project.ledger.read()?.search_backwards(
+        |line| matches!(line.kind(), "edit" | "staged" | "uncommitted"),
+        |record| {
+            versions.extend(
+                versions_in(record).into_iter().filter(|(of, _)| of.is_in(path)).map(|(_, version)| version),
+            );
+            true
+        },
+    )?;
+    let stored = versions.iter().filter(|version| project.versions.has(**version)).count();
+    versions.into_iter().try_for_each(|version| project.versions.forget(version))?;
+    forget_scans(project.ledger.dir())?;
+    Ok(stored)
+}

@@ -1,0 +1,134 @@
+//! A past session, as the index knows it.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use serde::{Deserialize, Serialize};
+
+use crate::base::path::{friendly, resolve};
+use crate::base::time::Timestamp;
+use crate::host::transcript::{self, Facts, Item, ItemKind};
+use crate::ledger::{Home, SessionId, State, names, views};
+use crate::worktree::Worktree;
+
+/// Where a session worked.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Place {
+    pub project: PathBuf,
+    pub worktree: PathBuf,
+}
+
+impl Place {
+    /// A worktree that was removed since is placed by what the ledger saw of it.
+    pub fn of(home: &Home, facts: &Facts) -> Self {
+        let cwd = Path::new(&facts.cwd);
+        if !cwd.is_absolute() {
+            return Self::default();
+        }
+        let worktree = Worktree::around(cwd);
+        let recorded = || {
+            let knows = |state: &State| state.view::<views::Session>(&facts.session).is_known();
+            home.session_root(&facts.session)?;
+            let state = home.ledgers().iter().filter_map(|ledger| ledger.read().ok()).find(knows)?;
+            let roster: views::Roster = state.view(&());
+            let mut roots =
+                roster.recent().map(|other| state.view::<views::Session>(other.session()).worktree);
+            roots.find_map(|id| Worktree::containing(id.root()).filter(|_| id.root().exists()))
+        };
+        let project = (!cwd.exists()).then(recorded).flatten().map(|other| other.project_root);
+        Self {
+            project: project.unwrap_or_else(|| worktree.project_root.clone()),
+            worktree: worktree.root.clone(),
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Session {
+    pub facts: Facts,
+    pub place: Place,
+    /// A thread that was reverted has several. None are left if the host has deleted them.
+    pub transcripts: Vec<PathBuf>,
+    /// What a model wrote about it, in brief.
+    pub gist: Option<String>,
+    /// The ledger's name for it, where that is not the first that its id gives.
+    pub other_name: Option<String>,
+}
+
+impl Session {
+    pub fn id(&self) -> &SessionId {
+        &self.facts.session
+    }
+
+    pub fn name(&self) -> String {
+        self.other_name.clone().or_else(|| names::candidates(self.id()).next()).unwrap_or_default()
+    }
+
+    pub fn label(&self) -> String {
+        format!("{}/{}", self.id().host, self.name())
+    }
+
+    pub fn last_active(&self) -> Timestamp {
+        self.facts.ended.or(self.facts.started).unwrap_or_default()
+    }
+
+    pub fn date(&self) -> String {
+        self.facts.started.map_or("undated".into(), |at| at.local("%Y-%m-%d %H:%M"))
+    }
+
+    /// From the worktree's root, if it lies below it.
+    pub fn relative(&self, path: &str) -> String {
+        let (path, root) = (Path::new(path), &self.place.worktree);
+        let shown = |path: &Path| path.to_string_lossy().into_owned();
+        path.strip_prefix(root)
+            .map(shown)
+            .or_else(|_| resolve(path).strip_prefix(root).map(shown))
+            .unwrap_or_else(|_| shown(path))
+    }
+
+    pub fn files(&self) -> Vec<String> {
+        self.facts.files.iter().map(|path| self.relative(path)).collect()
+    }
+
+    /// Adds another file of the same session.
+    pub(super) fn merge(&mut self, mut other: Self) {
+        if self.transcripts.is_empty() {
+            std::mem::swap(self, &mut other);
+        }
+        if other.transcripts.is_empty() {
+            (self.facts.title, self.gist) = (other.facts.title, other.gist);
+            return;
+        }
+        let (facts, more) = (&mut self.facts, other.facts);
+        facts.started = facts.started.into_iter().chain(more.started).min();
+        facts.ended = facts.ended.max(more.ended);
+        facts.prompts += more.prompts;
+        facts.unreadable_lines += more.unreadable_lines;
+        facts.files.extend(more.files);
+        facts.tokens = facts.tokens.into_iter().chain(more.tokens).reduce(u64::saturating_add);
+        self.transcripts.extend(other.transcripts);
+        self.transcripts.sort_by(|one, other| one.file_name().cmp(&other.file_name()));
+    }
+
+    /// Every item, whole and redacted, from the transcripts.
+    pub fn read(&self, mut visit: impl FnMut(Item) -> std::io::Result<()>) -> Result<()> {
+        self.transcripts.iter().try_for_each(|path| {
+            let mut placed = |item: Item| match item.kind {
+                ItemKind::Change => visit(Item { text: self.relative(&item.text), ..item }),
+                _ => visit(item),
+            };
+            let read = transcript::read_all(self.id().host, path, &mut placed);
+            read.map(drop).with_context(|| format!("cannot copy from {}", friendly(path)))
+        })
+    }
+
+    pub fn to_json(&self) -> serde_json::Value {
+        let facts = &self.facts;
+        serde_json::json!({
+            "id": facts.session.id, "host": facts.session.host, "name": self.name(),
+            "project": self.place.project.to_string_lossy(), "started": facts.started, "ended": facts.ended,
+            "title": facts.title, "prompts": facts.prompts, "files": self.files(), "tokens": facts.tokens,
+            "parent": facts.parent, "subagent": facts.is_subagent, "unreadable_lines": facts.unreadable_lines,
+        })
+    }
+}

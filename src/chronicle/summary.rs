@@ -1,0 +1,125 @@
+//! What a model wrote about sessions. It cost tokens, so it is stored apart from the index.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use serde::{Deserialize, Serialize};
+
+use super::Session;
+use super::session::Place;
+use crate::base::path::friendly;
+use crate::base::text::one_line;
+use crate::base::{disk, fingerprint};
+use crate::host::transcript::{Facts, Item, ItemKind};
+use crate::ledger::{Home, SessionId};
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Choice {
+    pub what: String,
+    pub reason: String,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Problem {
+    pub what: String,
+    pub evidence: String,
+    pub fix: String,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Summary {
+    pub title: String,
+    pub what_happened: String,
+    pub decisions: Vec<Choice>,
+    pub rejected: Vec<Choice>,
+    pub problems: Vec<Problem>,
+    pub follow_ups: Vec<String>,
+    pub open_questions: Vec<String>,
+}
+
+/// One session's file. This is a stored format: fields are only ever added.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Stored {
+    pub facts: Facts,
+    pub place: Place,
+    pub summary: Option<Summary>,
+    /// How many bytes of the session's text the summary covers.
+    pub covered: usize,
+    /// The summary covers all that `facts` describes.
+    pub is_complete: bool,
+    pub failures: u32,
+    pub error: String,
+    /// The notes that were made from it.
+    pub noted: Vec<String>,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Story {
+    pub text: String,
+    /// Stands for the summaries that it was written from.
+    pub source: u64,
+}
+
+impl Summary {
+    pub fn markdown(&self) -> String {
+        let choices = |choices: &[Choice]| {
+            choices.iter().map(|choice| format!("{} Reason: {}", choice.what, choice.reason)).collect()
+        };
+        let problem = |problem: &Problem| {
+            format!("{} Evidence: {} Fix: {}", problem.what, problem.evidence, problem.fix)
+        };
+        let sections: [(&str, Vec<String>); 5] = [
+            ("Decisions", choices(&self.decisions)),
+            ("Rejected", choices(&self.rejected)),
+            ("Problems", self.problems.iter().map(problem).collect()),
+            ("Follow-ups", self.follow_ups.clone()),
+            ("Open questions", self.open_questions.clone()),
+        ];
+        let sections = sections.iter().filter(|(_, lines)| !lines.is_empty());
+        [self.what_happened.clone()]
+            .into_iter()
+            .chain(sections.map(|(title, lines)| format!("\n\n{title}:\n- {}", lines.join("\n- "))))
+            .collect()
+    }
+}
+
+pub(super) fn dir(home: &Home) -> PathBuf {
+    home.dir().join("summaries")
+}
+
+pub fn path(home: &Home, session: &SessionId) -> PathBuf {
+    dir(home).join(format!("{}-{:016x}.json", session.host, fingerprint(&session.id)))
+}
+
+pub fn story_path(home: &Home, project: &Path) -> PathBuf {
+    home.dir().join(format!("stories/{:016x}.json", fingerprint(&project.to_string_lossy())))
+}
+
+/// An absent file is an empty value.
+pub fn load<T: Default + serde::de::DeserializeOwned>(path: &Path) -> Result<T> {
+    let parsed = disk::read_text(path)?.map(|text| serde_json::from_str(&text)).transpose();
+    Ok(parsed.with_context(|| format!("{} is damaged", friendly(path)))?.unwrap_or_default())
+}
+
+pub fn save(path: &Path, value: &impl Serialize) -> Result<()> {
+    disk::write_private(path, &serde_json::to_vec_pretty(value)?)
+        .with_context(|| format!("cannot write {}", friendly(path)))
+}
+
+pub fn of(home: &Home, session: &Session) -> Option<Summary> {
+    load::<Stored>(&path(home, session.id())).ok()?.summary
+}
+
+pub(super) fn for_index(path: &Path) -> Result<(Session, Option<Item>)> {
+    let Stored { mut facts, place, summary, .. } = load(path)?;
+    let text = summary.as_ref().map(|summary| format!("{}\n{}", summary.title, summary.markdown()));
+    let item = text.map(|text| Item { at: facts.ended, ..Item::new(ItemKind::Summary, &text) });
+    facts.title = summary.as_ref().map_or(facts.title, |summary| one_line(&summary.title, 120));
+    let gist = summary.map(|summary| one_line(&summary.what_happened, 300));
+    Ok((Session { facts, place, gist, ..Session::default() }, item))
+}
