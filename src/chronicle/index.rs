@@ -182,7 +182,8 @@ impl Chronicle {
         let mut sessions = self.sessions(project)?;
         let typed = typed.unwrap_or("1");
         if let Some(position) = typed.parse::<usize>().ok().filter(|_| typed.len() < 4) {
-            let mut main = sessions.into_iter().filter(|session| !session.facts.is_subagent);
+            sessions.sort_by_key(|session| session.facts.is_subagent);
+let mut main = sessions.into_iter();
             let mut session = main.nth(position.wrapping_sub(1)).with_context(|| {
                 format!("there is no session at position {position}; `hookledger sessions` lists them")
             })?;
