@@ -96,6 +96,12 @@ pub fn interruption() -> Arc<AtomicBool> {
     flag
 }
 
+/// Calls `act`, on another thread, in place of ending when the process is asked to stop.
+pub fn on_interruption(act: impl FnOnce() + Send + 'static) -> io::Result<()> {
+    let mut signals = signal_hook::iterator::Signals::new([SIGINT, SIGTERM, SIGHUP])?;
+    std::thread::Builder::new().spawn(move || signals.forever().next().map(|_| act())).map(drop)
+}
+
 #[derive(Clone, Copy)]
 pub enum Lock {
     Shared,

@@ -135,7 +135,8 @@ fn run_end(bytes: &[u8], start: usize, limit: usize, belongs: impl Fn(u8) -> boo
 fn secret_at(text: &str, word: Range<usize>) -> Option<Range<usize>> {
     let (name, rest) = (&text[word.clone()], &text[word.end..]);
     let found = match name {
-        "-----BEGIN" => private_key(text, word.start),
+        // A removed line of a diff has one more dash.
+        _ if name.ends_with("-----BEGIN") => private_key(text, word.start),
         "Bearer" | "bearer" | "Basic" => {
             value_at(text, word.end).filter(|value| is_random(&text[value.clone()], 12))
         }
@@ -384,6 +385,7 @@ mod tests {
         let begin = ["-----BEGIN RSA PRIVATE", " KEY-----\nMIIE\n"].concat();
         assert_eq!(redact(&format!("a {begin}-----END RSA PRIVATE KEY----- b")), "a [redacted] b");
         assert_eq!(redact(&format!("a {begin}")), "a [redacted]");
+        assert_eq!(redact(&format!("-{begin}")), "[redacted]");
     }
 
     #[test]

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::recognise::{recognise, unwrapped};
+use super::recognise::{moved_to, recognise, split, unwrapped};
 use super::run::{self, FILES};
 use crate::base::path::{RepoPath, resolve};
 use crate::base::redact::redact_and_shorten;
@@ -96,7 +96,8 @@ impl Observed<'_> {
     }
 
     fn dir_of(&self, run: &Run) -> Option<RepoPath> {
-        self.worktree.relative(&resolve(Path::new(run.dir.as_ref()?)))
+        let moved = moved_to(&unwrapped(&run.argv)).unwrap_or_default();
+        self.worktree.relative(&resolve(&Path::new(run.dir.as_ref()?).join(moved)))
     }
 
     /// A check that consists of the runs at `indexes`.
@@ -187,13 +188,16 @@ impl Observed<'_> {
             (Some(wanted), Some(run)) => !run.partial && wanted.kind == run.kind,
             _ => false,
         };
-        declared == actual || (has_all && is_no_narrower())
+        let names_other_suite = actual
+            .iter()
+            .any(|word| is_listed("-f --file --makefile -c --config", word) && !declared.contains(word));
+        declared == actual || (has_all && !names_other_suite && is_no_narrower())
     }
 
     /// `hookledger check` exits 0 only if every check that it chose passed. Otherwise its summary says which did.
     fn through_hookledger(&self, index: usize, arguments: &[&str]) -> Vec<CheckRun> {
         let names: Vec<String> =
-            arguments.iter().filter(|word| !word.starts_with('-')).map(|word| (*word).to_owned()).collect();
+            split(arguments, &["--timeout --home -C"]).1.into_iter().map(str::to_owned).collect();
         let all = super::effective(self.settings, self.worktree);
         let chosen = run::choose(&all, &names, arguments.contains(&"--changed").then_some(self.uncommitted))
             .unwrap_or_default();

@@ -94,6 +94,8 @@ const RUNNERS: &[(&str, &str)] = &[
 ];
 const RUNNER_PARTS: &str = "--tests -pl --projects -w --workspace --filter -F";
 const RUNNER_IDLE: &str = "-n --dry-run --just-print -m --list --if-present";
+/// With one of these, the exit status says nothing.
+const FORGIVING: &str = "--ignore-errors --exit-zero --fail-never -fn -Dmaven.test.failure.ignore -Dmaven.test.failure.ignore=true";
 const GOALS: &[(&str, CheckKind)] = &[
     ("test tests t check verify ci unittest", Test),
     ("lint clippy vet checkstyle spotlessCheck", Lint),
@@ -152,8 +154,24 @@ pub(super) fn unwrapped(argv: &[String]) -> Vec<&str> {
     }
 }
 
+/// The directory that an option such as `make -C` moves the run to.
+pub(super) fn moved_to<'w>(words: &[&'w str]) -> Option<&'w str> {
+    let takes_c = words.first().is_some_and(|program| is_listed("make gmake pnpm go", program));
+    words.iter().enumerate().find_map(|(index, word)| {
+        let (option, attached) =
+            word.split_once('=').map_or((*word, None), |(option, value)| (option, Some(value)));
+        let value = || attached.or(words.get(index + 1).copied());
+        match option {
+            "--prefix" | "--dir" | "--cwd" | "--directory" => value(),
+            "--manifest-path" => value()?.strip_suffix("Cargo.toml"),
+            "-C" if takes_c => value(),
+            _ => word.strip_prefix("-C").filter(|_| takes_c),
+        }
+    })
+}
+
 /// The names of the options, and the operands.
-fn split<'w>(words: &[&'w str], valued: &[&str]) -> (Vec<&'w str>, Vec<&'w str>) {
+pub(super) fn split<'w>(words: &[&'w str], valued: &[&str]) -> (Vec<&'w str>, Vec<&'w str>) {
     let (mut options, mut operands, mut rest) = (Vec::new(), Vec::new(), words.iter());
     while let Some(word) = rest.next() {
         if !word.starts_with('-') {
@@ -249,7 +267,9 @@ fn as_script(words: &[&str]) -> Option<Recognised> {
 
 pub(super) fn recognise(argv: &[String]) -> Option<Recognised> {
     let words = unwrapped(argv);
-    if any_in("--help -h --version -V", &words) {
+    let hides_failure =
+        any_in(FORGIVING, &words) || (words.first() == Some(&"make") && words.contains(&"-i"));
+    if hides_failure || any_in("--help -h --version -V", &words) {
         return None;
     }
     // `yarn jest` runs a package's program.

@@ -1,5 +1,6 @@
 //! A session as a document, and a project as a directory of them.
 
+use std::collections::BTreeMap;
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
@@ -10,11 +11,12 @@ use super::session::Place;
 use super::{Session, summary};
 use crate::base::path::friendly;
 use crate::base::text::{count, escape_controls, list, one_line, shorten_middle, slug};
+use crate::base::time::Timestamp;
 use crate::base::{disk, fingerprint, parallel};
 use crate::host::transcript::{self, Item, ItemKind};
-use crate::ledger::{Home, Host, Outcome};
+use crate::ledger::{Home, Host, Outcome, SessionId};
 
-pub const CHRONICLE_FILE: &str = "chronicle.md";
+const CHRONICLE_FILE: &str = "chronicle.md";
 const MANIFEST_FILE: &str = ".exported.json";
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum, serde::Serialize)]
@@ -146,9 +148,13 @@ pub fn heading(home: &Home, session: &Session) -> String {
     parts.join("\n\n") + "\n\n"
 }
 
-pub(super) fn file_stem(session: &Session) -> String {
+fn stem_ending(session: &SessionId) -> String {
+    format!("-{}-{}", session.host, slug(&session.id, 80))
+}
+
+fn file_stem(session: &Session) -> String {
     let day = session.facts.started.map(|at| at.to_string()).unwrap_or_default();
-    format!("{}-{}-{}", day.get(..10).unwrap_or("undated"), session.id().host, slug(&session.id().id, 80))
+    day.get(..10).unwrap_or("undated").to_owned() + &stem_ending(session.id())
 }
 
 pub fn default_dir(home: &Home, project: &Path) -> PathBuf {
@@ -161,41 +167,72 @@ pub fn report_path(home: &Home, project: Option<&Path>) -> PathBuf {
         .join("report.html")
 }
 
+/// By each exported file's name: a key of what it was made from, its session's start, and its entry in `chronicle.md`.
+type Manifest = BTreeMap<String, (u64, Option<Timestamp>, String)>;
+
+/// A session's files in the project's own export directory.
+pub fn saved(home: &Home, project: &Path, session: &SessionId) -> Vec<PathBuf> {
+    let ending = stem_ending(session);
+    let is_its =
+        |path: &PathBuf| path.file_stem().is_some_and(|stem| stem.to_string_lossy().ends_with(&ending));
+    disk::list(&default_dir(home, project)).into_iter().filter(is_its).collect()
+}
+
+/// Writes `chronicle.md` from the entries whose files are still there.
+fn write_chronicle(dir: &Path, mut manifest: Manifest) -> Result<()> {
+    manifest.retain(|name, _| dir.join(name).exists());
+    summary::save(&dir.join(MANIFEST_FILE), &manifest)?;
+    let mut entries: Vec<_> =
+        manifest.values().map(|(_, started, entry)| (started, entry.as_str())).collect();
+    entries.sort_unstable();
+    let entries: String = entries.into_iter().map(|(_, entry)| entry).collect();
+    let text =
+        format!("# Chronicle\n\nEach export rewrites this file.\n\n{}", escape_controls(&entries, "\n\t"));
+    if disk::read_text(&dir.join(CHRONICLE_FILE))?.as_ref() != Some(&text) {
+        disk::write_private(&dir.join(CHRONICLE_FILE), text.as_bytes())?;
+    }
+    Ok(())
+}
+
+/// Takes the sessions whose files were removed out of `chronicle.md`.
+pub(super) fn prune(dir: &Path) -> Result<()> {
+    let manifest = dir.join(MANIFEST_FILE);
+    if manifest.exists() { write_chronicle(dir, summary::load(&manifest)?) } else { Ok(()) }
+}
+
 /// Writes the sessions that changed since the last export to `dir`, and `chronicle.md`. Returns the former.
 pub fn project(home: &Home, sessions: &[Session], style: Style, dir: &Path) -> Result<Vec<PathBuf>> {
     let (manifest, chronicle) = (dir.join(MANIFEST_FILE), dir.join(CHRONICLE_FILE));
-    let earlier = disk::read_text(&chronicle)?;
     anyhow::ensure!(
-        earlier.is_none() || manifest.exists(),
+        !chronicle.exists() || manifest.exists(),
         "{} was not written by an export; choose another directory",
         friendly(&chronicle)
     );
-    let known: std::collections::BTreeSet<u64> = summary::load(&manifest).unwrap_or_default();
+    let mut manifest: Manifest = summary::load(&manifest).unwrap_or_default();
     let key = |session: &Session| {
         let sizes: Vec<_> =
             session.transcripts.iter().map(|path| path.metadata().ok().map(|meta| meta.len())).collect();
         fingerprint(&(session, sizes, style))
     };
-    // The export of a transcript that the host has since deleted is the only copy.
-    let is_due = |session: &&Session| {
-        !dir.join(style.file_name(session)).exists()
-            || (!session.transcripts.is_empty() && !known.contains(&key(session)))
-    };
-    let due: Vec<&Session> = sessions.iter().filter(is_due).collect();
+    let mut due = Vec::new();
+    for session in sessions {
+        let (name, key) = (style.file_name(session), key(session));
+        let is_known = manifest.get(&name).is_some_and(|(known, ..)| *known == key);
+        // The export of a transcript that the host has since deleted is the only copy.
+        if dir.join(&name).exists() && (is_known || session.transcripts.is_empty()) {
+            continue;
+        }
+        let other_formats = manifest.range_mut(file_stem(session) + "."..file_stem(session) + "/");
+        other_formats.for_each(|(_, (_, _, entry))| entry.clear());
+        let entry = (!session.facts.is_subagent)
+            .then(|| format!("## {}[Transcript]({name})\n\n", heading(home, session)));
+        manifest.insert(name, (key, session.facts.started, entry.unwrap_or_default()));
+        due.push(session);
+    }
     let written = parallel::map(&due, parallel::cores(), |session| style.save(home, session, dir))
         .into_iter()
         .collect::<Result<_>>()?;
-    summary::save(&manifest, &sessions.iter().map(key).collect::<std::collections::BTreeSet<_>>())?;
-    let entry = |session: &Session| {
-        format!("## {}[Transcript]({})\n\n", heading(home, session), style.file_name(session))
-    };
-    let entries: String =
-        sessions.iter().rev().filter(|session| !session.facts.is_subagent).map(entry).collect();
-    let text = format!("# Chronicle\n\n{}", escape_controls(&entries, "\n\t"));
-    if earlier.as_ref() != Some(&text) {
-        disk::write_private(&chronicle, text.as_bytes())?;
-    }
-    Ok(written)
+    write_chronicle(dir, manifest).map(|()| written)
 }
 
 /// For `export.auto`: saves one transcript without the index.

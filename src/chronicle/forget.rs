@@ -23,6 +23,8 @@ pub(super) struct Forgotten {
     sessions: BTreeSet<String>,
     /// Sessions that began before the moment.
     projects: BTreeMap<PathBuf, Timestamp>,
+    /// Files whose diffs stay out of the index, each as a project and a path in it.
+    files: BTreeSet<(PathBuf, RepoPath)>,
 }
 
 impl Forgotten {
@@ -38,6 +40,13 @@ impl Forgotten {
         let mut forgotten = Self::load(home)?;
         change(&mut forgotten);
         summary::save(&Self::path(home), &forgotten)
+    }
+
+    pub fn covers_file(&self, session: &Session, file: &str) -> bool {
+        let is_it = |(project, path): &(PathBuf, RepoPath)| {
+            *project == session.place.project && RepoPath::from(session.relative(file).as_str()).is_in(path)
+        };
+        self.files.iter().any(is_it)
     }
 
     pub fn covers(&self, session: &Session) -> bool {
@@ -60,30 +69,31 @@ fn versions_in(record: &Record) -> Vec<(&RepoPath, VersionId)> {
     contents.iter().flatten().filter_map(Content::version).map(|version| (path, version)).collect()
 }
 
-fn remove_derived(home: &Home, project: &Path, sessions: &[&Session]) -> Result<()> {
+fn remove_derived<'a>(
+    home: &Home,
+    project: &Path,
+    sessions: impl IntoIterator<Item = &'a SessionId>,
+) -> Result<()> {
     let mut paths = vec![
         summary::story_path(home, project),
-        export::default_dir(home, project).join(export::CHRONICLE_FILE),
         export::report_path(home, Some(project)),
         export::report_path(home, None),
     ];
-    paths.extend(sessions.iter().map(|session| summary::path(home, session.id())));
-    let is_export = |path: &PathBuf| {
-        sessions
-            .iter()
-            .any(|session| path.file_stem().is_some_and(|stem| *stem == *export::file_stem(session)))
-    };
-    paths.extend(disk::list(&export::default_dir(home, project)).into_iter().filter(is_export));
-    Ok(paths.iter().try_for_each(|path| disk::if_present(fs::remove_file(path)).map(drop))?)
+    for session in sessions {
+        paths.push(summary::path(home, session));
+        paths.extend(export::saved(home, project, session));
+    }
+    paths.iter().try_for_each(|path| disk::if_present(fs::remove_file(path)).map(drop))?;
+    export::prune(&export::default_dir(home, project))
 }
 
 /// Removes a session with its subagents, and the versions that only it made. `indexed` are the project's sessions.
 pub fn session(project: &Project, id: &SessionId, indexed: &[Session]) -> Result<usize> {
     Forgotten::add(&project.home, |forgotten| forgotten.sessions.insert(id.id.clone()))?;
     let forgotten = Forgotten::load(&project.home)?;
-    let gone: Vec<&Session> = indexed.iter().filter(|session| forgotten.covers(session)).collect();
+    let gone = indexed.iter().filter(|session| forgotten.covers(session)).map(Session::id).chain([id]);
     let noted = summary::load::<summary::Stored>(&summary::path(&project.home, id)).unwrap_or_default().noted;
-    remove_derived(&project.home, &project.worktree.project_root, &gone)?;
+    remove_derived(&project.home, &project.worktree.project_root, gone)?;
     if !project.ledger.exists() {
         return Ok(0);
     }
@@ -91,6 +101,13 @@ pub fn session(project: &Project, id: &SessionId, indexed: &[Session]) -> Result
     project.ledger.rewrite(|line| {
         let Some(record) = line.record() else { return Rewrite::Keep };
         let is_its = record.actor.session == *id;
+        let disowned = || {
+            Rewrite::Replace(Box::new(Record::new(
+                record.at,
+                SessionId::outside().into(),
+                record.body.clone(),
+            )))
+        };
         match &record.body {
             Body::Edit(edit) if is_its => made.extend(edit.after.and_then(|content| content.version())),
             _ if !is_its => needed.extend(versions_in(record).into_iter().map(|(_, version)| version)),
@@ -105,11 +122,16 @@ pub fn session(project: &Project, id: &SessionId, indexed: &[Session]) -> Result
             | Body::Head(_)
                 if is_its =>
             {
-                Rewrite::Replace(Box::new(Record::new(
-                    record.at,
-                    SessionId::outside().into(),
-                    record.body.clone(),
-                )))
+                disowned()
+            }
+            // And these how the shared lists stand.
+            Body::Task { .. }
+            | Body::TaskRemoved { .. }
+            | Body::NoteRemoved { .. }
+            | Body::Release { .. }
+                if is_its =>
+            {
+                disowned()
             }
             Body::Note { ref note } if note.model_written && noted.contains(&note.text) => Rewrite::Drop,
             _ if is_its => Rewrite::Drop,
@@ -127,8 +149,12 @@ pub fn session(project: &Project, id: &SessionId, indexed: &[Session]) -> Result
 
 pub fn project(project: &Project, indexed: &[Session]) -> Result<usize> {
     let (home, root) = (&project.home, &project.worktree.project_root);
-    Forgotten::add(home, |forgotten| forgotten.projects.insert(root.clone(), Timestamp::now()))?;
-    remove_derived(home, root, &Vec::from_iter(indexed))?;
+    Forgotten::add(home, |forgotten| {
+        // Once its directory is gone, a session may no longer be placed in this project.
+        forgotten.sessions.extend(indexed.iter().map(|session| session.id().id.clone()));
+        forgotten.projects.insert(root.clone(), Timestamp::now())
+    })?;
+    remove_derived(home, root, indexed.iter().map(Session::id))?;
     let versions = project.versions.all().len();
     for dir in [project.ledger.dir(), &export::default_dir(home, root)] {
         disk::if_present(fs::remove_dir_all(dir))?;
@@ -137,7 +163,7 @@ pub fn project(project: &Project, indexed: &[Session]) -> Result<usize> {
 }
 
 /// Removes every version of a file. The same bytes are never stored again.
-pub fn file(project: &Project, path: &RepoPath) -> Result<usize> {
+pub fn file(project: &Project, path: &RepoPath, indexed: &[Session]) -> Result<usize> {
     let mut versions = std::collections::HashSet::new();
     project.ledger.read()?.search_backwards(
         |line| matches!(line.kind(), "edit" | "staged" | "uncommitted"),
@@ -148,6 +174,12 @@ pub fn file(project: &Project, path: &RepoPath) -> Result<usize> {
             true
         },
     )?;
+    let is_indexed =
+        indexed.iter().flat_map(Session::files).any(|file| RepoPath::from(file.as_str()).is_in(path));
+    anyhow::ensure!(is_indexed || !versions.is_empty(), "nothing is stored of {path}");
+    Forgotten::add(&project.home, |forgotten| {
+        forgotten.files.insert((project.worktree.project_root.clone(), path.clone()))
+    })?;
     let stored = versions.iter().filter(|version| project.versions.has(**version)).count();
     versions.into_iter().try_for_each(|version| project.versions.forget(version))?;
     forget_scans(project.ledger.dir())?;

@@ -157,8 +157,10 @@ impl Chronicle {
             }
         }
         let settings = Settings::of_user(&self.home);
-        let is_shown =
-            |session: &Session| session.facts.started.is_some() && !settings.skips(&session.place.project);
+        let is_shown = |session: &Session| {
+            (session.facts.started.is_some() || session.facts.prompts > 0)
+                && !settings.skips(&session.place.project)
+        };
         let mut sessions: Vec<Session> = merged.into_values().filter(is_shown).collect();
         sessions.sort_by(|one, other| (other.facts.started, other.id()).cmp(&(one.facts.started, one.id())));
         Ok(sessions)
@@ -177,19 +179,29 @@ impl Chronicle {
         }
     }
 
-    /// The session meant by a position, a name or the start of an id. An id is also looked for in other projects.
+    /// The session meant by a position in the list, the first by default, or else as by [`Self::find_named`].
     pub fn find(&self, project: Option<&Path>, typed: Option<&str>) -> Result<Session> {
+        let text = typed.unwrap_or("1");
+        // Codex's ids begin with a zero.
+        let position = text.parse::<usize>().ok().filter(|_| text.len() < 4 && !text.starts_with('0'));
+        let Some(position) = position else { return self.find_named(project, text) };
         let mut sessions = self.sessions(project)?;
-        let typed = typed.unwrap_or("1");
-        if let Some(position) = typed.parse::<usize>().ok().filter(|_| typed.len() < 4) {
-            sessions.sort_by_key(|session| session.facts.is_subagent);
-let mut main = sessions.into_iter();
-            let mut session = main.nth(position.wrapping_sub(1)).with_context(|| {
-                format!("there is no session at position {position}; `hookledger sessions` lists them")
-            })?;
-            self.name([&mut session]);
-            return Ok(session);
+        sessions.sort_by_key(|session| session.facts.is_subagent);
+        match sessions.into_iter().nth(position.wrapping_sub(1)) {
+            Some(mut session) => {
+                self.name([&mut session]);
+                Ok(session)
+            }
+            None => self.find_named(
+                project,
+                typed.context("there are no sessions here; --all covers every project")?,
+            ),
         }
+    }
+
+    /// The session with a name, or whose id begins with `typed`. Other projects are tried last.
+    pub fn find_named(&self, project: Option<&Path>, typed: &str) -> Result<Session> {
+        let mut sessions = self.sessions(project)?;
         self.name(&mut sessions);
         let is_exact = |session: &Session| {
             [session.name(), session.label(), session.id().id.clone()].iter().any(|name| name == typed)
@@ -208,7 +220,7 @@ let mut main = sessions.into_iter();
             (Some(one), Some(other)) => {
                 bail!("{typed_text} fits several sessions, such as {} and {}", one.id().id, other.id().id)
             }
-            (None, _) if project.is_some() => self.find(None, Some(typed)),
+            (None, _) if project.is_some() => self.find_named(None, typed),
             (None, _) => bail!("there is no session {typed_text}; `hookledger sessions` lists them"),
         }
     }

@@ -113,6 +113,10 @@ fn read<'a>(
         let session =
             Session { facts, place: place.clone(), transcripts: vec![path.into()], ..Session::default() };
         let hidden = exclusions.hide(&session);
+        let changes = items.iter_mut().chain(&mut waiting).filter(|item| item.kind == ItemKind::Change);
+        changes
+            .filter(|item| exclusions.forgotten.covers_file(&session, &item.text))
+            .for_each(|item| item.output.clear());
         send(Batch {
             stamp: if has_more && !hidden { 0 } else { source.stamp },
             starts_over: from == 0,
@@ -201,24 +205,25 @@ fn all_roots(chronicle: &Chronicle) -> Result<Vec<Root>> {
 /// Drops the files whose exclusion has changed, so that they are read again. Returns their projects.
 fn apply_exclusions(chronicle: &Chronicle, exclusions: &Exclusions) -> Result<BTreeSet<PathBuf>> {
     let (db, mut projects) = (&chronicle.db, BTreeSet::new());
-    if set_meta(
+    if !set_meta(
         db,
         "exclusions",
         &fingerprint(&(&exclusions.settings.user.skip_projects, &exclusions.forgotten)),
     )? {
-        for hidden in [false, true] {
-            for (file, session) in chronicle.digests("hidden = ?", [hidden])? {
-                if exclusions.hide(&session) != hidden {
-                    remove(db, file)?;
-                    projects.insert(session.place.project);
-                }
+        return Ok(projects);
+    }
+    for hidden in [false, true] {
+        for (file, session) in chronicle.digests("hidden = ?", [hidden])? {
+            let has_forgotten_file =
+                session.facts.files.iter().any(|path| exclusions.forgotten.covers_file(&session, path));
+            if exclusions.hide(&session) != hidden || has_forgotten_file {
+                remove(db, file)?;
+                projects.insert(session.place.project);
             }
         }
     }
-    if !projects.is_empty() {
-        // Until its segments are merged, the index still holds the words of deleted rows.
-        db.execute("INSERT INTO words (words) VALUES ('optimize')", [])?;
-    }
+    // Until its segments are merged, the index still holds the words of deleted rows.
+    db.execute("INSERT INTO words (words) VALUES ('optimize')", [])?;
     Ok(projects)
 }
 

@@ -113,9 +113,7 @@ impl Chronicle {
         let scope =
             query.project.map(|project| format!(" AND scope:{}", scope_of(project))).unwrap_or_default();
         let mut found = Vec::new();
-        // Whole words first, and only then words that begin with what was typed.
-        for ending in ["", "*"] {
-            let words: String = phrases.iter().map(|phrase| format!("{phrase}{ending} ")).collect();
+        let mut add = |words: String| -> Result<bool> {
             for part in ["AND", "NOT"] {
                 let latest =
                     "id IN (SELECT rowid FROM words WHERE words MATCH ? ORDER BY rowid DESC LIMIT ?)";
@@ -123,10 +121,17 @@ impl Chronicle {
                     self.select(latest, params![format!("(text:({words}){scope}) {part} scope:talk"), most])?,
                 );
             }
-            if !found.is_empty() {
-                break;
-            }
+            Ok(!found.is_empty())
+        };
+        // The words in their order are asked for apart, so that later scattered ones cannot crowd them out.
+        if phrases.len() > 1 {
+            add(phrases.join(" + "))?;
         }
+        if !add(phrases.join(" "))? {
+            add(phrases.join("* ") + "*")?;
+        }
+        found.sort_unstable_by_key(|candidate: &Candidate| std::cmp::Reverse(candidate.id));
+        found.dedup_by_key(|candidate| candidate.id);
         Ok(found)
     }
 

@@ -6,7 +6,7 @@ use std::io::{self, IsTerminal, Write};
 use std::process::{Command, Stdio};
 use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use serde::Serialize;
 
@@ -101,7 +101,16 @@ pub(super) fn parse_moment(text: &str) -> Result<Timestamp> {
             .earliest()
     };
     let stated = Timestamp::parse(text).or_else(|| Some(Timestamp::from_unix(midnight()?.timestamp(), 0)));
-    stated.map_or_else(|| Ok(Timestamp::now().minus(parse_duration(text)?)), Ok)
+    stated.map_or_else(
+        || {
+            Ok(Timestamp::now().minus(
+                parse_duration(text)
+                    .ok()
+                    .context("give a time ago such as 3d, or a date such as 2026-05-01")?,
+            ))
+        },
+        Ok,
+    )
 }
 
 /// Prints `title`, and on a terminal shows the time passing until the result is dropped.

@@ -11,7 +11,7 @@ use crate::base::text::{escape_controls, without_bom};
 use crate::base::time::parse_duration;
 use crate::briefing::{Audience, briefing};
 use crate::observe::Picture;
-use crate::service::consult::{Consultation, DEFAULT_WORKERS, Format, MAX_PROMPT_BYTES, Question};
+use crate::service::consult::{Consultation, DEFAULT_WORKERS, Format, MAX_PROMPT_BYTES, Question, failure};
 use crate::sync;
 
 /// Ask Codex a question; piped input is the material
@@ -128,8 +128,12 @@ impl Args {
             let results = consultation.batch(&questions, self.workers.into(), &interrupted)?;
             return console::json(&results).and_then(|()| succeed_if(results["failed"] == 0));
         }
-        let answer =
-            consultation.one(&Question { query: self.query.join(" "), timeout: None }, &interrupted)?;
+        let answer = consultation.one(&Question { query: self.query.join(" "), timeout: None }, &interrupted);
+        let answer = answer.inspect_err(|error| {
+            if consultation.format != Format::Text {
+                let _ = console::json(&failure(error));
+            }
+        })?;
         match std::io::stdout().is_terminal() {
             true => console::say(escape_controls(answer.trim_end(), "\n\t")),
             false => console::print_bytes(answer.as_bytes()),

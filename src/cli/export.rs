@@ -26,11 +26,19 @@ pub struct Args {
     /// Cut each tool's output to N bytes
     #[arg(long, value_name = "N")]
     max_output: Option<usize>,
+    /// For the hooks: save this file without the index
+    #[arg(long, hide = true)]
+    transcript: Option<PathBuf>,
+    #[arg(long, hide = true, value_enum, default_value_t, requires = "transcript")]
+    host: console::HostArg,
 }
 
 impl Args {
     pub(super) fn run(self, invocation: &Invocation) -> Result<()> {
         let (home, output) = (&invocation.home, self.output.as_ref().map(|dir| invocation.dir.join(dir)));
+        if let Some(path) = &self.transcript {
+            return export::save_transcript(home, self.host.into(), path);
+        }
         let style = Style { format: self.format, max_output: self.max_output };
         let report = |dir: &std::path::Path, written: &[PathBuf], total: usize| match invocation.json {
             true => console::json(

@@ -6,8 +6,8 @@ use super::scope::Scope;
 use super::{Invocation, console};
 use crate::base::path::friendly;
 use crate::base::text::count;
-use crate::chronicle::{Chronicle, forget};
-use crate::ledger::names;
+use crate::chronicle::{Chronicle, export, forget};
+use crate::ledger::{SessionId, names};
 use crate::project::Project;
 
 /// Remove a session, the project or a file's versions for good
@@ -49,7 +49,10 @@ impl Args {
         let root = &here.worktree.project_root;
         if let Some(file) = &self.file {
             let path = here.typed_path(&invocation.dir, file)?;
-            return Ok((self.confirm(format!("the versions of {path}"))?, forget::file(&here, &path)?));
+            return Ok((
+                self.confirm(format!("the versions of {path}"))?,
+                forget::file(&here, &path, &chronicle.sessions(Some(root))?)?,
+            ));
         }
         let Some(typed) = &self.session else {
             return Ok((
@@ -58,10 +61,17 @@ impl Args {
             ));
         };
         let (id, root) =
-            match (chronicle.find(Some(root), Some(typed)), names::find(&here.ledger.read()?, typed)) {
+            match (chronicle.find_named(Some(root), typed), names::find(&here.ledger.read()?, typed)) {
                 (Ok(session), _) => (session.id().clone(), session.place.project),
                 (_, Ok(id)) if id.is_agent() => (id, root.clone()),
-                (Err(error), _) => return Err(error),
+                (Err(error), _) => {
+                    // Its export may have outlived its transcript.
+                    let mut ids = crate::host::HOOKED.into_iter().map(|host| SessionId::new(host, typed));
+                    (
+                        ids.find(|id| !export::saved(&here.home, root, id).is_empty()).ok_or(error)?,
+                        root.clone(),
+                    )
+                }
             };
         let what = self.confirm(format!("session {}", crate::base::text::one_line(&id.id, 80)))?;
         Ok((

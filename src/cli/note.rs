@@ -155,7 +155,9 @@ impl Args {
                 let dir = target.map(|dir| project.typed_path(&invocation.dir, &dir)).transpose()?;
                 match notes::export(&project, &project.ledger.read()?, dir)? {
                     written if invocation.json => console::json(&json!({"written": written})),
-                    written if written.is_empty() => console::say("Every decision already has its record."),
+                    written if written.is_empty() => {
+                        console::say("Every decision already has its record. Model-written ones get none.")
+                    }
                     written => written.iter().try_for_each(|path| console::say(format!("Wrote {path}"))),
                 }
             }

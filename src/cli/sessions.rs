@@ -113,6 +113,7 @@ impl Args {
                 );
             }
             match positions.len() - sessions.len() {
+                _ if positions.is_empty() && position > 0 => table.line("No session matches."),
                 _ if positions.is_empty() => table.line(if project.is_some() {
                     "No sessions in this project. --all covers every project."
                 } else {

@@ -25,7 +25,11 @@ impl Args {
             plan.apply(&project.worktree, self.tracked)?;
         }
         let has_drift = self.check && !(plan.written.is_empty() && plan.removed.is_empty());
-        if invocation.json {
+        if invocation.json && self.check {
+            console::json(
+                &serde_json::json!({"out_of_date": plan.written, "left_over": plan.removed, "problems": plan.problems}),
+            )?;
+        } else if invocation.json {
             console::json(&plan)?;
         } else {
             let (written, removed) =

@@ -80,10 +80,14 @@ pub fn claimed_text(claims: &[Claim], duration: Duration) -> String {
 
 pub(super) fn release_where(desk: &mut Desk<'_>, wanted: impl Fn(&Actor, &Claim) -> bool) -> Vec<Area> {
     let held = Claims::in_force(desk.state(), desk.now).into_iter();
-    let areas: Vec<Area> =
-        held.filter(|(holder, claim)| wanted(holder, claim)).map(|(_, claim)| claim.area).collect();
+    let (released, kept): (Vec<_>, Vec<_>) = held.partition(|(holder, claim)| wanted(holder, claim));
+    let areas: Vec<Area> = released.into_iter().map(|(_, claim)| claim.area).collect();
     if !areas.is_empty() {
         desk.push(Body::Release { areas: areas.clone() });
+    }
+    // The same area may also be held for another task, or by itself.
+    for (holder, claim) in kept.into_iter().filter(|(_, claim)| areas.contains(&claim.area)) {
+        desk.push_as(holder, Body::Claim(claim));
     }
     areas
 }

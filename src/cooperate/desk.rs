@@ -82,7 +82,11 @@ impl<'a> Desk<'a> {
     }
 
     pub fn push(&mut self, body: Body) {
-        self.transaction.push(Record::new(self.now, self.actor.clone(), body));
+        self.push_as(self.actor.clone(), body);
+    }
+
+    pub(super) fn push_as(&mut self, actor: Actor, body: Body) {
+        self.transaction.push(Record::new(self.now, actor, body));
     }
 
     /// Sets the goal of a session whose prompts no hook sees.

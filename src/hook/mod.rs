@@ -1,5 +1,6 @@
 //! What happens on each event. There is one file per program; the rest is what they share.
 
+mod export;
 mod facts;
 mod hazards;
 mod impact;
@@ -85,17 +86,6 @@ pub fn effects(home: &Home, event: &Event) -> Result<Option<crate::shell::Effect
 }
 
 impl<'a> Hook<'a> {
-    /// Saves the transcript, if `export.auto` asks for that.
-    fn export(&self) -> Result<()> {
-        let is_wanted = self.user_settings.user.export.auto
-            && self.project.home.is_writable()
-            && self.event.agent.is_none();
-        let transcript = self.event.transcript.as_ref().filter(|path| is_wanted && path.exists());
-        transcript.map_or(Ok(()), |path| {
-            crate::chronicle::export::save_transcript(&self.project.home, self.event.host, path)
-        })
-    }
-
     /// `None` in a project that the user has switched off.
     fn open(home: &Home, event: &'a Event) -> Result<Option<Self>> {
         let user_settings = Settings::of_user(home);

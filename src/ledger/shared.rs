@@ -71,6 +71,8 @@ pub struct Note {
     /// It goes into every briefing, before the others.
     pub important: bool,
     pub replaces: Option<u32>,
+    /// A key of the replaced note's text, by which its exported record is retired too.
+    pub retires: Option<u32>,
     /// Drawn from a session's summary by a model, not chosen by anyone.
     pub model_written: bool,
 }

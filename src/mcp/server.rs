@@ -106,7 +106,13 @@ pub fn serve<T: Tools>(tools: T) -> Result<()> {
     let served = runtime.block_on(async {
         match server.serve(rmcp::transport::stdio()).await {
             Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
-            running => Ok(running?.waiting().await.map(drop)?),
+            running => {
+                let running = running?;
+                let token = running.cancellation_token();
+                // Ending at once would leave the calls' children running.
+                crate::base::platform::on_interruption(move || token.cancel())?;
+                Ok(running.waiting().await.map(drop)?)
+            }
         }
     });
     // Long enough for cancelled calls to end their children; a read of standard input may never return.

@@ -108,6 +108,8 @@ impl Decision {
         let stated = sections[0].1.lines().filter(|line| line.to_lowercase().contains("status"));
         let status =
             section(&["status"]).into_iter().chain(stated).collect::<Vec<_>>().join("\n").to_lowercase();
+        // What follows is the name of another record.
+        let own_status = status.split("supersedes").next().unwrap_or_default();
         let decision = section(&["decision", "decision outcome"]).unwrap_or_else(|| sections[0].1.trim());
         let title = title
             .trim_start_matches("ADR")
@@ -128,7 +130,9 @@ impl Decision {
                 .take(MAX_TERMS)
                 .collect(),
             summary: shorten(&summary, 4_000),
-            is_withdrawn: ["superseded", "deprecated", "rejected"].iter().any(|word| status.contains(word)),
+            is_withdrawn: ["superseded", "deprecated", "rejected"]
+                .iter()
+                .any(|word| own_status.contains(word)),
             supersedes: status.split("supersedes").skip(1).filter_map(number_in).collect(),
             path,
             stamp,
@@ -252,14 +256,18 @@ pub fn export(project: &Project, state: &State, dir: Option<RepoPath>) -> Result
         records.iter().find(is_it).map(|record| record.path.clone())
     };
     let (existing, mut written) = (records.len(), Vec::new());
-    for stored in NotePage::all(state)
+    let decisions: Vec<StoredNote> = NotePage::all(state)
         .filter(|stored| stored.note.kind == NoteKind::Decision && !stored.note.model_written)
-    {
+        .collect();
+    let unedited: Vec<RepoPath> =
+        decisions.iter().filter_map(|stored| record_of(&records, &stored.note, false)).collect();
+    for stored in decisions {
         let superseded =
             predecessors(state, &stored.note)?.iter().find_map(|earlier| record_of(&records, earlier, true));
         let is_edited = || {
             record_of(&records[..existing], &stored.note, true).is_some_and(|path| {
                 Some(&path) != superseded.as_ref()
+                    && !unedited.contains(&path)
                     && path.name().is_ascii()
                     && title_of(&stored.note).is_ascii()
             })

@@ -21,22 +21,28 @@ const MAX_TAGS: usize = 16;
 /// Stores `draft` under a new id.
 pub fn add(desk: &mut Desk<'_>, draft: Note) -> Result<Note> {
     ensure!(draft.tags.len() <= MAX_TAGS, "a note takes at most {MAX_TAGS} tags");
-    draft.replaces.map_or(Ok(()), |id| ensure_exists(desk, id))?;
+    let retires = draft.replaces.map(|id| existing(desk, id)).transpose()?.map(|old| text_key(&old.text));
     let tags = draft
         .tags
         .iter()
         .map(|tag| Ok(one_line(&stored_text(tag, "tag", 60)?, 60)))
         .collect::<Result<_>>()?;
     let id = desk.state().view::<NoteIndex>(&()).last_id + 1;
-    let note = Note { id, text: stored_text(&draft.text, "note", MAX_NOTE_BYTES)?, tags, ..draft };
+    let note = Note { id, text: stored_text(&draft.text, "note", MAX_NOTE_BYTES)?, tags, retires, ..draft };
     desk.push(Body::Note { note: note.clone() });
     Ok(note)
 }
 
 pub fn remove(desk: &mut Desk<'_>, id: u32) -> Result<()> {
-    ensure_exists(desk, id).map(|()| desk.push(Body::NoteRemoved { id }))
+    existing(desk, id).map(|_| desk.push(Body::NoteRemoved { id }))
 }
 
-fn ensure_exists(desk: &Desk<'_>, id: u32) -> Result<()> {
-    NotePage::note(desk.state(), id).map(drop).with_context(|| format!("there is no note {id}"))
+fn text_key(text: &str) -> u32 {
+    crate::base::fingerprint(&one_line(text, 200)) as u32
+}
+
+fn existing(desk: &Desk<'_>, id: u32) -> Result<Note> {
+    NotePage::note(desk.state(), id)
+        .map(|stored| stored.note)
+        .with_context(|| format!("there is no note {id}"))
 }

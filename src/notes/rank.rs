@@ -34,41 +34,43 @@ impl Ranking {
         let words: Vec<(Term, f32)> = query.iter().copied().filter(|(_, weight)| *weight >= 1.0).collect();
         query.extend(words.iter().map(|(term, weight)| (as_tag(*term), weight * TAG_BONUS)));
         query.sort_by_key(|(term, _)| *term);
-        // Nearly every term of every note misses, so a miss costs one look in a small table.
-        let slot = |term: &Term| usize::from(u16::from_le_bytes([term[0], term[1]])) % 4_096;
-        let mut may_match = [false; 4_096];
-        query.iter().for_each(|(term, _)| may_match[slot(term)] = true);
-        let (mut hits, mut holders) = (Vec::new(), vec![0.0f32; query.len()]);
-        for (document, terms) in documents.iter().enumerate() {
-            for index in terms
-                .iter()
-                .filter(|term| may_match[slot(term)])
-                .filter_map(|term| query.binary_search_by_key(term, |(term, _)| *term).ok())
-            {
-                holders[index] += 1.0;
-                hits.push((document, index));
-            }
-        }
         let index_of = |term: &Term| query.binary_search_by_key(term, |(term, _)| *term).ok();
+        // Most terms of every note miss, so a miss costs one look in a small table: the first of the query's
+        // terms that begins with the same twelve bits.
+        let slot = |term: &Term| usize::from(u16::from_be_bytes([term[0], term[1]]) >> 4);
+        let mut firsts = [u16::MAX; 4_096];
+        query.iter().enumerate().rev().for_each(|(index, (term, _))| firsts[slot(term)] = index as u16);
+        let (mut hits, mut ends, mut holders) = (Vec::<u16>::new(), Vec::with_capacity(documents.len()), vec![0.0f32; query.len()]);
+        for terms in documents {
+            for term in *terms {
+                let mut index = usize::from(firsts[slot(term)]);
+                while query.get(index).is_some_and(|(other, _)| other != term && slot(other) == slot(term)) {
+                    index += 1;
+                }
+                if query.get(index).is_some_and(|(other, _)| other == term) {
+                    holders[index] += 1.0;
+                    hits.push(index as u16);
+                }
+            }
+            ends.push(hits.len() as u32);
+        }
         let known_words =
             words.iter().filter_map(|(term, _)| index_of(term)).filter(|index| holders[*index] > 0.0).count();
-        if known_words < WORDS_ON_TOPIC {
-            hits.retain(|(_, index)| {
-                index_of(&as_tag(query[*index].0)).is_none_or(|other| query[other].1 < query[*index].1)
-            });
-        }
+        let counts = |term: Term, weight: f32| known_words >= WORDS_ON_TOPIC || index_of(&as_tag(term)).is_none_or(|other| query[other].1 < weight);
         let total = documents.len().max(100) as f32;
         let worth: Vec<f32> = query
             .iter()
             .zip(holders)
-            .map(|((_, weight), holders)| weight * (1.0 + total / holders.max(1.0)).ln() / (1.0 + total).ln())
+            .map(|((term, weight), holders)| f32::from(counts(*term, *weight)) * weight * (1.0 + total / holders.max(1.0)).ln() / (1.0 + total).ln())
             .collect();
-        let score = |hits: &[(usize, usize)]| {
+        let mut start = 0;
+        let score = |(document, end): (usize, &u32)| {
+            let own = &hits[std::mem::replace(&mut start, *end as usize)..*end as usize];
             // A long document shares more by chance.
-            let length = (documents[hits[0].0].len() as f32 / 40.0).max(1.0);
-            (hits[0].0, hits.iter().map(|(_, index)| worth[*index]).sum::<f32>() / length.powf(0.25))
+            let length = (documents[document].len() as f32 / 40.0).max(1.0);
+            (document, own.iter().map(|index| worth[usize::from(*index)]).sum::<f32>() / length.sqrt().sqrt())
         };
-        let mut scores: Vec<(usize, f32)> = hits.chunk_by(|one, other| one.0 == other.0).map(score).collect();
+        let mut scores: Vec<(usize, f32)> = ends.iter().enumerate().map(score).filter(|(_, score)| *score > 0.0).collect();
         let better =
             |one: &(usize, f32), other: &(usize, f32)| other.1.total_cmp(&one.1).then(other.0.cmp(&one.0));
         if scores.len() > 200 {

@@ -61,7 +61,10 @@ fn find(
     limit: usize,
     pick: impl FnOnce(&Ranking) -> Vec<usize>,
 ) -> Vec<Recalled> {
-    let (index, records): (NoteIndex, Vec<Decision>) = (state.view(&()), decisions::in_force(project));
+    let (index, mut records): (NoteIndex, Vec<Decision>) = (state.view(&()), decisions::in_force(project));
+    records.retain(|record| {
+        index.retired.is_empty() || !index.retired.contains(&super::text_key(&record.summary))
+    });
     let (ids, notes): (Vec<u32>, Vec<&[Term]>) = index.notes().map(|note| (note.id, note.terms)).unzip();
     // Records first: among equal scores the later document wins, and a note says more.
     let documents: Vec<&[Term]> = records.iter().map(|record| &record.terms[..]).chain(notes).collect();

@@ -51,6 +51,13 @@ pub fn detected_line(
     let failed = current.iter().find(|seen| seen.outcome == Outcome::Failed && !seen.stale);
     let tests = current.iter().find(|seen| seen.kind == Some(CheckKind::Test));
     let fresh_part = runs.iter().find(|seen| seen.partial && !seen.stale);
+    // A run in a subdirectory says nothing of the code outside it.
+    let is_covered = |path: &RepoPath| runs.iter().any(|seen| seen.holds() && path.is_in(&seen.dir));
+    let uncovered = changed.iter().find(|path| crate::checks::is_code(path) && !is_covered(path));
+    let elsewhere = current.iter().find(|seen| seen.holds()).zip(uncovered);
+    if let Some((seen, path)) = elsewhere.filter(|_| failed.is_none()) {
+        return Some(line(changed, &format!("{}; {path} lies outside it", seen.line())));
+    }
     let fact = match (failed, tests) {
         (Some(failed), _) => failed.line(),
         (_, Some(tests)) if tests.holds() => return None,

@@ -12,7 +12,7 @@ fn matching<'a>(entry: &PathEntry, paths: &'a [RepoPath]) -> Vec<&'a RepoPath> {
 
 fn reason(entry: &PathEntry) -> String {
     entry.message.as_deref().map_or_else(
-        || format!("matches {}", quote(&entry.patterns.join(", "), 80)),
+        || format!("protect {}.", quote(&entry.patterns.join(", "), 80)),
         |message| quote(message, 300),
     )
 }

@@ -78,6 +78,10 @@ fn code_blocks(answer: &str) -> Vec<Value> {
     blocks
 }
 
+pub fn failure(error: &anyhow::Error) -> Value {
+    json!({"status": "error", "error": redact(&format!("{error:#}"))})
+}
+
 impl Consultation {
     pub fn new(dir: PathBuf, settings: &Settings) -> Result<Self> {
         let (model, timeout) = (settings.user.consult.clone(), default_timeout(Duration::from_secs(90))?);
@@ -130,8 +134,6 @@ impl Consultation {
         let answers = parallel::map(questions, workers, |question| self.ask(question, cancelled));
         let failed = answers.iter().filter(|answer| answer.is_err()).count();
         let results = answers.iter().zip(questions).enumerate().map(|(index, (answer, question))| {
-            let failure =
-                |error: &anyhow::Error| json!({"status": "error", "error": redact(&format!("{error:#}"))});
             let mut result = answer.as_ref().map_or_else(failure, |answer| self.success(answer));
             (result["index"], result["query"]) = (index.into(), question.query.clone().into());
             result

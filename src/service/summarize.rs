@@ -36,6 +36,10 @@ pub enum Standing {
     GivenUp,
 }
 
+fn has_continued(stored: &Stored, session: &Session) -> bool {
+    (stored.facts.ended, stored.facts.prompts) != (session.facts.ended, session.facts.prompts)
+}
+
 pub fn standing(home: &Home, session: &Session) -> Result<Standing> {
     let stored: Stored = summary::load(&summary::path(home, session.id()))?;
     let is_active = || -> Result<bool> {
@@ -46,12 +50,8 @@ pub fn standing(home: &Home, session: &Session) -> Result<Standing> {
             .map_or(now.since(session.last_active()) < QUIET_TIME, |presence| presence.is_live(now)))
     };
     Ok(match stored {
-        _ if stored.is_complete
-            && (stored.facts.ended, stored.facts.prompts) == (session.facts.ended, session.facts.prompts) =>
-        {
-            Standing::Done
-        }
-        _ if stored.failures >= MAX_ATTEMPTS => Standing::GivenUp,
+        _ if stored.is_complete && !has_continued(&stored, session) => Standing::Done,
+        _ if stored.failures >= MAX_ATTEMPTS && !has_continued(&stored, session) => Standing::GivenUp,
         _ if is_active()? => Standing::Active,
         _ => Standing::Due,
     })
@@ -156,11 +156,13 @@ pub fn summarize(
     cancelled: &AtomicBool,
 ) -> Result<String> {
     let earlier: Stored = summary::load(&summary::path(home, session.id()))?;
-    let covered = if afresh { 0 } else { earlier.covered };
+    let (covered_before, covered) = (earlier.covered, if afresh { 0 } else { earlier.covered });
+    let failures = if has_continued(&earlier, session) { 0 } else { earlier.failures };
     let stored = Stored {
         facts: session.facts.clone(),
         place: session.place.clone(),
         covered,
+        failures,
         is_complete: false,
         ..earlier
     };
@@ -171,6 +173,10 @@ pub fn summarize(
     let mut work = Work { home, request, cancelled, stored };
     let result = work.read(session).and_then(|()| work.write_notes());
     let stored = &mut work.stored;
+    if stored.covered == 0 {
+        // Nothing new was written, so the old summary still stands.
+        stored.covered = covered_before;
+    }
     match &result {
         Ok(()) => (stored.is_complete, stored.failures, stored.error) = (true, 0, String::new()),
         Err(error) if error.is::<SetupError>() => return result.map(|()| String::new()),

@@ -85,6 +85,8 @@ pub(super) enum Role {
     Opaque,
     Copies,
     Moves,
+    /// Moves, but over no file that exists.
+    MovesCarefully,
     Links,
     Rsync,
     /// Runs the rest of its words as a command.

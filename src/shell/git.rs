@@ -165,7 +165,10 @@ impl Walker {
             }
             "commit" if args.has("-a --all") => whole(How::Stage { untracked: false }),
             "stash" => return self.git_stash(args),
-            "mv" => return self.copy(if args.has("-f --force") { Role::Moves } else { Role::Links }, args),
+            "mv" => {
+                return self
+                    .copy(if args.has("-f --force") { Role::Moves } else { Role::MovesCarefully }, args);
+            }
             "worktree" if args.operand(0) == Some("remove") && args.has("-f --force") => {
                 return args
                     .operands_from(1)

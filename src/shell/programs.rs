@@ -285,14 +285,15 @@ impl Walker {
             _ => return drop(self.may_write()),
         };
         let is_careful = args.has("-n --no-clobber -i --interactive -b --backup")
-            || (role == Role::Links && !args.has("-f --force"));
+            || (matches!(role, Role::Links | Role::MovesCarefully) && !args.has("-f --force"));
         // `sort a > tmp && mv tmp a` builds on the file.
         let named = destination.targets(self.cwd()).unwrap_or_default();
         let is_derived = !self.effects.writes.is_empty()
             && named.iter().any(|target| self.effects.reads.iter().any(|read| read.target == *target));
         let how = if is_careful || is_derived { How::Edit } else { How::Overwrite };
+        let moves = matches!(role, Role::Moves | Role::MovesCarefully);
         for source in sources {
-            if role == Role::Moves {
+            if moves {
                 self.write(source, How::MoveAway);
             }
             match source.text().and_then(|path| path.trim_end_matches('/').rsplit('/').next()) {
@@ -306,7 +307,7 @@ impl Walker {
                 _ => drop(self.may_write()),
             }
         }
-        if role == Role::Moves || args.has("-r -R -a --recursive --archive") {
+        if moves || args.has("-r -R -a --recursive --archive") {
             self.may_write();
         }
     }

@@ -16,6 +16,7 @@ fn flatten(value: &Value) -> String {
     match value {
         Value::Null => String::new(),
         Value::String(text) => text.trim().into(),
+        Value::Array(items) if items.is_empty() => "none".into(),
         Value::Array(items) => items.iter().map(flatten).collect::<Vec<_>>().join(", "),
         other => other.to_string(),
     }
@@ -23,7 +24,9 @@ fn flatten(value: &Value) -> String {
 
 /// One entry's text as YAML, or else as it stands: `Use when: x` and `[a] [b]` are common.
 fn value_of(key: &str, text: &str) -> String {
-    let is_plain = !text.contains(['\n', '#']) && text.trim_start().starts_with(char::is_alphabetic);
+    // In a description, `#123` is more likely a ticket than a comment.
+    let has_comment = text.contains('#') && key != "description";
+    let is_plain = !text.contains('\n') && !has_comment && text.trim_start().starts_with(char::is_alphabetic);
     let parsed = || serde_saphyr::from_str::<Value>(&format!("key:{}", text.replace('\t', "  "))).ok();
     match (!is_plain && key != "argument-hint").then(parsed).flatten() {
         Some(value) => flatten(&value["key"]),
@@ -33,7 +36,8 @@ fn value_of(key: &str, text: &str) -> String {
 
 impl Document {
     pub fn parse(text: &str) -> Result<Self> {
-        let lines: Vec<&str> = without_bom(text).trim_start().lines().collect();
+        let lines: Vec<&str> =
+            without_bom(text).trim_start().lines().flat_map(|line| line.split('\r')).collect();
         let is_rule = |line: &&str| line.trim_end() == "---";
         let end = match lines.first().is_some_and(is_rule) {
             true => 2 + lines[1..].iter().position(is_rule).context("its front matter has no closing ---")?,

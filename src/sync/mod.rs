@@ -43,7 +43,7 @@ pub struct Plan {
 
 fn markdown_files(dir: &Path, depth: usize) -> Vec<PathBuf> {
     let below = |path: PathBuf| match path.extension() {
-        Some(extension) if extension == "md" && !path.is_dir() => vec![path],
+        Some(extension) if extension.eq_ignore_ascii_case("md") && !path.is_dir() => vec![path],
         _ if depth > 0 => markdown_files(&path, depth - 1),
         _ => Vec::new(),
     };
@@ -58,9 +58,11 @@ fn read(path: &Path) -> Result<Document> {
     Document::parse(&disk::read_text(path)?.context("it is a link to nothing")?)
 }
 
-/// The source that a generated file names.
-fn source_of(text: &str) -> Option<&str> {
-    text.lines().take(2).find_map(|line| Some(line.strip_prefix(MARK)?.rsplit_once(". Edit")?.0))
+/// The source that a generated file names. A copy at another path is someone's own.
+fn source_of<'a>(text: &'a str, path: &Path) -> Option<&'a str> {
+    let mark = text.lines().take(2).find_map(|line| line.strip_prefix(MARK))?;
+    let (source, target) = mark.rsplit_once(". Edit")?.0.rsplit_once(" as ")?;
+    path.ends_with(target).then_some(source)
 }
 
 impl Plan {
@@ -68,20 +70,22 @@ impl Plan {
         let (source, stem) = (relative(root, path), relative(&root.join(dir), &path.with_extension("")));
         // A cloned repository could link a private file into a generated one.
         ensure!(resolve(path).starts_with(root), "it is a link out of the project");
-        let (mark, mut dropped) = (
-            format!("{MARK}{}. Edit that file; changes here are overwritten.\n", one_line(&source, 1_000)),
-            Vec::new(),
-        );
-        let (target, text) = if dir == COMMANDS {
+        let mut dropped = Vec::new();
+        let (target, opening, text) = if dir == COMMANDS {
             let (name, text) = convert::skill(&stem, read(path)?, &mut dropped)?;
-            (format!("{SKILLS}/{name}/SKILL.md"), format!("---\n{mark}{text}"))
+            (format!("{SKILLS}/{name}/SKILL.md"), "---\n", text)
         } else {
             let agent = convert::agent(&stem, read(path)?, settings, &mut dropped)?;
             (
                 format!("{CODEX_AGENTS}/{}.toml", convert::file_name(&agent.name)),
-                mark + &toml_edit::ser::to_string(&agent)?,
+                "",
+                toml_edit::ser::to_string(&agent)?,
             )
         };
+        let text = format!(
+            "{opening}{MARK}{} as {target}. Edit the source; changes here are overwritten.\n{text}",
+            one_line(&source, 1_000)
+        );
         if let Some((other, _)) = self.wanted.get(&target) {
             anyhow::bail!("{target} is already made from {other}");
         }
@@ -89,7 +93,7 @@ impl Plan {
         ensure!(resolve(&file).starts_with(root) && !file.is_symlink(), "{target} is behind a link");
         let current = disk::read_text(&file)?;
         ensure!(
-            current.as_deref().is_none_or(|text| source_of(text).is_some()),
+            current.as_deref().is_none_or(|text| source_of(text, &file).is_some()),
             "{target} was not generated, so it is left as it is"
         );
         if current.is_none_or(|current| current.lines().ne(text.lines())) {
@@ -117,7 +121,7 @@ impl Plan {
         let is_orphan = |file: &PathBuf| {
             let text = disk::read_text(file).ok().flatten().unwrap_or_default();
             resolve(file).starts_with(root)
-                && source_of(&text).is_some_and(|source| !failed.iter().any(|failed| failed == source))
+                && source_of(&text, file).is_some_and(|source| !failed.iter().any(|failed| failed == source))
         };
         plan.removed = strangers.filter(is_orphan).map(|file| relative(root, &file)).collect();
         plan
@@ -161,7 +165,8 @@ pub fn find_agent(root: &Path, name: &str, settings: &Settings) -> Result<Agent>
             .into_iter()
             .filter(|path| path.extension().is_some_and(|extension| extension == "toml"));
         files.filter_map(|path| {
-            let text = disk::read_text(&path).ok().flatten().filter(|text| source_of(text).is_none())?;
+            let text =
+                disk::read_text(&path).ok().flatten().filter(|text| source_of(text, &path).is_none())?;
             Some((path, toml_edit::de::from_str::<Agent>(&text).map_err(anyhow::Error::from)))
         })
     };

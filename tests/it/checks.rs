@@ -307,3 +307,25 @@ fn init_writes_the_checks_that_it_detects_and_doctor_misses_their_programs() {
         &[".hookledger.toml:4:1", "did you mean `paths`?"],
     );
 }
+
+#[test]
+fn another_suite_is_no_evidence_for_this_one() {
+    let repo = with_settings("[[check]]\nname = 'tests'\nrun = 'make test'\n");
+    let agent = repo.session("fix it");
+    for (command, counts) in [
+        ("make -C src test", false),
+        ("make -f other test", false),
+        ("make -i test", false),
+        ("hookledger check --timeout 90s", true),
+    ] {
+        agent.prompt("go on with it");
+        agent.edit("src/db.rs", command);
+        agent.pretend(command, 0);
+        assert_eq!(agent.stop().refusal.is_empty(), counts, "{command}");
+    }
+    let repo = Repo::with([RUST[0], RUST[1], ("web/Makefile", "")]);
+    let agent = repo.session("fix it");
+    agent.edit("src/db.rs", "two");
+    agent.pretend("cd web && make test", 0);
+    assert_has(agent.stop().notice, &["src/db.rs lies outside it"]);
+}

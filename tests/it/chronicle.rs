@@ -226,3 +226,41 @@ fn real_transcripts_are_counted_exported_and_searched_from_the_sandbox() {
     assert_eq!(repo.json_lines("sessions --host claude")[0]["prompts"], 1);
     assert_eq!(repo.found("briefing"), NONE);
 }
+
+#[test]
+fn forgetting_takes_what_was_named_and_no_more() {
+    let repo = Repo::with_history();
+    let agent = repo.session("tidy up");
+    repo.sh("hookledger task add chore");
+    agent.shell("hookledger task done 1");
+    repo.cli(&format!("forget {}", agent.name())).ok();
+    assert_lacks(repo.cli("task list").ok(), &["chore"]);
+    assert_has(repo.cli("forget 1").failed(), &["there is no session 1"]);
+    assert_has(repo.cli("forget --file typo").failed(), &["nothing is stored"]);
+    repo.cli("forget --file NOTES.md").ok();
+    assert_eq!((repo.stored_with("First release"), repo.found("notes").len()), (String::new(), 1));
+    repo.cli("export").ok();
+    repo.sh("rm -r ~/.claude/projects");
+    repo.cli("export").ok();
+    assert_has(repo.stored_with("Button label"), &["chronicle.md"]);
+    repo.cli("forget claude").ok();
+    assert_eq!(repo.stored_with("button"), "");
+}
+
+#[test]
+fn an_old_exact_match_outranks_many_later_scattered_ones() {
+    let repo = Repo::with([]);
+    repo.rollout("one", &(prompt("connection pool") + &prompt("a pool, and a connection").repeat(300)));
+    assert_eq!(repo.json_lines("search connection pool")[0]["snippet"], "connection pool");
+}
+
+#[test]
+fn a_long_transcript_is_exported_in_the_background() {
+    let repo = Repo::with([]);
+    repo.user_settings("export.auto = true");
+    let mut agent = repo.session("go on");
+    repo.rollout(&agent.id, &(command("make", &"x".repeat(2 << 20)) + &prompt("the last word")));
+    agent.transcript = Some(repo.rollout_path(&agent.id));
+    agent.stop().assert_silent();
+    repo.sh("for _ in $(seq 400); do grep -qs 'the last word' ~/.hookledger/exports/*/*.md && exit; sleep 0.05; done; exit 1");
+}

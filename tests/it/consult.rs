@@ -135,3 +135,12 @@ fn real_claude_code_consults_real_codex_through_the_bridge() {
     );
     assert_has(run.last_input, &["saw the log: true", "execution_time"]);
 }
+
+#[test]
+fn a_bridge_that_is_told_to_stop_ends_its_codex() {
+    let repo = with_stub();
+    let mut bridge = repo.mcp(&["--bridge"]);
+    bridge.send(json!({"id": 99, "method": "tools/call", "params": {"name": "consult_codex", "arguments": {"query": "hang"}}}));
+    repo.sh("until [ -f ~/pid ]; do sleep 0.02; done; kill $(ps -o ppid= -p $(ps -o ppid= -p $(cat ~/pid)))");
+    assert_child_ends(&repo);
+}

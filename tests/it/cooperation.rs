@@ -187,3 +187,13 @@ fn an_agent_without_hooks_takes_part_through_the_command_line() {
     assert_eq!(repo.json(&format!("log-session Wrote --session {name}"))["files"], json!(["docs/guide.md"]));
     assert!(peer.edit("docs/a.md", "").ran());
 }
+
+#[test]
+fn an_area_stays_claimed_while_any_task_holds_it() {
+    let repo = Repo::with([("src/a.rs", "")]);
+    let (agent, peer) = (repo.session("two tasks"), repo.session("other work"));
+    agent.shell("for n in 1 2; do hookledger task add work --path src && hookledger task start $n; done; hookledger task done 2");
+    assert_has(peer.propose("git mv src/a.rs b.rs").refusal, &["for task 1"]);
+    agent.shell("hookledger task done 1");
+    peer.propose("git mv src/a.rs b.rs").assert_silent();
+}

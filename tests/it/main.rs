@@ -16,6 +16,7 @@ mod no_work_lost;
 mod notes;
 mod real_claude;
 mod real_codex;
+mod release;
 mod repositories;
 mod restore;
 mod rules;

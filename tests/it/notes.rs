@@ -127,3 +127,18 @@ fn the_right_note_is_recalled_for_related_prompts_and_none_for_unrelated_ones() 
     // The figures that docs/benchmarks.md reports.
     assert!(recalled(true) >= 40 && recalled(false) <= 2);
 }
+
+#[test]
+fn each_decision_gets_its_record_and_a_replaced_one_is_retired() {
+    let repo = Repo::with([]);
+    let decide = |args: &str| repo.cli(&format!("note add --kind decision {args}")).ok();
+    let export = || repo.json("note export")["written"].as_array().unwrap().len();
+    decide("'Keep the deprecated client. It holds sessions'");
+    assert_eq!(export(), 1);
+    decide("'Keep the deprecated client. Rate limits need it too'");
+    assert_eq!(export(), 1);
+    decide("'Drop the old client' --replaces 1");
+    assert_lacks(repo.cli("note search sessions").ok(), &["holds sessions"]);
+    assert_eq!(export(), 1);
+    assert_has(repo.cli("--home ../teammate note search drop").ok(), &["Drop the old client"]);
+}

@@ -113,14 +113,19 @@ impl Transcript {
     fn read_user(&mut self, message: &Object<'_>, sink: &mut Sink<'_>) {
         let blocks = message.objects("content");
         for result in blocks.iter().filter(|block| block.word("type") == "tool_result") {
-            let outcome = if result.is("is_error") { Outcome::Failed } else { Outcome::Passed };
+            let output = result.text("content");
+            let outcome = match result.is("is_error") {
+                true => Outcome::Failed,
+                false if output.starts_with("Command running in background") => Outcome::Unknown,
+                false => Outcome::Passed,
+            };
             for item in self.pending.take(result.word("tool_use_id")).unwrap_or_default() {
                 let keeps_output =
                     item.kind == ItemKind::Change || item.text.starts_with("mcp__hookledger__");
                 sink.push(if keeps_output {
                     Item { outcome, ..item }
                 } else {
-                    item.with_result(result.text("content"), outcome)
+                    item.with_result(output.clone(), outcome)
                 });
             }
         }

@@ -47,7 +47,9 @@ impl View for Claims {
             held.until > record.at
                 && match &record.body {
                     // A claim that was granted over another's shows that the other had lapsed.
-                    Body::Claim(claim) if holder.same_owner(&record.actor) => held.area != claim.area,
+                    Body::Claim(claim) if holder.same_owner(&record.actor) => {
+                        (&held.area, held.task) != (&claim.area, claim.task)
+                    }
                     Body::Claim(claim) => !held.area.overlaps(&claim.area),
                     Body::Release { areas } => !areas.contains(&held.area),
                     _ => holder.session != record.actor.session,

@@ -85,6 +85,8 @@ impl View for NotePage {
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct NoteIndex {
     pub last_id: u32,
+    /// See [`Note::retires`].
+    pub retired: Vec<u32>,
     packed: BString,
 }
 
@@ -163,7 +165,10 @@ impl View for NoteIndex {
     fn apply(&mut self, (): &(), record: &Record) {
         removed(record).into_iter().for_each(|id| self.remove(id));
         match &record.body {
-            Body::Note { note } => self.add(note),
+            Body::Note { note } => {
+                self.retired.extend(note.retires);
+                self.add(note);
+            }
             // An id is never given out twice, even after `forget` has taken its note.
             _ => self.last_id = self.last_id.max(removed(record).unwrap_or(0)),
         }

@@ -171,7 +171,9 @@ impl Rollout {
             sink.facts.cwd = injected.iter().find_map(cwd).unwrap_or_default();
         }
         if !typed.is_empty() {
-            self.possible_prompt = Some(Item { at: sink.at, ..prompt(&typed.join("\n")) });
+            let earlier = self.possible_prompt.replace(Item { at: sink.at, ..prompt(&typed.join("\n")) });
+            // The oldest rollouts have no times, and no events either.
+            earlier.into_iter().filter(|earlier| earlier.at.is_none()).for_each(|earlier| sink.push(earlier));
         }
     }
 
