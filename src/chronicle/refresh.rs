@@ -227,18 +227,27 @@ fn apply_exclusions(chronicle: &Chronicle, exclusions: &Exclusions) -> Result<BT
     Ok(projects)
 }
 
+/// Each indexed file's row and stamp, by its path.
+fn stamps(db: &Connection) -> rusqlite::Result<HashMap<String, (i64, i64)>> {
+    let mut statement = db.prepare("SELECT path, id, stamp FROM files INDEXED BY stamps")?;
+    let rows = statement.query_map([], |row| Ok((row.get(0)?, (row.get(1)?, row.get(2)?))))?;
+    // A list first, so that the map is sized once.
+    rows.collect::<Result<Vec<_>, _>>().map(HashMap::from_iter)
+}
+
 /// Returns what could not be read.
 pub(super) fn run(chronicle: &Chronicle, progress: &dyn Fn(u64, u64)) -> Result<Vec<String>> {
     let (db, home) = (&chronicle.db, &chronicle.home);
     let exclusions = Exclusions { settings: Settings::of_user(home), forgotten: Forgotten::load(home)? };
     db.execute_batch("BEGIN")?;
     let mut projects = apply_exclusions(chronicle, &exclusions)?;
-    let mut known: HashMap<String, (i64, i64)> = db
-        .prepare("SELECT path, id, stamp FROM files INDEXED BY stamps")?
-        .query_map([], |row| Ok((row.get(0)?, (row.get(1)?, row.get(2)?))))?
-        .collect::<Result<_, _>>()?;
-    let mut work: Vec<(Source, Option<Resume>)> = Vec::new();
-    for source in sources::find(&all_roots(chronicle)?) {
+    let roots = all_roots(chronicle)?;
+    let (known, found) = std::thread::scope(|scope| {
+        let finding = scope.spawn(|| sources::find(&roots));
+        (stamps(db), finding.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+    });
+    let (mut known, mut work) = (known?, Vec::<(Source, Option<Resume>)>::new());
+    for source in found {
         match known.remove(&source.path) {
             Some((_, stamp)) if stamp == source.stamp => {}
             Some((file, _)) => {
@@ -249,6 +258,8 @@ pub(super) fn run(chronicle: &Chronicle, progress: &dyn Fn(u64, u64)) -> Result<
             None => work.push((source, None)),
         }
     }
+    // The oldest first, so that later rows are later in time.
+    work.sort_by(|(one, _), (other, _)| (one.modified, &one.path).cmp(&(other.modified, &other.path)));
     for (file, _) in known.into_values() {
         projects.extend(
             chronicle.digests("id = ?", [file])?.into_iter().map(|(_, session)| session.place.project),

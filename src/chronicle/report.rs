@@ -39,7 +39,7 @@ fn timeline(sessions: &[Session]) -> Vec<Value> {
         json!({
             "label": session.label(), "host": session.id().host, "title": session.facts.title, "date": session.date(),
             "length": rough(end.since(start)), "prompts": session.facts.prompts, "tokens": session.facts.tokens,
-            "files": session.files(), "gist": session.gist, "overlaps": overlaps, "project": friendly(&session.place.project),
+            "files": session.files(), "gist": session.gist, "subagent": session.facts.is_subagent, "overlaps": overlaps, "project": friendly(&session.place.project),
             "left": format!("{:.2}", place(start)), "width": format!("{:.2}", place(end) - place(start)),
         })
     };

@@ -71,7 +71,7 @@ fn snippet(text: &str, query: &str) -> String {
 
 /// What was said ranks above what was run, the exact text above scattered words, and short above long.
 fn score(candidate: &Candidate, query: &str) -> f64 {
-    let (text, query) = (candidate.text.to_lowercase(), query.trim().to_lowercase());
+    let (text, query) = (candidate.text.to_ascii_lowercase(), query.trim().to_ascii_lowercase());
     let weight = match candidate.kind.as_str() {
         "summary" | "prompt" => 2.0,
         "reply" => 1.6,
@@ -113,22 +113,23 @@ impl Chronicle {
         let scope =
             query.project.map(|project| format!(" AND scope:{}", scope_of(project))).unwrap_or_default();
         let mut found = Vec::new();
-        let mut add = |words: String| -> Result<bool> {
-            for part in ["AND", "NOT"] {
-                let latest =
-                    "id IN (SELECT rowid FROM words WHERE words MATCH ? ORDER BY rowid DESC LIMIT ?)";
-                found.extend(
-                    self.select(latest, params![format!("(text:({words}){scope}) {part} scope:talk"), most])?,
-                );
-            }
-            Ok(!found.is_empty())
+        let latest = |words: String, part: &str| {
+            let rows = "id IN (SELECT rowid FROM words WHERE words MATCH ? ORDER BY rowid DESC LIMIT ?)";
+            self.select(rows, params![format!("(text:({words}){scope}) {part} scope:talk"), most])
         };
-        // The words in their order are asked for apart, so that later scattered ones cannot crowd them out.
-        if phrases.len() > 1 {
-            add(phrases.join(" + "))?;
-        }
-        if !add(phrases.join(" "))? {
-            add(phrases.join("* ") + "*")?;
+        // Whole words first, and only then words that begin with what was typed.
+        for words in [phrases.join(" "), phrases.join("* ") + "*"] {
+            for part in ["AND", "NOT"] {
+                let rows = latest(words.clone(), part)?;
+                // Later scattered words may have crowded out the words in their order.
+                if rows.len() as i64 == most && phrases.len() > 1 {
+                    found.extend(latest(phrases.join(" + "), part)?);
+                }
+                found.extend(rows);
+            }
+            if !found.is_empty() {
+                break;
+            }
         }
         found.sort_unstable_by_key(|candidate: &Candidate| std::cmp::Reverse(candidate.id));
         found.dedup_by_key(|candidate| candidate.id);

@@ -44,11 +44,12 @@ fn describe(host: Option<Host>, entry: &DirEntry, is_link: bool) -> Option<Sourc
     let meta = if is_link { std::fs::metadata(&path) } else { entry.metadata() }
         .ok()
         .filter(|meta| meta.is_file())?;
-    let stamp = fingerprint(&(meta.len(), meta.ino(), meta.ctime(), meta.ctime_nsec())) as i64 | 1;
+    let fields =
+        [meta.len(), meta.ino(), meta.ctime() as u64, meta.ctime_nsec() as u64].map(u64::to_le_bytes);
+    let stamp = xxhash_rust::xxh3::xxh3_64(fields.as_flattened()) as i64 | 1;
     Some(Source { path, host, size: meta.len(), modified: meta.mtime(), stamp })
 }
 
-/// The oldest first, so that later rows of the index are later in time.
 pub(super) fn find(roots: &[Root]) -> Vec<Source> {
     let (mut dirs, mut sources) = (roots.to_vec(), Vec::new());
     for _ in 0..MAX_DEPTH {
@@ -69,7 +70,6 @@ pub(super) fn find(roots: &[Root]) -> Vec<Source> {
             sources.extend(found);
         }
     }
-    sources.sort_unstable_by(|one, other| (one.modified, &one.path).cmp(&(other.modified, &other.path)));
     sources
 }
 

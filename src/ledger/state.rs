@@ -36,6 +36,11 @@ pub trait View: Default + Serialize + DeserializeOwned + 'static {
     fn may_concern(key: &Self::Key, line: Line<'_>) -> bool;
 
     fn apply(&mut self, key: &Self::Key, record: &Record);
+
+    /// A saved view, after its position. A large one can keep `bytes` and so save a copy.
+    fn decode(bytes: Vec<u8>) -> postcard::Result<(Position, Self)> {
+        postcard::from_bytes(&bytes)
+    }
 }
 
 /// The views as they were saved at the last checkpoint.
@@ -62,7 +67,8 @@ impl Saved {
 
     /// A view, and the position up to which it is folded.
     pub fn load<V: View>(&self, key: &V::Key) -> io::Result<(Position, V)> {
-        Ok(disk::load_cache(&self.path::<V>(key))?.unwrap_or_else(|| (Position::START, V::default())))
+        let saved = disk::read_cache(&self.path::<V>(key))?;
+        saved.map_or_else(|| Ok((Position::START, V::default())), V::decode).map_err(io::Error::other)
     }
 
     /// Folds `chunks` into the saved views, and moves the checkpoint to `end`.

@@ -40,7 +40,8 @@ impl Ranking {
         let slot = |term: &Term| usize::from(u16::from_be_bytes([term[0], term[1]]) >> 4);
         let mut firsts = [u16::MAX; 4_096];
         query.iter().enumerate().rev().for_each(|(index, (term, _))| firsts[slot(term)] = index as u16);
-        let (mut hits, mut ends, mut holders) = (Vec::<u16>::new(), Vec::with_capacity(documents.len()), vec![0.0f32; query.len()]);
+        let (mut hits, mut ends, mut holders) =
+            (Vec::<u16>::new(), Vec::with_capacity(documents.len()), vec![0.0f32; query.len()]);
         for terms in documents {
             for term in *terms {
                 let mut index = usize::from(firsts[slot(term)]);
@@ -56,12 +57,18 @@ impl Ranking {
         }
         let known_words =
             words.iter().filter_map(|(term, _)| index_of(term)).filter(|index| holders[*index] > 0.0).count();
-        let counts = |term: Term, weight: f32| known_words >= WORDS_ON_TOPIC || index_of(&as_tag(term)).is_none_or(|other| query[other].1 < weight);
+        let counts = |term: Term, weight: f32| {
+            known_words >= WORDS_ON_TOPIC
+                || index_of(&as_tag(term)).is_none_or(|other| query[other].1 < weight)
+        };
         let total = documents.len().max(100) as f32;
         let worth: Vec<f32> = query
             .iter()
             .zip(holders)
-            .map(|((term, weight), holders)| f32::from(counts(*term, *weight)) * weight * (1.0 + total / holders.max(1.0)).ln() / (1.0 + total).ln())
+            .map(|((term, weight), holders)| {
+                f32::from(counts(*term, *weight)) * weight * (1.0 + total / holders.max(1.0)).ln()
+                    / (1.0 + total).ln()
+            })
             .collect();
         let mut start = 0;
         let score = |(document, end): (usize, &u32)| {
@@ -70,7 +77,8 @@ impl Ranking {
             let length = (documents[document].len() as f32 / 40.0).max(1.0);
             (document, own.iter().map(|index| worth[usize::from(*index)]).sum::<f32>() / length.sqrt().sqrt())
         };
-        let mut scores: Vec<(usize, f32)> = ends.iter().enumerate().map(score).filter(|(_, score)| *score > 0.0).collect();
+        let mut scores: Vec<(usize, f32)> =
+            ends.iter().enumerate().map(score).filter(|(_, score)| *score > 0.0).collect();
         let better =
             |one: &(usize, f32), other: &(usize, f32)| other.1.total_cmp(&one.1).then(other.0.cmp(&one.0));
         if scores.len() > 200 {

@@ -73,7 +73,7 @@ fn a_clock_that_moves_back_loses_nothing() {
     let journal = repo.ledger_dir().join("journal/000001.jsonl");
     repo.write(&journal, repo.read(&journal).replace("\"at\":\"20", "\"at\":\"21"));
     repo.sh(&format!("rm -rf '{}'/state-* && touch -t 206001010000 a", repo.ledger_dir().display()));
-    let agent = repo.agent("claude").asked("later work");
+    let agent = repo.session("later work");
     assert_has(agent.propose("git checkout a").refusal, &["would discard"]);
     let call = agent.insist("git reset --hard");
     repo.cli("gc").ok();
@@ -164,7 +164,7 @@ fn two_hundred_solo_calls_add_only_the_briefing_to_the_context() {
     };
     let run = repo.codex(&["Work alone"], (0..200).map(step).collect());
     // Codex lists our MCP server by this name.
- let input = run.last_input().replace("mcp__hookledger: ", "");
+    let input = run.last_input().replace("mcp__hookledger: ", "");
     assert_eq!(
         (
             run.requests.len(),

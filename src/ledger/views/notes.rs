@@ -9,7 +9,7 @@ use crate::base::area::Area;
 use crate::base::path::RepoPath;
 use crate::base::terms::{Term, as_tag, terms};
 use crate::base::time::Timestamp;
-use crate::ledger::journal::Line;
+use crate::ledger::journal::{Line, Position};
 use crate::ledger::shared::Note;
 use crate::ledger::{Actor, Body, Record, State, View};
 
@@ -153,6 +153,13 @@ impl NoteIndex {
 impl View for NoteIndex {
     const NAME: &'static str = "note-index";
     type Key = ();
+
+    /// The fields in their order. `packed` is the last, so it is the end of `bytes`.
+    fn decode(mut bytes: Vec<u8>) -> postcard::Result<(Position, Self)> {
+        let (position, last_id, retired, packed): (_, _, _, &[u8]) = postcard::from_bytes(&bytes)?;
+        bytes.drain(..bytes.len() - packed.len());
+        Ok((position, Self { last_id, retired, packed: bytes.into() }))
+    }
 
     fn keys(record: &Record) -> Vec<()> {
         Vec::from_iter(matches!(record.body, Body::Note { .. } | Body::NoteRemoved { .. }).then_some(()))
