@@ -11,6 +11,7 @@ mod expand;
 mod find;
 mod git;
 mod git_history;
+mod numbers;
 pub mod patch;
 mod programs;
 mod scripts;

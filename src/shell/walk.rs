@@ -153,7 +153,9 @@ impl Walker {
         if script.len() > MAX_SCRIPT_BYTES || nests_too_deeply(expansion_marks(script)) {
             return None;
         }
-        let tokens = brush_parser::uncached_tokenize_str(script, &self.options.tokenizer_options()).ok()?;
+        let mut tokens =
+            brush_parser::uncached_tokenize_str(script, &self.options.tokenizer_options()).ok()?;
+        tokens.iter_mut().for_each(super::numbers::defuse);
         if nests_too_deeply(tokens.iter().map(Token::to_str)) {
             return None;
         }
