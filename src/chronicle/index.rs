@@ -16,7 +16,7 @@ use crate::base::path::friendly;
 use crate::base::platform::{Lock, try_lock};
 use crate::base::text::one_line;
 use crate::base::time::Timestamp;
-use crate::ledger::{Home, SessionId, views};
+use crate::ledger::{Home, views};
 use crate::settings::Settings;
 
 /// Raise it when the tables, a reader's saved state or what is indexed changes.
@@ -149,20 +149,23 @@ impl Chronicle {
             Some(project) => self.digests("project = ? AND NOT hidden", [project.to_string_lossy()])?,
             None => self.digests("NOT hidden", [])?,
         };
-        let mut merged: HashMap<SessionId, Session> = HashMap::new();
-        for (_, session) in digests {
-            match merged.get_mut(session.id()) {
-                Some(known) => known.merge(session),
-                None => drop(merged.insert(session.id().clone(), session)),
-            }
-        }
+        // Merged in place, since there may be tens of thousands.
+        let mut sessions: Vec<Session> = digests.into_iter().map(|(_, session)| session).collect();
+        sessions.sort_unstable_by(|one, other| {
+            (one.id(), &one.transcripts).cmp(&(other.id(), &other.transcripts))
+        });
+        sessions.dedup_by(|next, kept| {
+            (next.id() == kept.id()).then(|| kept.merge(std::mem::take(next))).is_some()
+        });
         let settings = Settings::of_user(&self.home);
         let is_shown = |session: &Session| {
             (session.facts.started.is_some() || session.facts.prompts > 0)
                 && !settings.skips(&session.place.project)
         };
-        let mut sessions: Vec<Session> = merged.into_values().filter(is_shown).collect();
-        sessions.sort_by(|one, other| (other.facts.started, other.id()).cmp(&(one.facts.started, one.id())));
+        sessions.retain(is_shown);
+        sessions.sort_unstable_by(|one, other| {
+            (other.facts.started, other.id()).cmp(&(one.facts.started, one.id()))
+        });
         Ok(sessions)
     }
 

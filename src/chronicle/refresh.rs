@@ -25,7 +25,7 @@ const COMMIT_BYTES: u64 = 192 << 20;
 const MAX_READERS: usize = 4;
 
 /// A reader, and the seal of what it has read.
-type Resume = (Reader, Option<u64>);
+type Resume = Box<(Reader, Option<u64>)>;
 
 struct Row {
     kind: ItemKind,
@@ -99,8 +99,9 @@ fn read<'a>(
             ..Batch::default()
         });
     };
-    let resumed =
-        resume.filter(|(reader, seal)| seal.is_some() && *seal == sources::seal(path, reader.offset));
+    let resumed = resume
+        .map(Box::as_ref)
+        .filter(|(reader, seal)| seal.is_some() && *seal == sources::seal(path, reader.offset));
     let mut reader = resumed.map_or_else(|| Reader::new(host, path), |(reader, _)| reader.clone());
     let (mut input, mut place) = (transcript::open(path, reader.offset)?, Place::default());
     loop {
@@ -267,7 +268,7 @@ pub(super) fn run(chronicle: &Chronicle, progress: &dyn Fn(u64, u64)) -> Result<
         remove(db, file)?;
     }
     let unread = |(source, resume): &(Source, Option<Resume>)| {
-        source.size.saturating_sub(resume.as_ref().map_or(0, |(reader, _)| reader.offset))
+        source.size.saturating_sub(resume.as_deref().map_or(0, |(reader, _)| reader.offset))
     };
     let total = work.iter().map(unread).sum();
     let problems = std::thread::scope(|scope| -> Result<Vec<String>> {
@@ -287,10 +288,6 @@ pub(super) fn run(chronicle: &Chronicle, progress: &dyn Fn(u64, u64)) -> Result<
             if done - committed > COMMIT_BYTES {
                 db.execute_batch("COMMIT; BEGIN")?;
                 committed = done;
-                projects
-                    .iter()
-                    .try_for_each(|project| past::save(home, project, &chronicle.sessions(Some(project))?))?;
-                projects.clear();
             }
         }
         Ok(readers.join().unwrap_or_default().into_iter().flatten().collect())
