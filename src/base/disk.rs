@@ -33,10 +33,14 @@ pub fn open_to_append(path: &Path) -> io::Result<File> {
     in_private_dir(path, || OpenOptions::new().append(true).create(true).mode(0o600).open(path))
 }
 
-fn write_beside(path: &Path, bytes: &[u8]) -> io::Result<tempfile::TempPath> {
+/// A private file in the directory of `path`, to be renamed over it.
+pub fn create_beside(path: &Path) -> io::Result<tempfile::NamedTempFile> {
     let dir = path.parent().unwrap_or(Path::new("."));
-    let mut file =
-        in_private_dir(path, || tempfile::Builder::new().prefix(TEMPORARY_PREFIX).tempfile_in(dir))?;
+    in_private_dir(path, || tempfile::Builder::new().prefix(TEMPORARY_PREFIX).tempfile_in(dir))
+}
+
+fn write_beside(path: &Path, bytes: &[u8]) -> io::Result<tempfile::TempPath> {
+    let mut file = create_beside(path)?;
     file.as_file_mut().write_all(bytes)?;
     Ok(file.into_temp_path())
 }
@@ -116,4 +120,15 @@ pub fn read_cache(path: &Path) -> io::Result<Option<Vec<u8>>> {
 
 pub fn load_cache<T: DeserializeOwned>(path: &Path) -> io::Result<Option<T>> {
     read_cache(path)?.map(|bytes| postcard::from_bytes(&bytes).map_err(io::Error::other)).transpose()
+}
+
+/// An absent file is an empty value.
+pub fn load_json<T: Default + DeserializeOwned>(path: &Path) -> Result<T> {
+    let parsed = read_text(path)?.map(|text| serde_json::from_str(&text)).transpose();
+    Ok(parsed.with_context(|| format!("{} is damaged", super::path::friendly(path)))?.unwrap_or_default())
+}
+
+pub fn save_json(path: &Path, value: &impl Serialize) -> Result<()> {
+    write_private(path, &serde_json::to_vec_pretty(value)?)
+        .with_context(|| format!("cannot write {}", super::path::friendly(path)))
 }

@@ -14,6 +14,7 @@ compile_error!("hookledger supports Linux and macOS only. On Windows, use it ins
 
 /// A Linux build that loads the C library at start, which costs each hook about 0.3 ms.
 pub const IS_NEEDLESSLY_DYNAMIC: bool = cfg!(all(target_os = "linux", not(target_feature = "crt-static")));
+const STOP_SIGNALS: [i32; 3] = [SIGINT, SIGTERM, SIGHUP];
 
 pub fn is_executable(path: &Path) -> bool {
     path.metadata().is_ok_and(|meta| meta.is_file() && meta.permissions().mode() & 0o111 != 0)
@@ -90,7 +91,7 @@ pub fn kill_tree(leader: u32) {
 /// A flag that Ctrl-C or a request to terminate sets, in place of ending this process.
 pub fn interruption() -> Arc<AtomicBool> {
     let flag = Arc::new(AtomicBool::new(false));
-    for signal in [SIGINT, SIGTERM, SIGHUP] {
+    for signal in STOP_SIGNALS {
         let _ = signal_hook::flag::register(signal, Arc::clone(&flag));
     }
     flag
@@ -98,7 +99,7 @@ pub fn interruption() -> Arc<AtomicBool> {
 
 /// Calls `act`, on another thread, in place of ending when the process is asked to stop.
 pub fn on_interruption(act: impl FnOnce() + Send + 'static) -> io::Result<()> {
-    let mut signals = signal_hook::iterator::Signals::new([SIGINT, SIGTERM, SIGHUP])?;
+    let mut signals = signal_hook::iterator::Signals::new(STOP_SIGNALS)?;
     std::thread::Builder::new().spawn(move || signals.forever().next().map(|_| act())).map(drop)
 }
 

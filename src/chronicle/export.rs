@@ -122,9 +122,7 @@ impl Style {
     /// Replaces the session's file in `dir` at one stroke.
     pub fn save(self, home: &Home, session: &Session, dir: &Path) -> Result<PathBuf> {
         let path = dir.join(self.file_name(session));
-        let temporary = disk::in_private_dir(&path, || {
-            tempfile::Builder::new().prefix(disk::TEMPORARY_PREFIX).tempfile_in(dir)
-        });
+        let temporary = disk::create_beside(&path);
         let mut out =
             BufWriter::new(temporary.with_context(|| format!("cannot write in {}", friendly(dir)))?);
         self.write(home, session, &mut out)?;
@@ -170,18 +168,20 @@ pub fn report_path(home: &Home, project: Option<&Path>) -> PathBuf {
 /// By each exported file's name: a key of what it was made from, its session's start, and its entry in `chronicle.md`.
 type Manifest = BTreeMap<String, (u64, Option<Timestamp>, String)>;
 
-/// A session's files in the project's own export directory.
-pub fn saved(home: &Home, project: &Path, session: &SessionId) -> Vec<PathBuf> {
-    let ending = stem_ending(session);
-    let is_its =
-        |path: &PathBuf| path.file_stem().is_some_and(|stem| stem.to_string_lossy().ends_with(&ending));
+/// The files of `sessions` in the project's own export directory.
+pub fn saved(home: &Home, project: &Path, sessions: &[&SessionId]) -> Vec<PathBuf> {
+    let endings: Vec<String> = sessions.iter().map(|session| stem_ending(session)).collect();
+    let is_its = |path: &PathBuf| {
+        let stem = path.file_stem().unwrap_or_default().to_string_lossy();
+        endings.iter().any(|ending| stem.ends_with(ending))
+    };
     disk::list(&default_dir(home, project)).into_iter().filter(is_its).collect()
 }
 
 /// Writes `chronicle.md` from the entries whose files are still there.
 fn write_chronicle(dir: &Path, mut manifest: Manifest) -> Result<()> {
     manifest.retain(|name, _| dir.join(name).exists());
-    summary::save(&dir.join(MANIFEST_FILE), &manifest)?;
+    disk::save_json(&dir.join(MANIFEST_FILE), &manifest)?;
     let mut entries: Vec<_> =
         manifest.values().map(|(_, started, entry)| (started, entry.as_str())).collect();
     entries.sort_unstable();
@@ -197,7 +197,7 @@ fn write_chronicle(dir: &Path, mut manifest: Manifest) -> Result<()> {
 /// Takes the sessions whose files were removed out of `chronicle.md`.
 pub(super) fn prune(dir: &Path) -> Result<()> {
     let manifest = dir.join(MANIFEST_FILE);
-    if manifest.exists() { write_chronicle(dir, summary::load(&manifest)?) } else { Ok(()) }
+    if manifest.exists() { write_chronicle(dir, disk::load_json(&manifest)?) } else { Ok(()) }
 }
 
 /// Writes the sessions that changed since the last export to `dir`, and `chronicle.md`. Returns the former.
@@ -208,7 +208,7 @@ pub fn project(home: &Home, sessions: &[Session], style: Style, dir: &Path) -> R
         "{} was not written by an export; choose another directory",
         friendly(&chronicle)
     );
-    let mut manifest: Manifest = summary::load(&manifest).unwrap_or_default();
+    let mut manifest: Manifest = disk::load_json(&manifest).unwrap_or_default();
     let key = |session: &Session| {
         let sizes: Vec<_> =
             session.transcripts.iter().map(|path| path.metadata().ok().map(|meta| meta.len())).collect();
@@ -237,9 +237,7 @@ pub fn project(home: &Home, sessions: &[Session], style: Style, dir: &Path) -> R
 
 /// For `export.auto`: saves one transcript without the index.
 pub fn save_transcript(home: &Home, host: Host, path: &Path) -> Result<()> {
-    let (mut reader, mut input) = (transcript::Reader::new(host, path), transcript::open(path, 0)?);
-    while reader.read(&mut input, 1 << 20, &mut Vec::new())? {}
-    let facts = reader.finish(&mut Vec::new());
+    let facts = transcript::read_all(host, path, |_| Ok(()))?;
     let session = Session {
         place: Place::of(home, &facts),
         facts,

@@ -33,13 +33,13 @@ impl Forgotten {
     }
 
     pub fn load(home: &Home) -> Result<Self> {
-        summary::load(&Self::path(home))
+        disk::load_json(&Self::path(home))
     }
 
-    fn add<T>(home: &Home, change: impl FnOnce(&mut Self) -> T) -> Result<()> {
+    fn add<T>(home: &Home, change: impl FnOnce(&mut Self) -> T) -> Result<Self> {
         let mut forgotten = Self::load(home)?;
         change(&mut forgotten);
-        summary::save(&Self::path(home), &forgotten)
+        disk::save_json(&Self::path(home), &forgotten).map(|()| forgotten)
     }
 
     pub fn covers_file(&self, session: &Session, file: &str) -> bool {
@@ -79,20 +79,19 @@ fn remove_derived<'a>(
         export::report_path(home, Some(project)),
         export::report_path(home, None),
     ];
-    for session in sessions {
-        paths.push(summary::path(home, session));
-        paths.extend(export::saved(home, project, session));
-    }
+    let sessions = Vec::from_iter(sessions);
+    paths.extend(sessions.iter().map(|session| summary::path(home, session)));
+    paths.extend(export::saved(home, project, &sessions));
     paths.iter().try_for_each(|path| disk::if_present(fs::remove_file(path)).map(drop))?;
     export::prune(&export::default_dir(home, project))
 }
 
 /// Removes a session with its subagents, and the versions that only it made. `indexed` are the project's sessions.
 pub fn session(project: &Project, id: &SessionId, indexed: &[Session]) -> Result<usize> {
-    Forgotten::add(&project.home, |forgotten| forgotten.sessions.insert(id.id.clone()))?;
-    let forgotten = Forgotten::load(&project.home)?;
+    let forgotten = Forgotten::add(&project.home, |forgotten| forgotten.sessions.insert(id.id.clone()))?;
     let gone = indexed.iter().filter(|session| forgotten.covers(session)).map(Session::id).chain([id]);
-    let noted = summary::load::<summary::Stored>(&summary::path(&project.home, id)).unwrap_or_default().noted;
+    let noted =
+        disk::load_json::<summary::Stored>(&summary::path(&project.home, id)).unwrap_or_default().noted;
     remove_derived(&project.home, &project.worktree.project_root, gone)?;
     if !project.ledger.exists() {
         return Ok(0);

@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 
 use super::Session;
 use super::summary::{self, Story};
+use crate::base::disk;
 use crate::base::path::friendly;
 use crate::base::text::one_line;
 use crate::base::time::{Timestamp, rough};
@@ -92,7 +93,7 @@ pub fn render(home: &Home, project: Option<&Path>, sessions: &[Session]) -> Resu
     files.sort_by_key(|(_, count)| std::cmp::Reverse(*count));
     let projects = sessions.iter().map(|session| session.place.project.as_path()).chain(project).collect();
     let story =
-        project.map(|project| summary::load::<Story>(&summary::story_path(home, project))).transpose()?;
+        project.map(|project| disk::load_json::<Story>(&summary::story_path(home, project))).transpose()?;
     let context = json!({
         "title": project.map_or("All projects".into(), friendly),
         "made": Timestamp::now().local("%Y-%m-%d %H:%M"),

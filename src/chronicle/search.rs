@@ -12,7 +12,6 @@ use super::{Chronicle, Session, excerpt};
 use crate::base::parallel;
 use crate::base::text::one_line;
 use crate::base::time::Timestamp;
-use crate::host::transcript::ItemKind;
 
 const MAX_QUERY_BYTES: usize = 2_000;
 const MIN_CANDIDATES: usize = 200;
@@ -196,11 +195,9 @@ impl Chronicle {
             let mut found = Vec::new();
             session.read(|item| {
                 let text = [&item.output, &item.text].into_iter().find(|text| has(text));
-                if let Some(text) = text.filter(|_| {
-                    found.len() < query.limit
-                        && item.kind != ItemKind::Summary
-                        && !has(&excerpt::of_item(&item))
-                }) {
+                if let Some(text) =
+                    text.filter(|_| found.len() < query.limit && !has(&excerpt::of_item(&item)))
+                {
                     let (kind, snippet) = (item.kind.as_str().into(), snippet(text, query.text));
                     found.push(Hit {
                         session: session.clone(),

@@ -51,7 +51,7 @@ pub struct Session {
     pub transcripts: Vec<PathBuf>,
     /// What a model wrote about it, in brief.
     pub gist: Option<String>,
-    /// The ledger's name for it, where that is not the first that its id gives.
+    /// Its name in the ledger, if hooks saw it.
     pub other_name: Option<String>,
 }
 

@@ -2,12 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 use super::Session;
 use super::session::Place;
-use crate::base::path::friendly;
 use crate::base::text::one_line;
 use crate::base::{disk, fingerprint};
 use crate::host::transcript::{Facts, Item, ItemKind};
@@ -100,23 +99,12 @@ pub fn story_path(home: &Home, project: &Path) -> PathBuf {
     home.dir().join(format!("stories/{:016x}.json", fingerprint(&project.to_string_lossy())))
 }
 
-/// An absent file is an empty value.
-pub fn load<T: Default + serde::de::DeserializeOwned>(path: &Path) -> Result<T> {
-    let parsed = disk::read_text(path)?.map(|text| serde_json::from_str(&text)).transpose();
-    Ok(parsed.with_context(|| format!("{} is damaged", friendly(path)))?.unwrap_or_default())
-}
-
-pub fn save(path: &Path, value: &impl Serialize) -> Result<()> {
-    disk::write_private(path, &serde_json::to_vec_pretty(value)?)
-        .with_context(|| format!("cannot write {}", friendly(path)))
-}
-
 pub fn of(home: &Home, session: &Session) -> Option<Summary> {
-    load::<Stored>(&path(home, session.id())).ok()?.summary
+    disk::load_json::<Stored>(&path(home, session.id())).ok()?.summary
 }
 
 pub(super) fn for_index(path: &Path) -> Result<(Session, Option<Item>)> {
-    let Stored { mut facts, place, summary, .. } = load(path)?;
+    let Stored { mut facts, place, summary, .. } = disk::load_json(path)?;
     let text = summary.as_ref().map(|summary| format!("{}\n{}", summary.title, summary.markdown()));
     let item = text.map(|text| Item { at: facts.ended, ..Item::new(ItemKind::Summary, &text) });
     facts.title = summary.as_ref().map_or(facts.title, |summary| one_line(&summary.title, 120));

@@ -68,7 +68,7 @@ impl Args {
                     // Its export may have outlived its transcript.
                     let mut ids = crate::host::HOOKED.into_iter().map(|host| SessionId::new(host, typed));
                     (
-                        ids.find(|id| !export::saved(&here.home, root, id).is_empty()).ok_or(error)?,
+                        ids.find(|id| !export::saved(&here.home, root, &[id]).is_empty()).ok_or(error)?,
                         root.clone(),
                     )
                 }

@@ -7,6 +7,7 @@ use anyhow::{Result, ensure};
 
 use super::Request;
 use super::summarize::PART_BYTES;
+use crate::base::disk;
 use crate::base::fingerprint;
 use crate::base::redact::redact;
 use crate::chronicle::Session;
@@ -39,7 +40,7 @@ pub fn write(
     }
     ensure!(!parts.is_empty(), "this project has no summaries; run `hookledger summarize` first");
     let (path, source) = (summary::story_path(home, project), fingerprint(&parts));
-    let mut story: Story = summary::load(&path)?;
+    let mut story: Story = disk::load_json(&path)?;
     if afresh || story.source != source {
         let text = parts.iter().try_fold(String::new(), |earlier, part| {
             let earlier = if earlier.is_empty() {
@@ -56,7 +57,7 @@ pub fn write(
             )
         })?;
         story = Story { text: redact(&text).into(), source };
-        summary::save(&path, &story)?;
+        disk::save_json(&path, &story)?;
     }
     Ok(story.text)
 }

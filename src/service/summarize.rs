@@ -8,6 +8,7 @@ use anyhow::{Context, Result, ensure};
 use serde_json::Value;
 
 use super::{Request, SetupError};
+use crate::base::disk;
 use crate::base::redact::redact;
 use crate::base::text::{shorten, shorten_middle};
 use crate::base::time::Timestamp;
@@ -41,7 +42,7 @@ fn has_continued(stored: &Stored, session: &Session) -> bool {
 }
 
 pub fn standing(home: &Home, session: &Session) -> Result<Standing> {
-    let stored: Stored = summary::load(&summary::path(home, session.id()))?;
+    let stored: Stored = disk::load_json(&summary::path(home, session.id()))?;
     let is_active = || -> Result<bool> {
         let (roster, now): (views::Roster, _) =
             (home.ledger(&session.place.project).read()?.view(&()), Timestamp::now());
@@ -75,7 +76,7 @@ struct Work<'a> {
 
 impl Work<'_> {
     fn save(&self) -> Result<()> {
-        summary::save(&summary::path(self.home, &self.stored.facts.session), &self.stored)
+        disk::save_json(&summary::path(self.home, &self.stored.facts.session), &self.stored)
     }
 
     /// Folds `part`, which ends at `position` of the session's text, into the summary.
@@ -155,7 +156,7 @@ pub fn summarize(
     afresh: bool,
     cancelled: &AtomicBool,
 ) -> Result<String> {
-    let earlier: Stored = summary::load(&summary::path(home, session.id()))?;
+    let earlier: Stored = disk::load_json(&summary::path(home, session.id()))?;
     let (covered_before, covered) = (earlier.covered, if afresh { 0 } else { earlier.covered });
     let failures = if has_continued(&earlier, session) { 0 } else { earlier.failures };
     let stored = Stored {

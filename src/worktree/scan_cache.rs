@@ -151,7 +151,7 @@ impl Cache<'_> {
             mine.filter(|index| !self.dirs[*index].is_unchanged(root.as_fd())).collect()
         };
         let threads = match (files / FILES_PER_THREAD).min(MAX_THREADS) {
-            wanted @ 2.. => wanted.min(std::thread::available_parallelism().map_or(1, usize::from)),
+            wanted @ 2.. => wanted.min(crate::base::parallel::cores()),
             _ => 1,
         };
         let mut outdated = std::thread::scope(|scope| {

@@ -9,7 +9,7 @@ use anyhow::{Context, Result, ensure};
 use rustix::fs::{AtFlags, CWD, Timespec, Timestamps, UTIME_NOW};
 
 use super::VersionId;
-use crate::base::{disk, platform};
+use crate::base::{disk, parallel, platform};
 
 /// The store leaves this much of a disk free, or a twentieth of a small one.
 const RESERVE_BYTES: u64 = 1 << 30;
@@ -100,13 +100,7 @@ impl Versions {
             return;
         }
         let paths: Vec<PathBuf> = ids.iter().map(|id| self.path(*id)).chain([self.dir.clone()]).collect();
-        std::thread::scope(|scope| {
-            for share in paths.chunks(paths.len().div_ceil(SYNC_THREADS)) {
-                scope.spawn(move || {
-                    share.iter().for_each(|path| drop(File::open(path).and_then(|file| file.sync_all())))
-                });
-            }
-        });
+        parallel::map(&paths, SYNC_THREADS, |path| drop(File::open(path).and_then(|file| file.sync_all())));
     }
 
     pub fn all(&self) -> Vec<StoredVersion> {
