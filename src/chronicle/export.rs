@@ -94,18 +94,15 @@ impl Style {
             Format::Compact => Default::default(),
             _ => (format!("# {}", heading(home, session)), "", ""),
         };
-        out.write_all(escape_controls(&head, "\n\t").as_bytes())?;
+        // JSON has escapes of its own, and ours are not valid in it.
+        let safe = |text: String| match self.format {
+            Format::Json => text,
+            _ => escape_controls(&text.replace("\r\n", "\n"), "\n\t").into_owned(),
+        };
+        out.write_all(safe(head).as_bytes())?;
         let mut lead = "";
         session.read(|item| {
-            write!(
-                out,
-                "{}{}",
-                std::mem::replace(&mut lead, separator),
-                escape_controls(
-                    &self.render(&item).replace("\r\n", "\n"),
-                    if self.format == Format::Json { "\n\u{7f}" } else { "\n\t" }
-                )
-            )
+            write!(out, "{}{}", std::mem::replace(&mut lead, separator), safe(self.render(&item)))
         })?;
         Ok(out.write_all(tail.as_bytes()).and_then(|()| out.flush())?)
     }

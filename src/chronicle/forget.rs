@@ -97,6 +97,7 @@ pub fn session(project: &Project, id: &SessionId, indexed: &[Session]) -> Result
         return Ok(0);
     }
     let (mut made, mut needed) = (Vec::new(), std::collections::HashSet::new());
+    let mut worktrees = BTreeSet::from([project.worktree.id.clone()]);
     project.ledger.rewrite(|line| {
         let Some(record) = line.record() else { return Rewrite::Keep };
         let is_its = record.actor.session == *id;
@@ -108,7 +109,10 @@ pub fn session(project: &Project, id: &SessionId, indexed: &[Session]) -> Result
             )))
         };
         match &record.body {
-            Body::Edit(edit) if is_its => made.extend(edit.after.and_then(|content| content.version())),
+            Body::Edit(edit) if is_its => {
+                made.extend(edit.after.and_then(|content| content.version()));
+                worktrees.insert(edit.worktree.clone());
+            }
             _ if !is_its => needed.extend(versions_in(record).into_iter().map(|(_, version)| version)),
             _ => {}
         }
@@ -139,8 +143,8 @@ pub fn session(project: &Project, id: &SessionId, indexed: &[Session]) -> Result
     })?;
     // Uncommitted work that is still in a worktree keeps its protection.
     let files: crate::ledger::views::Files = project.ledger.read()?.view(&());
-    needed
-        .extend(files.all_uncommitted(&project.worktree.id).filter_map(|(_, file)| file.content?.version()));
+    let uncommitted = worktrees.iter().flat_map(|worktree| files.all_uncommitted(worktree));
+    needed.extend(uncommitted.filter_map(|(_, file)| file.content?.version()));
     made.retain(|version| needed.insert(*version) && project.versions.has(*version));
     made.iter().try_for_each(|version| project.versions.remove(*version))?;
     Ok(made.len())

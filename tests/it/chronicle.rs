@@ -264,3 +264,20 @@ fn a_long_transcript_is_exported_in_the_background() {
     agent.stop().assert_silent();
     repo.sh("for _ in $(seq 400); do grep -qs 'the last word' ~/.hookledger/exports/*/*.md && exit; sleep 0.05; done; exit 1");
 }
+
+#[test]
+fn json_holds_any_text_unchanged() {
+    let (repo, text) = (Repo::with([]), "a\u{85}b\u{202e}c\u{1b}d");
+    repo.rollout("one", &prompt(text));
+    assert_eq!(repo.json("show")["items"][0]["text"], text);
+}
+
+#[test]
+fn forgetting_a_session_keeps_its_uncommitted_work_in_a_linked_worktree() {
+    let repo = Repo::with([("a", "")]);
+    repo.sh("git worktree add -q ../linked");
+    let agent = repo.session("work apart");
+    agent.in_dir(repo.base.join("linked")).shell("echo narwhal | rev > a");
+    repo.cli(&format!("forget {}", agent.name())).ok();
+    assert_has(repo.stored_with("lahwran"), &["/versions/"]);
+}
