@@ -6,7 +6,10 @@ use crate::measure::{Report, Samples, Target, memory, time, times};
 use crate::world::{READ_ONLY, Session, World, peer, source_file};
 
 const ROUNDS: usize = 400;
-const ONE_STATUS: Option<Target> = Some(Target { factor: 1.0, slack: 3.0 });
+const ONE_STATUS: Option<Target> = Some(Target {
+    factor: 1.0,
+    slack: 3.0,
+});
 pub const CASES: [(&str, &str, Option<Target>); 10] = [
     ("pre-tool, read-only", "cat", times(1.5)),
     ("post-tool, read-only", "cat", times(1.5)),
@@ -30,17 +33,27 @@ fn add_history(world: &World) {
         session.patch(&source_file(number % 20));
         session.stop();
     }
-    session.shell("git commit -am work", || drop(world.sh("git commit -qam work")));
+    session.shell("git commit -am work", || {
+        drop(world.sh("git commit -qam work"))
+    });
     session.end();
     let journal = world.ledger_dir().join("journal");
     let template = fs::read_to_string(journal.join("000001.jsonl")).unwrap();
     let copies = 1_000_000usize.div_ceil(template.lines().count()).max(1_000);
-    let sessions: Vec<String> =
-        (0..copies).map(|copy| template.replace(&session.id, &format!("past-{copy:031}"))).collect();
+    let sessions: Vec<String> = (0..copies)
+        .map(|copy| template.replace(&session.id, &format!("past-{copy:031}")))
+        .collect();
     for (index, segment) in sessions.chunks((8 << 20) / template.len() + 1).enumerate() {
-        fs::write(journal.join(format!("{:06}.jsonl", index + 1)), segment.concat()).unwrap();
+        fs::write(
+            journal.join(format!("{:06}.jsonl", index + 1)),
+            segment.concat(),
+        )
+        .unwrap();
     }
-    world.sh(&format!("rm -r {}/state-* && sync", world.ledger_dir().display()));
+    world.sh(&format!(
+        "rm -r {}/state-* && sync",
+        world.ledger_dir().display()
+    ));
 }
 
 pub fn round(session: &Session<'_>, number: usize, label: &str, samples: &mut Samples) {
@@ -68,8 +81,9 @@ pub fn round(session: &Session<'_>, number: usize, label: &str, samples: &mut Sa
         add("stop", session.stop());
         add(
             "prompt",
-            session
-                .prompt(&format!("Now handle the timeout in step {number} as well, and add a test for it")),
+            session.prompt(&format!(
+                "Now handle the timeout in step {number} as well, and add a test for it"
+            )),
         );
         let (before, after) = session.compact();
         add("pre-compact", before);
@@ -81,18 +95,30 @@ pub fn run(report: &mut Report) {
     let (new, busy, old) = (World::new(1_000), World::new(1_000), World::new(1_000));
     busy.make_busy(500);
     add_history(&old);
-    let sessions = [("", new.session()), (" (busy)", busy.session()), (" (history)", old.session())];
+    let sessions = [
+        ("", new.session()),
+        (" (busy)", busy.session()),
+        (" (history)", old.session()),
+    ];
     let rebuild = sessions[2].1.start();
-    sessions[..2].iter().for_each(|(_, session)| assert!(session.start() > 0.0));
+    sessions[..2]
+        .iter()
+        .for_each(|(_, session)| assert!(session.start() > 0.0));
     let mut samples = Samples::default();
     let first = &sessions[0].1;
     for number in 0..ROUNDS {
-        sessions.iter().for_each(|(label, session)| round(session, number, label, &mut samples));
+        sessions
+            .iter()
+            .for_each(|(label, session)| round(session, number, label, &mut samples));
         if number % 20 == 0 {
             let payload = first.payload("PreToolUse", first.tool_fields("Bash", READ_ONLY));
             samples.add(
                 "cc-safety-net",
-                time(new.command(peer("cc-safety-net")).args(["hook", "--codex"]), &payload).0,
+                time(
+                    new.command(peer("cc-safety-net")).args(["hook", "--codex"]),
+                    &payload,
+                )
+                .0,
             );
         }
     }
@@ -100,7 +126,9 @@ pub fn run(report: &mut Report) {
     report.heading("A new project of 1,000 files");
     report.compare(&samples, "cat", "cat", None);
     report.compare(&samples, "cc-safety-net", "cat", None);
-    CASES.iter().for_each(|(case, baseline, target)| report.compare(&samples, case, baseline, *target));
+    CASES
+        .iter()
+        .for_each(|(case, baseline, target)| report.compare(&samples, case, baseline, *target));
     for (hook, event) in [("pre-tool", "PreToolUse"), ("post-tool", "PostToolUse")] {
         let calls = [
             first.tool_fields("Bash", READ_ONLY),
@@ -110,19 +138,40 @@ pub fn run(report: &mut Report) {
             .map(|call| memory(&first.hook(hook), &first.payload(event, call)))
             .into_iter()
             .fold(0.0, f64::max);
-        report.figure(&format!("{hook}, peak memory"), peak, "MiB", Some(0.0..=5.0));
+        report.figure(
+            &format!("{hook}, peak memory"),
+            peak,
+            "MiB",
+            Some(0.0..=5.0),
+        );
     }
     report.heading("With 8 live sessions and 500 uncommitted files");
     CASES.iter().for_each(|(case, baseline, target)| {
-        report.compare(&samples, &format!("{case} (busy)"), &format!("{baseline} (busy)"), *target)
+        report.compare(
+            &samples,
+            &format!("{case} (busy)"),
+            &format!("{baseline} (busy)"),
+            *target,
+        )
     });
     report.heading("With 1,000 past sessions and a million events");
     for (case, _, target) in CASES.iter().filter(|(case, ..)| *case != "git status") {
-        report.compare(&samples, &format!("{case} (history)"), case, target.and(times(1.2)));
+        report.compare(
+            &samples,
+            &format!("{case} (history)"),
+            case,
+            target.and(times(1.2)),
+        );
     }
     report.figure("rebuilding the state from the journal", rebuild, "ms", None);
     let file = source_file(1);
-    for args in [&["status"][..], &["context"], &["log"], &["history", &file], &["history", "no-such-file"]] {
+    for args in [
+        &["status"][..],
+        &["context"],
+        &["log"],
+        &["history", &file],
+        &["history", "no-such-file"],
+    ] {
         report.figure(
             &format!("hookledger {}", args.join(" ")),
             old.cli(args).min(old.cli(args)),

@@ -26,10 +26,16 @@ const SUITES: &[Suite] = &[
 
 fn main() -> ExitCode {
     let wanted: Vec<String> = std::env::args().skip(1).collect();
-    assert!(wanted.iter().all(|name| SUITES.iter().any(|(suite, _)| suite == name)), "no such suite");
+    assert!(
+        wanted
+            .iter()
+            .all(|name| SUITES.iter().any(|(suite, _)| suite == name)),
+        "no such suite"
+    );
     let mut report = Report::default();
-    for (_, run) in
-        SUITES.iter().filter(|(name, _)| wanted.is_empty() || wanted.iter().any(|wanted| wanted == name))
+    for (_, run) in SUITES
+        .iter()
+        .filter(|(name, _)| wanted.is_empty() || wanted.iter().any(|wanted| wanted == name))
     {
         run(&mut report);
     }

@@ -11,12 +11,18 @@ pub fn time(command: &mut Command, input: &str) -> (f64, String) {
     let (reader, mut writer) = std::io::pipe().unwrap();
     writer.write_all(input.as_bytes()).unwrap();
     drop(writer);
-    command.stdin(reader).stdout(Stdio::piped()).stderr(Stdio::inherit());
+    command
+        .stdin(reader)
+        .stdout(Stdio::piped())
+        .stderr(Stdio::inherit());
     let began = Instant::now();
     let output = command.output().unwrap();
     let elapsed = began.elapsed().as_secs_f64() * 1e3;
     let text = String::from_utf8_lossy(&output.stdout).into_owned();
-    assert!(output.status.success() && !text.contains(" failed: "), "{command:?}: {text}");
+    assert!(
+        output.status.success() && !text.contains(" failed: "),
+        "{command:?}: {text}"
+    );
     (elapsed, text)
 }
 
@@ -24,10 +30,23 @@ pub fn time(command: &mut Command, input: &str) -> (f64, String) {
 pub fn memory(command: &Command, input: &str) -> f64 {
     let report = tempfile::NamedTempFile::new().unwrap();
     let mut timed = Command::new("/usr/bin/time");
-    timed.args(["-f", "%M", "-o"]).arg(report.path()).arg(command.get_program()).args(command.get_args());
-    timed.env_clear().envs(command.get_envs().filter_map(|(name, value)| Some((name, value?))));
+    timed
+        .args(["-f", "%M", "-o"])
+        .arg(report.path())
+        .arg(command.get_program())
+        .args(command.get_args());
+    timed.env_clear().envs(
+        command
+            .get_envs()
+            .filter_map(|(name, value)| Some((name, value?))),
+    );
     time(timed.current_dir(command.get_current_dir().unwrap()), input);
-    std::fs::read_to_string(report.path()).unwrap().trim().parse::<f64>().unwrap() / 1_024.0
+    std::fs::read_to_string(report.path())
+        .unwrap()
+        .trim()
+        .parse::<f64>()
+        .unwrap()
+        / 1_024.0
 }
 
 /// The times of each case. A round runs every case once, so that all meet the same conditions.
@@ -83,11 +102,24 @@ impl Report {
         if is_met { "met" } else { "MISSED" }
     }
 
-    pub fn compare(&mut self, samples: &Samples, case: &str, baseline: &str, target: Option<Target>) {
+    pub fn compare(
+        &mut self,
+        samples: &Samples,
+        case: &str,
+        baseline: &str,
+        target: Option<Target>,
+    ) {
         let (median, base) = (samples.median(case), samples.median(baseline));
         let judged = target.map(|Target { factor, slack }| {
-            let slack_text = if slack > 0.0 { format!(" + {slack} ms") } else { String::new() };
-            format!("  target {factor}×{slack_text}: {}", self.verdict(median <= base * factor + slack))
+            let slack_text = if slack > 0.0 {
+                format!(" + {slack} ms")
+            } else {
+                String::new()
+            };
+            format!(
+                "  target {factor}×{slack_text}: {}",
+                self.verdict(median <= base * factor + slack)
+            )
         });
         println!(
             "  {case:44} {median:8.2} ms (mean {:8.2}) {:6.2} × {baseline}{}",
@@ -113,11 +145,18 @@ impl Report {
             };
             format!("  target {bound}: {}", self.verdict(range.contains(&value)))
         });
-        println!("  {what:44} {value:8.2} {unit}{}", judged.unwrap_or_default());
+        println!(
+            "  {what:44} {value:8.2} {unit}{}",
+            judged.unwrap_or_default()
+        );
     }
 
     pub fn finish(self) -> ExitCode {
         println!("\n{} targets missed", self.missed);
-        if self.missed == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+        if self.missed == 0 {
+            ExitCode::SUCCESS
+        } else {
+            ExitCode::FAILURE
+        }
     }
 }

@@ -3,18 +3,27 @@
 use crate::measure::{Report, Samples, Target};
 use crate::world::{Session, World, source_file};
 
-const TARGET: Option<Target> = Some(Target { factor: 1.2, slack: 2.0 });
+const TARGET: Option<Target> = Some(Target {
+    factor: 1.2,
+    slack: 2.0,
+});
 
 /// Every other command changes a file, as builds and formatters do.
-fn compare(report: &mut Report, session: &Session<'_>, rounds: usize, git_status: impl Fn() -> f64) {
+fn compare(
+    report: &mut Report,
+    session: &Session<'_>,
+    rounds: usize,
+    git_status: impl Fn() -> f64,
+) {
     let (world, mut samples) = (session.world, Samples::default());
     for round in 0..rounds {
         samples.add("git status", git_status());
         let (pre, post) = session.shell("cargo test", || {});
         samples.add("pre-tool, after a change", pre);
         samples.add("post-tool, nothing changed", post);
-        let (pre, post) =
-            session.shell("./scripts/codegen", || world.append(source_file(round % 20), "// generated\n"));
+        let (pre, post) = session.shell("./scripts/codegen", || {
+            world.append(source_file(round % 20), "// generated\n")
+        });
         samples.add("pre-tool, nothing changed", pre);
         samples.add("post-tool, one file changed", post);
     }
@@ -31,7 +40,9 @@ fn compare(report: &mut Report, session: &Session<'_>, rounds: usize, git_status
 
 pub fn run(report: &mut Report) {
     for (files, rounds) in [(1_000, 100), (100_000, 15)] {
-        report.heading(&format!("{files} files, 8 live sessions and 500 uncommitted files"));
+        report.heading(&format!(
+            "{files} files, 8 live sessions and 500 uncommitted files"
+        ));
         let world = World::new(files);
         let session = world.session();
         report.figure("the first scan", session.start(), "ms", None);
@@ -51,7 +62,12 @@ pub fn run(report: &mut Report) {
                     .unwrap()
             })
         };
-        report.figure("the first scan", session.shell("./scripts/touch", touch).1, "ms", None);
+        report.figure(
+            "the first scan",
+            session.shell("./scripts/touch", touch).1,
+            "ms",
+            None,
+        );
         let git_status = || {
             crate::measure::time(
                 world

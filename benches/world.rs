@@ -10,18 +10,30 @@ use serde_json::{Value, json};
 
 use crate::measure::time;
 
-pub const READ_ONLY: &str = "rg -n 'fn handle' src | head -n 40 && sed -n '1,120p' src/m0/d0/file1.rs";
+pub const READ_ONLY: &str =
+    "rg -n 'fn handle' src | head -n 40 && sed -n '1,120p' src/m0/d0/file1.rs";
 
 pub fn program(name: &str) -> PathBuf {
-    std::env::current_exe().unwrap().ancestors().nth(2).unwrap().join(name)
+    std::env::current_exe()
+        .unwrap()
+        .ancestors()
+        .nth(2)
+        .unwrap()
+        .join(name)
 }
 
 pub fn peer(name: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("target/peers/node_modules/.bin").join(name)
+    Path::new(env!("CARGO_MANIFEST_DIR"))
+        .join("target/peers/node_modules/.bin")
+        .join(name)
 }
 
 pub fn source_file(number: usize) -> String {
-    format!("src/m{}/d{}/file{number}.rs", number / 400, number / 16 % 25)
+    format!(
+        "src/m{}/d{}/file{number}.rs",
+        number / 400,
+        number / 16 % 25
+    )
 }
 
 pub struct World {
@@ -34,7 +46,11 @@ impl World {
     /// A packed repository of `files` source files of about 2 kB, sixteen to a directory.
     pub fn new(files: usize) -> Self {
         let scratch = tempfile::tempdir().unwrap();
-        let world = Self { root: scratch.path().join("project"), scratch, counter: Cell::new(0) };
+        let world = Self {
+            root: scratch.path().join("project"),
+            scratch,
+            counter: Cell::new(0),
+        };
         for number in 0..files {
             world.write(
                 &source_file(number),
@@ -74,8 +90,9 @@ impl World {
     /// The program is found here, so that no search of `PATH` is timed.
     pub fn command(&self, program: impl AsRef<Path>) -> Command {
         let found = hookledger::base::env::programs(program.as_ref().to_str().unwrap()).next();
-        let mut command =
-            Command::new(found.unwrap_or_else(|| panic!("{} is missing", program.as_ref().display())));
+        let mut command = Command::new(
+            found.unwrap_or_else(|| panic!("{} is missing", program.as_ref().display())),
+        );
         command
             .env_clear()
             .env("HOME", self.home())
@@ -97,7 +114,12 @@ impl World {
     }
 
     pub fn ledger_dir(&self) -> PathBuf {
-        fs::read_dir(self.home().join(".hookledger/projects")).unwrap().next().unwrap().unwrap().path()
+        fs::read_dir(self.home().join(".hookledger/projects"))
+            .unwrap()
+            .next()
+            .unwrap()
+            .unwrap()
+            .path()
     }
 
     pub fn unique(&self) -> u64 {
@@ -106,9 +128,15 @@ impl World {
 
     pub fn session(&self) -> Session<'_> {
         let id = format!("01a2d5be-63a4-78b1-9a72-{:012x}", self.unique());
-        let transcript = self.home().join(format!(".codex/sessions/2027/01/02/rollout-{id}.jsonl"));
+        let transcript = self
+            .home()
+            .join(format!(".codex/sessions/2027/01/02/rollout-{id}.jsonl"));
         self.write(transcript.to_str().unwrap(), "");
-        Session { world: self, id, transcript }
+        Session {
+            world: self,
+            id,
+            transcript,
+        }
     }
 
     /// Eight live sessions, with `files` uncommitted files between them.
@@ -116,7 +144,8 @@ impl World {
         for peer in 0..8 {
             let session = self.session();
             session.start();
-            session.prompt("Add retries with backoff to the HTTP client, and cover them with tests");
+            session
+                .prompt("Add retries with backoff to the HTTP client, and cover them with tests");
             session.shell("./scripts/codegen", || {
                 (100..100 + files)
                     .skip(peer)
@@ -137,7 +166,10 @@ impl Session<'_> {
     pub fn payload(&self, event: &str, mut fields: Value) -> String {
         let turn = self.world.unique().to_string();
         let mut payload = json!({"session_id": self.id, "turn_id": turn, "transcript_path": self.transcript, "cwd": self.world.root, "hook_event_name": event, "model": "gpt", "permission_mode": "default"});
-        payload.as_object_mut().unwrap().append(fields.as_object_mut().unwrap());
+        payload
+            .as_object_mut()
+            .unwrap()
+            .append(fields.as_object_mut().unwrap());
         payload.to_string()
     }
 
@@ -152,7 +184,11 @@ impl Session<'_> {
     }
 
     pub fn start(&self) -> f64 {
-        self.send("session-start", "SessionStart", json!({"source": "startup"}))
+        self.send(
+            "session-start",
+            "SessionStart",
+            json!({"source": "startup"}),
+        )
     }
 
     pub fn prompt(&self, text: &str) -> f64 {
@@ -175,7 +211,11 @@ impl Session<'_> {
     pub fn compact(&self) -> (f64, f64) {
         (
             self.send("pre-compact", "PreCompact", json!({"trigger": "auto"})),
-            self.send("session-start", "SessionStart", json!({"source": "compact"})),
+            self.send(
+                "session-start",
+                "SessionStart",
+                json!({"source": "compact"}),
+            ),
         )
     }
 
@@ -192,8 +232,10 @@ impl Session<'_> {
         let pre = self.send("pre-tool", "PreToolUse", before);
         act();
         let transcribe = |payload: Value| {
-            self.world
-                .append(&self.transcript, &format!("{}\n", json!({"type": "event_msg", "payload": payload})))
+            self.world.append(
+                &self.transcript,
+                &format!("{}\n", json!({"type": "event_msg", "payload": payload})),
+            )
         };
         let item = json!({"type": "CommandExecution", "id": after["tool_use_id"], "aggregated_output": after["tool_response"], "exit_code": 0});
         transcribe(json!({"type": "item_completed", "item": item}));
@@ -213,7 +255,8 @@ impl Session<'_> {
     /// A patch that really changes the file, so that each one has a new version to keep.
     pub fn patch(&self, file: &str) -> (f64, f64) {
         self.call("apply_patch", &Self::patch_text(file), || {
-            self.world.append(file, &format!("// change {}\n", self.world.unique()))
+            self.world
+                .append(file, &format!("// change {}\n", self.world.unique()))
         })
     }
 }

@@ -7,15 +7,26 @@ use hookledger::host::{Kind, Reply, Tool, ToolCall};
 use hookledger::ledger::views::Session;
 
 fn remind(hook: &Hook<'_>, reply: &mut Reply) -> anyhow::Result<()> {
-    if let Kind::PreTool(ToolCall { tool: Tool::Shell(command), .. }) = &hook.event.kind
+    if let Kind::PreTool(ToolCall {
+        tool: Tool::Shell(command),
+        ..
+    }) = &hook.event.kind
         && command.contains("git push")
     {
         let session: Session = hook.project.ledger.read()?.view(&hook.session);
-        reply.context.extend(session.goal().map(|goal| format!("This session's goal was {goal:?}.")));
+        reply.context.extend(
+            session
+                .goal()
+                .map(|goal| format!("This session's goal was {goal:?}.")),
+        );
     }
     Ok(())
 }
 
 fn main() {
-    hook::main(&Program { name: "goal-reminder", events: &["PreToolUse"], handle: remind });
+    hook::main(&Program {
+        name: "goal-reminder",
+        events: &["PreToolUse"],
+        handle: remind,
+    });
 }

@@ -98,7 +98,10 @@ impl Status {
                 files: session.files().into_iter().cloned().collect(),
             }
         });
-        let files = picture.files.all_uncommitted(&project.worktree.id).filter(|(_, file)| !file.ignored);
+        let files = picture
+            .files
+            .all_uncommitted(&project.worktree.id)
+            .filter(|(_, file)| !file.ignored);
         let uncommitted = files.enumerate().map(|(index, (path, file))| {
             let authors = file.authors.iter().rev().map(|author| AuthorStatus {
                 session: author.actor.session.id.clone(),
@@ -120,7 +123,15 @@ impl Status {
             }
         });
         let claims = Claims::in_force(&picture.state, now).into_iter().map(
-            |(holder, Claim { area, until, reason, task })| ClaimStatus {
+            |(
+                holder,
+                Claim {
+                    area,
+                    until,
+                    reason,
+                    task,
+                },
+            )| ClaimStatus {
                 path: area,
                 name: who.name(&holder),
                 session: holder.session.id,
@@ -129,8 +140,11 @@ impl Status {
                 task,
             },
         );
-        let branch =
-            project.worktree.repository().and_then(|repository| repository.branch()).map(str::to_owned);
+        let branch = project
+            .worktree
+            .repository()
+            .and_then(|repository| repository.branch())
+            .map(str::to_owned);
         Self {
             worktree: project.worktree.id.clone(),
             branch,
@@ -144,8 +158,11 @@ impl Status {
 
     /// With colour codes, which the caller strips where they do not belong.
     pub fn render(&self) -> String {
-        let branch =
-            self.branch.as_ref().map(|branch| format!(" on {}", one_line(branch, 80))).unwrap_or_default();
+        let branch = self
+            .branch
+            .as_ref()
+            .map(|branch| format!(" on {}", one_line(branch, 80)))
+            .unwrap_or_default();
         let mut text = format!("{}{branch}\n", paint(BOLD, friendly(self.worktree.root())));
         let mut section = |title: &str, table: Table| {
             if !table.is_empty() {
@@ -153,8 +170,9 @@ impl Status {
             }
         };
         let live = self.sessions_table(self.sessions.iter().filter(|session| session.live));
-        let has_story =
-            |session: &&SessionStatus| !session.live && (session.goal.is_some() || !session.files.is_empty());
+        let has_story = |session: &&SessionStatus| {
+            !session.live && (session.goal.is_some() || !session.files.is_empty())
+        };
         let nobody_is_live = live.is_empty();
         section("Live sessions", live);
         section(
@@ -163,7 +181,9 @@ impl Status {
         );
         section("Claims", self.claims_table());
         let mut checks = Table::indented();
-        self.checks.iter().for_each(|seen| checks.row([paint(DIM, seen.at.ago(self.now)), seen.line()]));
+        self.checks
+            .iter()
+            .for_each(|seen| checks.row([paint(DIM, seen.at.ago(self.now)), seen.line()]));
         section("Checks", checks);
         section("Uncommitted files", self.files_table());
         if nobody_is_live {
@@ -179,13 +199,19 @@ impl Status {
     fn sessions_table<'a>(&self, sessions: impl Iterator<Item = &'a SessionStatus>) -> Table {
         let mut table = Table::indented();
         for session in sessions {
-            let name =
-                paint(if session.live { GREEN } else { DIM }, format!("{}/{}", session.host, session.name));
+            let name = paint(
+                if session.live { GREEN } else { DIM },
+                format!("{}/{}", session.host, session.name),
+            );
             table.row([
                 name,
                 session.state.into(),
                 session.last_seen.ago(self.now),
-                session.goal.as_deref().map(|goal| quote(goal, 80)).unwrap_or_default(),
+                session
+                    .goal
+                    .as_deref()
+                    .map(|goal| quote(goal, 80))
+                    .unwrap_or_default(),
             ]);
             let details = [
                 session
@@ -196,7 +222,10 @@ impl Status {
                     .then(|| format!("in {}", friendly(session.worktree.root()))),
                 (!session.files.is_empty()).then(|| format!("changed {}", list(&session.files, 5))),
             ];
-            details.into_iter().flatten().for_each(|detail| table.line(paint(DIM, format!("  {detail}"))));
+            details
+                .into_iter()
+                .flatten()
+                .for_each(|detail| table.line(paint(DIM, format!("  {detail}"))));
         }
         table
     }
@@ -208,8 +237,17 @@ impl Status {
                 || format!("{} left", rough(claim.until.since(self.now))),
                 |id| format!("task {id}"),
             );
-            let reason = if claim.reason.is_empty() { String::new() } else { quote(&claim.reason, 80) };
-            table.row([claim.path.to_string(), claim.name.clone(), paint(DIM, until), reason]);
+            let reason = if claim.reason.is_empty() {
+                String::new()
+            } else {
+                quote(&claim.reason, 80)
+            };
+            table.row([
+                claim.path.to_string(),
+                claim.name.clone(),
+                paint(DIM, until),
+                reason,
+            ]);
         }
         table
     }
@@ -217,7 +255,11 @@ impl Status {
     fn files_table(&self) -> Table {
         let mut table = Table::indented();
         for file in self.uncommitted.iter().take(SHOWN_FILES) {
-            let when = file.authors.first().map(|author| author.changed.ago(self.now)).unwrap_or_default();
+            let when = file
+                .authors
+                .first()
+                .map(|author| author.changed.ago(self.now))
+                .unwrap_or_default();
             table.row([
                 file.path.to_string(),
                 file.size.clone(),
@@ -226,7 +268,10 @@ impl Status {
             ]);
         }
         if self.uncommitted.len() > SHOWN_FILES {
-            table.line(format!("and {} more; --json lists them all", self.uncommitted.len() - SHOWN_FILES));
+            table.line(format!(
+                "and {} more; --json lists them all",
+                self.uncommitted.len() - SHOWN_FILES
+            ));
         }
         table
     }

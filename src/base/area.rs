@@ -16,12 +16,19 @@ pub struct Area(String);
 
 pub fn escape(text: &str) -> String {
     let needs_escape = |c: char| SPECIAL.contains(&c) || matches!(c, '\\' | ']' | '}' | '!');
-    text.chars().flat_map(|c| needs_escape(c).then_some('\\').into_iter().chain([c])).collect()
+    text.chars()
+        .flat_map(|c| needs_escape(c).then_some('\\').into_iter().chain([c]))
+        .collect()
 }
 
 pub fn unescape(pattern: &str) -> String {
     let mut chars = pattern.chars();
-    std::iter::from_fn(|| chars.next().and_then(|c| if c == '\\' { chars.next() } else { Some(c) })).collect()
+    std::iter::from_fn(|| {
+        chars
+            .next()
+            .and_then(|c| if c == '\\' { chars.next() } else { Some(c) })
+    })
+    .collect()
 }
 
 /// The byte offsets of the characters among `marks` that are not escaped.
@@ -39,7 +46,9 @@ fn plain_ends(name: &str) -> Option<(&str, &str)> {
     let first = unescaped(name, &SPECIAL).next()?;
     Some((
         &name[..first],
-        &name[unescaped(name, &['*', '?', ']', '}']).last().map_or(name.len(), |last| last + 1)..],
+        &name[unescaped(name, &['*', '?', ']', '}'])
+            .last()
+            .map_or(name.len(), |last| last + 1)..],
     ))
 }
 
@@ -61,7 +70,12 @@ impl Area {
     }
 
     pub fn directory(path: &RepoPath) -> Self {
-        Self(RepoPath::from(&*escape(path.as_str())).join(&"**".into()).as_str().into())
+        Self(
+            RepoPath::from(&*escape(path.as_str()))
+                .join(&"**".into())
+                .as_str()
+                .into(),
+        )
     }
 
     pub fn is_glob(text: &str) -> bool {
@@ -73,12 +87,19 @@ impl Area {
         fast_glob::validate(pattern)
             .map_err(|error| anyhow::anyhow!("{pattern} is not a valid glob: {error}"))?;
         let last = pattern.rsplit('/').next().unwrap_or_default();
-        Ok(Self(if last == "**" || last.contains('.') { pattern.into() } else { format!("{pattern}/**") }))
+        Ok(Self(if last == "**" || last.contains('.') {
+            pattern.into()
+        } else {
+            format!("{pattern}/**")
+        }))
     }
 
     pub fn contains(&self, path: &RepoPath) -> bool {
         glob_match(&self.0, path.as_str())
-            || self.0.strip_suffix("/**").is_some_and(|dir| glob_match(dir, path.as_str()))
+            || self
+                .0
+                .strip_suffix("/**")
+                .is_some_and(|dir| glob_match(dir, path.as_str()))
     }
 
     /// Whether some path could be in both.
@@ -87,11 +108,16 @@ impl Area {
             (self.0.split('/').collect(), other.0.split('/').collect());
         // `meets[i][j]`: the parts from `i` on and those from `j` on can match one path.
         let mut meets = vec![vec![false; other.len() + 2]; one.len() + 2];
-        for (i, j) in (0..=one.len()).rev().flat_map(|i| (0..=other.len()).rev().map(move |j| (i, j))) {
+        for (i, j) in (0..=one.len())
+            .rev()
+            .flat_map(|i| (0..=other.len()).rev().map(move |j| (i, j)))
+        {
             meets[i][j] = match (one.get(i).copied(), other.get(j).copied()) {
                 (None, None) => true,
                 (Some("**"), _) | (_, Some("**")) => meets[i + 1][j] || meets[i][j + 1],
-                (Some(name), Some(other_name)) => meets[i + 1][j + 1] && names_meet(name, other_name),
+                (Some(name), Some(other_name)) => {
+                    meets[i + 1][j + 1] && names_meet(name, other_name)
+                }
                 _ => false,
             };
         }
@@ -100,7 +126,11 @@ impl Area {
 
     /// The deepest plain path that holds all of it.
     pub fn base(&self) -> RepoPath {
-        let plain: Vec<&str> = self.0.split('/').take_while(|name| plain_ends(name).is_none()).collect();
+        let plain: Vec<&str> = self
+            .0
+            .split('/')
+            .take_while(|name| plain_ends(name).is_none())
+            .collect();
         unescape(&plain.join("/")).as_str().into()
     }
 }
@@ -108,7 +138,12 @@ impl Area {
 impl fmt::Display for Area {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         let text = unescape(&self.0);
-        RepoPath::from(text.strip_suffix("**").filter(|dir| !dir.is_empty()).unwrap_or(&text)).fmt(formatter)
+        RepoPath::from(
+            text.strip_suffix("**")
+                .filter(|dir| !dir.is_empty())
+                .unwrap_or(&text),
+        )
+        .fmt(formatter)
     }
 }
 
@@ -135,7 +170,12 @@ mod tests {
             ("src/a*", "src/b*"),
             ("src/*.rs", "src/db/a.rs"),
         ] {
-            assert!(!Area::glob(one).unwrap().overlaps(&Area::glob(other).unwrap()), "{one} {other}");
+            assert!(
+                !Area::glob(one)
+                    .unwrap()
+                    .overlaps(&Area::glob(other).unwrap()),
+                "{one} {other}"
+            );
         }
         assert!(Area::file(&"app/[id].tsx".into()).contains(&"app/[id].tsx".into()));
     }

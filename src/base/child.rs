@@ -45,12 +45,18 @@ fn collect(
     let shared = Arc::clone(&collected);
     std::thread::spawn(move || {
         let (mut pipe, mut buffer, _alive) = (pipe, [0; 16 << 10], alive);
-        while let Some(length) =
-            pipe.as_mut().and_then(|pipe| pipe.read(&mut buffer).ok()).filter(|length| *length > 0)
+        while let Some(length) = pipe
+            .as_mut()
+            .and_then(|pipe| pipe.read(&mut buffer).ok())
+            .filter(|length| *length > 0)
         {
             let mut bytes = shared.lock().unwrap_or_else(PoisonError::into_inner);
             bytes.extend_from_slice(&buffer[..length]);
-            if let Some(excess) = bytes.len().checked_sub(keep_bytes).filter(|excess| *excess > keep_bytes) {
+            if let Some(excess) = bytes
+                .len()
+                .checked_sub(keep_bytes)
+                .filter(|excess| *excess > keep_bytes)
+            {
                 bytes.drain(..excess);
             }
         }
@@ -59,9 +65,17 @@ fn collect(
 }
 
 pub fn run(mut command: Command, job: Job<'_>) -> io::Result<Ended> {
-    let stdin = if job.input.is_some() { Stdio::piped() } else { Stdio::null() };
-    let mut child =
-        command.process_group(0).stdin(stdin).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
+    let stdin = if job.input.is_some() {
+        Stdio::piped()
+    } else {
+        Stdio::null()
+    };
+    let mut child = command
+        .process_group(0)
+        .stdin(stdin)
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
+        .spawn()?;
     let (id, began) = (child.id(), Instant::now());
     if let Some((mut pipe, input)) = child.stdin.take().zip(job.input) {
         std::thread::spawn(move || pipe.write_all(&input));
@@ -87,7 +101,11 @@ pub fn run(mut command: Command, job: Job<'_>) -> io::Result<Ended> {
     }
     platform::kill_group(id);
     let _ = drained.recv_timeout(DRAIN_TIME);
-    let [stdout, stderr] =
-        outputs.map(|output| std::mem::take(&mut *output.lock().unwrap_or_else(PoisonError::into_inner)));
-    Ok(Ended { ending, stdout, stderr })
+    let [stdout, stderr] = outputs
+        .map(|output| std::mem::take(&mut *output.lock().unwrap_or_else(PoisonError::into_inner)));
+    Ok(Ended {
+        ending,
+        stdout,
+        stderr,
+    })
 }

@@ -30,13 +30,23 @@ pub fn in_private_dir<T>(path: &Path, create: impl Fn() -> io::Result<T>) -> io:
 }
 
 pub fn open_to_append(path: &Path) -> io::Result<File> {
-    in_private_dir(path, || OpenOptions::new().append(true).create(true).mode(0o600).open(path))
+    in_private_dir(path, || {
+        OpenOptions::new()
+            .append(true)
+            .create(true)
+            .mode(0o600)
+            .open(path)
+    })
 }
 
 /// A private file in the directory of `path`, to be renamed over it.
 pub fn create_beside(path: &Path) -> io::Result<tempfile::NamedTempFile> {
     let dir = path.parent().unwrap_or(Path::new("."));
-    in_private_dir(path, || tempfile::Builder::new().prefix(TEMPORARY_PREFIX).tempfile_in(dir))
+    in_private_dir(path, || {
+        tempfile::Builder::new()
+            .prefix(TEMPORARY_PREFIX)
+            .tempfile_in(dir)
+    })
 }
 
 fn write_beside(path: &Path, bytes: &[u8]) -> io::Result<tempfile::TempPath> {
@@ -53,7 +63,9 @@ pub fn write_private(path: &Path, bytes: &[u8]) -> io::Result<()> {
 /// Turns "no such file" into `None`.
 pub fn if_present<T>(result: io::Result<T>) -> io::Result<Option<T>> {
     match result {
-        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => Ok(None),
+        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
+            Ok(None)
+        }
         other => other.map(Some),
     }
 }
@@ -61,7 +73,10 @@ pub fn if_present<T>(result: io::Result<T>) -> io::Result<Option<T>> {
 /// Opens a regular file. A pipe or a device in its place would make a read wait for ever.
 pub fn open_regular(path: &Path) -> io::Result<(File, u64)> {
     let flags = rustix::fs::OFlags::NONBLOCK.bits() as i32;
-    let file = OpenOptions::new().read(true).custom_flags(flags).open(path)?;
+    let file = OpenOptions::new()
+        .read(true)
+        .custom_flags(flags)
+        .open(path)?;
     match file.metadata()? {
         meta if meta.is_file() => Ok((file, meta.len())),
         _ => Err(io::Error::other("not a regular file")),
@@ -79,7 +94,9 @@ pub fn read_range(file: &File, start: u64, end: u64) -> io::Result<Vec<u8>> {
 pub fn read_text(path: &Path) -> Result<Option<String>> {
     const MAX_BYTES: u64 = 16 << 20;
     let read = || -> Result<Option<String>> {
-        let Some((mut file, size)) = if_present(open_regular(path))? else { return Ok(None) };
+        let Some((mut file, size)) = if_present(open_regular(path))? else {
+            return Ok(None);
+        };
         anyhow::ensure!(size <= MAX_BYTES, "it is larger than 16 MiB");
         let mut text = String::new();
         file.read_to_string(&mut text)?;
@@ -91,7 +108,12 @@ pub fn read_text(path: &Path) -> Result<Option<String>> {
 /// The entries of `dir` in name order, without unfinished files; none if it is missing.
 pub fn list(dir: &Path) -> Vec<PathBuf> {
     let entries = fs::read_dir(dir).into_iter().flatten().flatten();
-    let finished = entries.filter(|entry| !entry.file_name().to_string_lossy().starts_with(TEMPORARY_PREFIX));
+    let finished = entries.filter(|entry| {
+        !entry
+            .file_name()
+            .to_string_lossy()
+            .starts_with(TEMPORARY_PREFIX)
+    });
     let mut paths: Vec<PathBuf> = finished.map(|entry| entry.path()).collect();
     paths.sort();
     paths
@@ -108,7 +130,9 @@ pub fn save_cache(path: &Path, value: &impl Serialize) -> io::Result<()> {
 
 /// The encoded value that [`save_cache`] wrote; an error if it has been damaged since.
 pub fn read_cache(path: &Path) -> io::Result<Option<Vec<u8>>> {
-    let Some((file, size)) = if_present(open_regular(path))? else { return Ok(None) };
+    let Some((file, size)) = if_present(open_regular(path))? else {
+        return Ok(None);
+    };
     let mut bytes = read_range(&file, 0, size)?;
     let checksum = bytes.split_off(bytes.len().saturating_sub(CHECKSUM_BYTES));
     if checksum == xxh3_64(&bytes).to_le_bytes() {
@@ -119,13 +143,19 @@ pub fn read_cache(path: &Path) -> io::Result<Option<Vec<u8>>> {
 }
 
 pub fn load_cache<T: DeserializeOwned>(path: &Path) -> io::Result<Option<T>> {
-    read_cache(path)?.map(|bytes| postcard::from_bytes(&bytes).map_err(io::Error::other)).transpose()
+    read_cache(path)?
+        .map(|bytes| postcard::from_bytes(&bytes).map_err(io::Error::other))
+        .transpose()
 }
 
 /// An absent file is an empty value.
 pub fn load_json<T: Default + DeserializeOwned>(path: &Path) -> Result<T> {
-    let parsed = read_text(path)?.map(|text| serde_json::from_str(&text)).transpose();
-    Ok(parsed.with_context(|| format!("{} is damaged", super::path::friendly(path)))?.unwrap_or_default())
+    let parsed = read_text(path)?
+        .map(|text| serde_json::from_str(&text))
+        .transpose();
+    Ok(parsed
+        .with_context(|| format!("{} is damaged", super::path::friendly(path)))?
+        .unwrap_or_default())
 }
 
 pub fn save_json(path: &Path, value: &impl Serialize) -> Result<()> {

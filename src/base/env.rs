@@ -24,7 +24,10 @@ pub const PAGER: &str = "PAGER";
 pub const LESS: &str = "LESS";
 
 /// The variable's value; an empty one counts as unset.
-#[expect(clippy::disallowed_methods, reason = "the one place that reads the environment")]
+#[expect(
+    clippy::disallowed_methods,
+    reason = "the one place that reads the environment"
+)]
 pub fn get(name: &str) -> Option<OsString> {
     std::env::var_os(name).filter(|value| !value.is_empty())
 }
@@ -51,5 +54,7 @@ pub fn dir_or_default(variable: &str, default: &str) -> anyhow::Result<PathBuf> 
 /// Each executable file called `program` on `PATH`, in order.
 pub fn programs(program: &str) -> impl Iterator<Item = PathBuf> {
     let dirs: Vec<PathBuf> = std::env::split_paths(&get(PATH).unwrap_or_default()).collect();
-    dirs.into_iter().map(move |dir| dir.join(program)).filter(|path| super::platform::is_executable(path))
+    dirs.into_iter()
+        .map(move |dir| dir.join(program))
+        .filter(|path| super::platform::is_executable(path))
 }

@@ -28,7 +28,9 @@ impl RepoPath {
 
     /// `path` relative to `root`, if it lies there.
     pub fn within(root: &Path, path: &Path) -> Option<Self> {
-        path.strip_prefix(root).ok().map(|rest| Self::from_bytes(rest.as_os_str().as_bytes()))
+        path.strip_prefix(root)
+            .ok()
+            .map(|rest| Self::from_bytes(rest.as_os_str().as_bytes()))
     }
 
     pub fn bytes(&self) -> Cow<'_, [u8]> {
@@ -55,7 +57,11 @@ impl RepoPath {
 
     /// The place on disk, in the worktree at `root`.
     pub fn under(&self, root: &Path) -> PathBuf {
-        if self.is_root() { root.to_owned() } else { root.join(OsStr::from_bytes(&self.bytes())) }
+        if self.is_root() {
+            root.to_owned()
+        } else {
+            root.join(OsStr::from_bytes(&self.bytes()))
+        }
     }
 
     pub fn join(&self, rest: &Self) -> Self {
@@ -79,7 +85,9 @@ impl RepoPath {
     }
 
     pub fn extension(&self) -> &str {
-        self.name().rsplit_once('.').map_or("", |(_, extension)| extension)
+        self.name()
+            .rsplit_once('.')
+            .map_or("", |(_, extension)| extension)
     }
 
     /// Whether this is `dir` or lies below it.
@@ -88,14 +96,21 @@ impl RepoPath {
     }
 
     pub fn relative_to(&self, dir: &Self) -> Option<Self> {
-        if dir.is_root() { Some(self.clone()) } else { below(&dir.0, &self.0).map(Self::from) }
+        if dir.is_root() {
+            Some(self.clone())
+        } else {
+            below(&dir.0, &self.0).map(Self::from)
+        }
     }
 
     /// The root, each directory on the way, and the path itself.
     pub fn lineage(&self) -> impl Iterator<Item = Self> {
         let ends = self.0.match_indices('/').map(|(index, _)| index);
         let whole = (!self.is_root()).then_some(self.0.len());
-        [0].into_iter().chain(ends).chain(whole).map(|end| Self::from(&self.0[..end]))
+        [0].into_iter()
+            .chain(ends)
+            .chain(whole)
+            .map(|end| Self::from(&self.0[..end]))
     }
 }
 
@@ -108,7 +123,11 @@ impl From<&str> for RepoPath {
 /// Safe on a terminal and in a model's context: a name cannot start a line of its own.
 impl fmt::Display for RepoPath {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let text = if self.is_root() { ".".into() } else { self.0.replace('\0', "\\x") };
+        let text = if self.is_root() {
+            ".".into()
+        } else {
+            self.0.replace('\0', "\\x")
+        };
         formatter.pad(&super::text::escape_controls(&text, ""))
     }
 }
@@ -116,7 +135,11 @@ impl fmt::Display for RepoPath {
 /// What follows `dir` in `path`: empty if they are equal, `None` if `path` is elsewhere.
 pub fn below<'a>(dir: &str, path: &'a str) -> Option<&'a str> {
     let rest = path.strip_prefix(dir.trim_end_matches('/'))?;
-    if rest.is_empty() { Some(rest) } else { rest.strip_prefix('/') }
+    if rest.is_empty() {
+        Some(rest)
+    } else {
+        rest.strip_prefix('/')
+    }
 }
 
 /// Removes `.` and `..` without looking at the disk.
@@ -134,9 +157,14 @@ pub fn normalize(path: &Path) -> PathBuf {
 
 /// Follows symlinks as far as the path exists, and keeps the rest as written.
 pub fn resolve(path: &Path) -> PathBuf {
-    let real = path
-        .ancestors()
-        .find_map(|ancestor| Some(ancestor.canonicalize().ok()?.join(path.strip_prefix(ancestor).ok()?)));
+    let real = path.ancestors().find_map(|ancestor| {
+        Some(
+            ancestor
+                .canonicalize()
+                .ok()?
+                .join(path.strip_prefix(ancestor).ok()?),
+        )
+    });
     normalize(real.as_deref().unwrap_or(path))
 }
 
@@ -150,7 +178,9 @@ pub fn resolve_parent(path: &Path) -> PathBuf {
 
 /// Whether a resolved path is in a temporary directory, where a sandboxed agent may write.
 pub fn is_temporary(path: &Path) -> bool {
-    [std::env::temp_dir(), "/tmp".into()].iter().any(|dir| path.starts_with(resolve(dir)))
+    [std::env::temp_dir(), "/tmp".into()]
+        .iter()
+        .any(|dir| path.starts_with(resolve(dir)))
 }
 
 /// `path` for people, with their home directory as `~`.

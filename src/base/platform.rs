@@ -13,11 +13,13 @@ use signal_hook::consts::{SIGABRT, SIGALRM, SIGHUP, SIGINT, SIGTERM, SIGXFSZ};
 compile_error!("hookledger supports Linux and macOS only. On Windows, use it inside WSL.");
 
 /// A Linux build that loads the C library at start, which costs each hook about 0.3 ms.
-pub const IS_NEEDLESSLY_DYNAMIC: bool = cfg!(all(target_os = "linux", not(target_feature = "crt-static")));
+pub const IS_NEEDLESSLY_DYNAMIC: bool =
+    cfg!(all(target_os = "linux", not(target_feature = "crt-static")));
 const STOP_SIGNALS: [i32; 3] = [SIGINT, SIGTERM, SIGHUP];
 
 pub fn is_executable(path: &Path) -> bool {
-    path.metadata().is_ok_and(|meta| meta.is_file() && meta.permissions().mode() & 0o111 != 0)
+    path.metadata()
+        .is_ok_and(|meta| meta.is_file() && meta.permissions().mode() & 0o111 != 0)
 }
 
 /// Ends the process with status 0 after `seconds`, and on a stack overflow or a failed allocation.
@@ -54,7 +56,11 @@ pub fn kill_group(leader: u32) {
 /// Each process's id, its parent's, and its group's.
 fn processes() -> Vec<[u32; 3]> {
     let numbers = |fields: &mut dyn Iterator<Item = &str>| {
-        Some([fields.next()?.parse().ok()?, fields.next()?.parse().ok()?, fields.next()?.parse().ok()?])
+        Some([
+            fields.next()?.parse().ok()?,
+            fields.next()?.parse().ok()?,
+            fields.next()?.parse().ok()?,
+        ])
     };
     if cfg!(target_os = "linux") {
         let stats = super::disk::list(Path::new("/proc"))
@@ -62,7 +68,12 @@ fn processes() -> Vec<[u32; 3]> {
             .filter_map(|dir| std::fs::read_to_string(dir.join("stat")).ok());
         return stats
             .filter_map(|stat| {
-                numbers(&mut stat.split(' ').take(1).chain(stat.rsplit_once(") ")?.1.split(' ').skip(1)))
+                numbers(
+                    &mut stat
+                        .split(' ')
+                        .take(1)
+                        .chain(stat.rsplit_once(") ")?.1.split(' ').skip(1)),
+                )
             })
             .collect();
     }
@@ -79,10 +90,9 @@ fn processes() -> Vec<[u32; 3]> {
 /// Ends the group that `leader` leads, and each group that a descendant has started for itself.
 pub fn kill_tree(leader: u32) {
     let (all, mut tree) = (processes(), vec![leader]);
-    while let Some([id, ..]) = all
-        .iter()
-        .find(|[id, parent, group]| !tree.contains(id) && (tree.contains(parent) || tree.contains(group)))
-    {
+    while let Some([id, ..]) = all.iter().find(|[id, parent, group]| {
+        !tree.contains(id) && (tree.contains(parent) || tree.contains(group))
+    }) {
         tree.push(*id);
     }
     tree.into_iter().for_each(kill_group);
@@ -100,7 +110,9 @@ pub fn interruption() -> Arc<AtomicBool> {
 /// Calls `act`, on another thread, in place of ending when the process is asked to stop.
 pub fn on_interruption(act: impl FnOnce() + Send + 'static) -> io::Result<()> {
     let mut signals = signal_hook::iterator::Signals::new(STOP_SIGNALS)?;
-    std::thread::Builder::new().spawn(move || signals.forever().next().map(|_| act())).map(drop)
+    std::thread::Builder::new()
+        .spawn(move || signals.forever().next().map(|_| act()))
+        .map(drop)
 }
 
 #[derive(Clone, Copy)]

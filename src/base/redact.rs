@@ -79,8 +79,14 @@ const SECRET_NAMES: &[&str] = &[
     "credentials",
     "cookie",
 ];
-const SECRET_SUFFIXES: &[&str] = &["_KEY", "_PASS", "_PWD", "_PAT", "_AUTH", "_auth", "_pass", "_pwd"];
-const WEBHOOKS: &[&str] = &["hooks.slack.com/services/", "discord.com/api/webhooks/", "api.telegram.org/bot"];
+const SECRET_SUFFIXES: &[&str] = &[
+    "_KEY", "_PASS", "_PWD", "_PAT", "_AUTH", "_auth", "_pass", "_pwd",
+];
+const WEBHOOKS: &[&str] = &[
+    "hooks.slack.com/services/",
+    "discord.com/api/webhooks/",
+    "api.telegram.org/bot",
+];
 
 const fn byte_class(extra: &[u8]) -> [bool; 256] {
     let mut class = [false; 256];
@@ -114,12 +120,18 @@ pub fn redact(text: &str) -> Cow<'_, str> {
         }
         let word = index..run_end(bytes, index, usize::MAX, |byte| WORD[byte as usize]);
         index = word.end;
-        if let Some(secret) = secret_at(text, word).filter(|secret| !text[secret.start..].starts_with(MARK)) {
+        if let Some(secret) =
+            secret_at(text, word).filter(|secret| !text[secret.start..].starts_with(MARK))
+        {
             clean.extend([&text[copied..secret.start], MARK]);
             (copied, index) = (secret.end, secret.end);
         }
     }
-    if copied == 0 { text.into() } else { (clean + &text[copied..]).into() }
+    if copied == 0 {
+        text.into()
+    } else {
+        (clean + &text[copied..]).into()
+    }
 }
 
 /// Redacts first, so that a cut cannot leave part of a secret unrecognised.
@@ -129,7 +141,12 @@ pub fn redact_and_shorten(text: &str, max_bytes: usize) -> String {
 
 /// The end of the run of at most `limit` bytes that `belongs` accepts.
 fn run_end(bytes: &[u8], start: usize, limit: usize, belongs: impl Fn(u8) -> bool) -> usize {
-    start + bytes[start..].iter().take(limit).take_while(|byte| belongs(**byte)).count()
+    start
+        + bytes[start..]
+            .iter()
+            .take(limit)
+            .take_while(|byte| belongs(**byte))
+            .count()
 }
 
 fn secret_at(text: &str, word: Range<usize>) -> Option<Range<usize>> {
@@ -145,13 +162,17 @@ fn secret_at(text: &str, word: Range<usize>) -> Option<Range<usize>> {
         _ if name.starts_with("-u") && rest.starts_with(':') => {
             value_at(text, word.start + 2).and_then(|value| password_of_pair(text, value))
         }
-        "-a" => follows_program(text, word.start, &["redis-cli"]).then(|| value_at(text, word.end)).flatten(),
+        "-a" => follows_program(text, word.start, &["redis-cli"])
+            .then(|| value_at(text, word.end))
+            .flatten(),
         "hooks" | "discord" | "api" if rest.starts_with('.') => webhook(text, word.start),
         _ if rest.starts_with("://") => url_password(text, word.end + 3),
         _ if name.starts_with("-p") => short_password_flag(text, word.clone()),
         _ => None,
     };
-    found.or_else(|| known_token(text, word.clone())).or_else(|| labelled_value(text, word))
+    found
+        .or_else(|| known_token(text, word.clone()))
+        .or_else(|| labelled_value(text, word))
 }
 
 fn is_random(value: &str, min_length: usize) -> bool {
@@ -174,7 +195,10 @@ fn known_token(text: &str, word: Range<usize>) -> Option<Range<usize>> {
     let sample = &text[body..run_end(bytes, body, 80, |byte| WORD[byte as usize] || byte == b'.')];
     // Words joined by dashes, such as a branch name, have no long unbroken run.
     let has_long_run = sample.split(['-', '_', '.']).any(|run| run.len() >= 10);
-    if sample.len() < *least || !has_long_run || (!is_random(sample, 0) && sample.contains(['-', '_', '.'])) {
+    if sample.len() < *least
+        || !has_long_run
+        || (!is_random(sample, 0) && sample.contains(['-', '_', '.']))
+    {
         return None;
     }
     let end = run_end(bytes, body, usize::MAX, |byte| TOKEN[byte as usize]);
@@ -183,28 +207,40 @@ fn known_token(text: &str, word: Range<usize>) -> Option<Range<usize>> {
 
 fn private_key(text: &str, start: usize) -> Option<Range<usize>> {
     let rest = &text[start..];
-    rest[..rest.floor_char_boundary(48)].contains("PRIVATE KEY").then(|| {
-        let footer = rest.find("-----END").map(|at| at + "-----END".len());
-        let end = footer.and_then(|at| Some(at + rest[at..].find("-----")? + "-----".len()));
-        start..start + end.unwrap_or(rest.len())
-    })
+    rest[..rest.floor_char_boundary(48)]
+        .contains("PRIVATE KEY")
+        .then(|| {
+            let footer = rest.find("-----END").map(|at| at + "-----END".len());
+            let end = footer.and_then(|at| Some(at + rest[at..].find("-----")? + "-----".len()));
+            start..start + end.unwrap_or(rest.len())
+        })
 }
 
 fn webhook(text: &str, start: usize) -> Option<Range<usize>> {
-    let prefix = WEBHOOKS.iter().find(|prefix| text[start..].starts_with(**prefix))?;
+    let prefix = WEBHOOKS
+        .iter()
+        .find(|prefix| text[start..].starts_with(**prefix))?;
     value_at(text, start + prefix.len()).filter(|value| value.len() >= 16)
 }
 
 /// All of an HTTP header's value, but for the name of its scheme.
 fn header_value(text: &str, start: usize) -> Option<Range<usize>> {
     let rest = text[start..].strip_prefix(':')?.trim_start_matches(' ');
-    let rest = ["Bearer ", "Basic "].iter().find_map(|scheme| rest.strip_prefix(scheme)).unwrap_or(rest);
+    let rest = ["Bearer ", "Basic "]
+        .iter()
+        .find_map(|scheme| rest.strip_prefix(scheme))
+        .unwrap_or(rest);
     let start = text.len() - rest.len();
-    let end = text
-        .floor_char_boundary(run_end(text.as_bytes(), start, 8_192, |byte| !b"\n\r\"'`\\".contains(&byte)));
-    let first_word =
-        text[start..end].split(' ').take(2).find(|word| word.contains('=') || is_random(word, 12));
-    first_word.filter(|_| !rest.starts_with(['$', '<', '{'])).map(|_| start..end)
+    let end = text.floor_char_boundary(run_end(text.as_bytes(), start, 8_192, |byte| {
+        !b"\n\r\"'`\\".contains(&byte)
+    }));
+    let first_word = text[start..end]
+        .split(' ')
+        .take(2)
+        .find(|word| word.contains('=') || is_random(word, 12));
+    first_word
+        .filter(|_| !rest.starts_with(['$', '<', '{']))
+        .map(|_| start..end)
 }
 
 /// The password in `://user:password@`, or the token in `://token@`.
@@ -215,9 +251,10 @@ fn url_password(text: &str, start: usize) -> Option<Range<usize>> {
     let authority = url.split('/').next()?;
     let is_port = |(_, after): (&str, &str)| after.bytes().all(|byte| byte.is_ascii_digit());
     // A slash may be part of the password, unless what precedes it is a host.
-    let at = authority
-        .rfind('@')
-        .or_else(|| url.find('@').filter(|_| !authority.rsplit_once(':').is_none_or(is_port)))?;
+    let at = authority.rfind('@').or_else(|| {
+        url.find('@')
+            .filter(|_| !authority.rsplit_once(':').is_none_or(is_port))
+    })?;
     password_of_pair(text, start..start + at).or_else(|| {
         (!url[..at].contains([':', '$']) && is_random(&url[..at], 20)).then_some(start..start + at)
     })
@@ -242,16 +279,25 @@ fn password_of_pair(text: &str, pair: Range<usize>) -> Option<Range<usize>> {
 /// `-p` means a password only to a few programs.
 fn short_password_flag(text: &str, word: Range<usize>) -> Option<Range<usize>> {
     let is_attached = text[word.start + 2..].starts_with(|c: char| !c.is_whitespace());
-    let programs: &[&str] =
-        if is_attached { &["mysql", "mariadb", "sshpass"] } else { &["sshpass", " login "] };
+    let programs: &[&str] = if is_attached {
+        &["mysql", "mariadb", "sshpass"]
+    } else {
+        &["sshpass", " login "]
+    };
     follows_program(text, word.start, programs).then(|| value_at(text, word.start + 2))?
 }
 
 fn is_secret_name(name: &str) -> bool {
-    let letters =
-        || name.bytes().rev().filter(u8::is_ascii_alphanumeric).map(|byte| byte.to_ascii_lowercase());
+    let letters = || {
+        name.bytes()
+            .rev()
+            .filter(u8::is_ascii_alphanumeric)
+            .map(|byte| byte.to_ascii_lowercase())
+    };
     SECRET_SUFFIXES.iter().any(|suffix| name.ends_with(suffix))
-        || SECRET_NAMES.iter().any(|ending| letters().take(ending.len()).eq(ending.bytes().rev()))
+        || SECRET_NAMES
+            .iter()
+            .any(|ending| letters().take(ending.len()).eq(ending.bytes().rev()))
 }
 
 /// The value in `name=value`, `"name": "value"`, `--name value` or "the name is value".
@@ -265,8 +311,12 @@ fn labelled_value(text: &str, word: Range<usize>) -> Option<Range<usize>> {
     {
         return None;
     }
-    let after = run_end(text.as_bytes(), word.end, 8, |byte| b"\\\"' \t".contains(&byte));
-    let separator = ["=>", ":=", "=", ":", "is "].into_iter().find(|mark| text[after..].starts_with(mark));
+    let after = run_end(text.as_bytes(), word.end, 8, |byte| {
+        b"\\\"' \t".contains(&byte)
+    });
+    let separator = ["=>", ":=", "=", ":", "is "]
+        .into_iter()
+        .find(|mark| text[after..].starts_with(mark));
     if (separator.is_none() && after == word.end) || !is_secret_name(name) {
         return None;
     }
@@ -288,22 +338,27 @@ fn labelled_value(text: &str, word: Range<usize>) -> Option<Range<usize>> {
                 || value.starts_with(['/', '.', '~', '=', ':', '&', '-', '*'])));
     let mut range = range;
     if is_assignment && is_variable && !is_quoted {
-        range.end = text.floor_char_boundary(run_end(text.as_bytes(), range.start, 4_096, |byte| {
-            byte > b' ' && !b"\"'`;\\".contains(&byte)
-        }));
+        range.end =
+            text.floor_char_boundary(run_end(text.as_bytes(), range.start, 4_096, |byte| {
+                byte > b' ' && !b"\"'`;\\".contains(&byte)
+            }));
     }
     let has_digit = value.bytes().any(|byte| byte.is_ascii_digit());
     let is_secret = match separator {
         _ if is_assignment => true,
         Some(":")
-            if name.eq_ignore_ascii_case("password") && value.len() >= 8 && !value.contains(['.', '_']) =>
+            if name.eq_ignore_ascii_case("password")
+                && value.len() >= 8
+                && !value.contains(['.', '_']) =>
         {
             true
         }
         None if name.starts_with("--") => true,
         None | Some("is ") => value.len() >= 7 && has_digit && !value.contains(['/', '=']),
         Some(_) => {
-            is_quoted || (value.len() >= 6 && has_digit) || (value.len() >= 20 && !value.contains(['.', '_']))
+            is_quoted
+                || (value.len() >= 6 && has_digit)
+                || (value.len() >= 20 && !value.contains(['.', '_']))
         }
     };
     (is_secret && !is_reference && range.len() >= 4).then_some(range)
@@ -316,9 +371,15 @@ fn value_at(text: &str, start: usize) -> Option<Range<usize>> {
     let start = run_end(bytes, start, 8, |byte| b" \t\\".contains(&byte));
     let range = match *bytes.get(start)? {
         quote @ (b'"' | b'\'' | b'`') => {
-            start + 1..run_end(bytes, start + 1, LOOKAHEAD, |byte| byte != quote && byte != b'\n')
+            start + 1..run_end(bytes, start + 1, LOOKAHEAD, |byte| {
+                byte != quote && byte != b'\n'
+            })
         }
-        _ => start..run_end(bytes, start, LOOKAHEAD, |byte| byte > b' ' && !b"\"'`,;\\".contains(&byte)),
+        _ => {
+            start..run_end(bytes, start, LOOKAHEAD, |byte| {
+                byte > b' ' && !b"\"'`,;\\".contains(&byte)
+            })
+        }
     };
     let value = text[range.start..text.floor_char_boundary(range.end)].trim_end_matches('\\');
     (!value.is_empty()).then(|| range.start..range.start + value.len())
@@ -333,8 +394,16 @@ mod tests {
     #[test]
     fn every_known_token_is_removed_whole() {
         for (prefix, _) in TOKENS {
-            assert_eq!(redact(&format!("use {prefix}{BODY}.")), "use [redacted].", "{prefix}");
-            assert_eq!(redact(&format!("a\\n{prefix}{BODY}")), "a\\n[redacted]", "{prefix}");
+            assert_eq!(
+                redact(&format!("use {prefix}{BODY}.")),
+                "use [redacted].",
+                "{prefix}"
+            );
+            assert_eq!(
+                redact(&format!("a\\n{prefix}{BODY}")),
+                "a\\n[redacted]",
+                "{prefix}"
+            );
         }
     }
 
@@ -363,27 +432,48 @@ mod tests {
             "//registry/:_authToken=@",
             "DefaultEndpointsProtocol=https;AccountKey=@;x",
         ] {
-            assert_eq!(redact(&template.replace('@', BODY)), template.replace('@', MARK));
+            assert_eq!(
+                redact(&template.replace('@', BODY)),
+                template.replace('@', MARK)
+            );
         }
-        assert_eq!(redact("postgres://app:p@ss@db/x"), "postgres://app:[redacted]@db/x");
+        assert_eq!(
+            redact("postgres://app:p@ss@db/x"),
+            "postgres://app:[redacted]@db/x"
+        );
         for (text, clean) in [
-            ("AWS_SECRET_ACCESS_KEY=/Jalr1UtnFEMIK7MDENGbPxRfi run", "AWS_SECRET_ACCESS_KEY=[redacted] run"),
+            (
+                "AWS_SECRET_ACCESS_KEY=/Jalr1UtnFEMIK7MDENGbPxRfi run",
+                "AWS_SECRET_ACCESS_KEY=[redacted] run",
+            ),
             ("DB_PASSWORD=ab,rest run", "DB_PASSWORD=[redacted] run"),
             ("DB_PASSWORD='$ecret' run", "DB_PASSWORD='[redacted]' run"),
             ("password: Correcthorse", "password: [redacted]"),
             ("-H 'Cookie: a=b; sid=c' x", "-H 'Cookie: [redacted]' x"),
-            ("postgres://u:p/x@host/db", "postgres://u:[redacted]@host/db"),
-            ("https://0123456789abcdef0123456789@host", "https://[redacted]@host"),
+            (
+                "postgres://u:p/x@host/db",
+                "postgres://u:[redacted]@host/db",
+            ),
+            (
+                "https://0123456789abcdef0123456789@host",
+                "https://[redacted]@host",
+            ),
         ] {
             assert_eq!(redact(text), clean);
         }
-        assert_eq!(redact("PASSWORD='two words' run"), "PASSWORD='[redacted]' run");
+        assert_eq!(
+            redact("PASSWORD='two words' run"),
+            "PASSWORD='[redacted]' run"
+        );
     }
 
     #[test]
     fn a_private_key_is_removed_even_when_its_end_is_missing() {
         let begin = ["-----BEGIN RSA PRIVATE", " KEY-----\nMIIE\n"].concat();
-        assert_eq!(redact(&format!("a {begin}-----END RSA PRIVATE KEY----- b")), "a [redacted] b");
+        assert_eq!(
+            redact(&format!("a {begin}-----END RSA PRIVATE KEY----- b")),
+            "a [redacted] b"
+        );
         assert_eq!(redact(&format!("a {begin}")), "a [redacted]");
         assert_eq!(redact(&format!("-{begin}")), "[redacted]");
     }

@@ -33,7 +33,10 @@ pub struct Table {
 
 impl Table {
     pub fn indented() -> Self {
-        Self { indent: "  ", rows: Vec::new() }
+        Self {
+            indent: "  ",
+            rows: Vec::new(),
+        }
     }
 
     pub fn row(&mut self, cells: impl IntoIterator<Item = String>) {
@@ -65,7 +68,12 @@ impl Display for Table {
                 0 => cell.clone(),
                 _ => format!("{cell}{}  ", " ".repeat(widest.saturating_sub(width(cell)))),
             });
-            writeln!(formatter, "{}{}", self.indent, padded.collect::<String>().trim_end_matches(' '))?;
+            writeln!(
+                formatter,
+                "{}{}",
+                self.indent,
+                padded.collect::<String>().trim_end_matches(' ')
+            )?;
         }
         Ok(())
     }

@@ -51,7 +51,11 @@ fn parts(token: &str) -> Vec<String> {
         true => run.windows(2).map(String::from_iter).collect(),
         false => vec![String::from_iter(run).to_lowercase()],
     };
-    chars.chunk_by(joined).filter(|run| run.len() > 1).flat_map(split).collect()
+    chars
+        .chunk_by(joined)
+        .filter(|run| run.len() > 1)
+        .flat_map(split)
+        .collect()
 }
 
 /// The term that stands for `term` where someone chose it as a tag.
@@ -67,8 +71,9 @@ pub fn terms(text: &str) -> Vec<(Term, f32)> {
         let term = (xxhash_rust::xxh3::xxh3_64(text.as_bytes()) as u32).to_le_bytes();
         found.extend(seen.insert(term).then_some((term, weight)));
     };
-    for token in
-        text.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|token| (2..200).contains(&token.len()))
+    for token in text
+        .split(|c: char| !c.is_alphanumeric() && c != '_')
+        .filter(|token| (2..200).contains(&token.len()))
     {
         let parts = parts(token);
         if parts.len() > 1 && !token.contains(is_cjk) {

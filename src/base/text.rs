@@ -35,7 +35,15 @@ pub fn escape_controls<'a>(text: &'a str, keep: &str) -> Cow<'a, str> {
     if !text.contains(is_unsafe) {
         return text.into();
     }
-    text.chars().map(|c| if is_unsafe(c) { c.escape_default().to_string() } else { c.to_string() }).collect()
+    text.chars()
+        .map(|c| {
+            if is_unsafe(c) {
+                c.escape_default().to_string()
+            } else {
+                c.to_string()
+            }
+        })
+        .collect()
 }
 
 pub fn one_line(text: &str, max_bytes: usize) -> String {
@@ -44,7 +52,10 @@ pub fn one_line(text: &str, max_bytes: usize) -> String {
         if line.len() > max_bytes {
             break;
         }
-        line.extend([if line.is_empty() { "" } else { " " }, &escape_controls(word, "")]);
+        line.extend([
+            if line.is_empty() { "" } else { " " },
+            &escape_controls(word, ""),
+        ]);
     }
     shorten(&line, max_bytes)
 }
@@ -72,7 +83,11 @@ pub fn count(number: usize, noun: &str) -> String {
 /// "a, b and 3 more".
 pub fn list<T: Display>(items: impl IntoIterator<Item = T>, limit: usize) -> String {
     let mut items = items.into_iter();
-    let shown: Vec<String> = items.by_ref().take(limit).map(|item| item.to_string()).collect();
+    let shown: Vec<String> = items
+        .by_ref()
+        .take(limit)
+        .map(|item| item.to_string())
+        .collect();
     match items.count() {
         0 => shown.join(", "),
         more => format!("{} and {more} more", shown.join(", ")),
@@ -96,7 +111,10 @@ pub fn is_listed(words: &str, word: &str) -> bool {
 /// The line and column, from 1, of a byte offset.
 pub fn line_and_column(text: &str, offset: usize) -> (usize, usize) {
     let before = &text[..text.floor_char_boundary(offset)];
-    (before.matches('\n').count() + 1, before.chars().rev().take_while(|c| *c != '\n').count() + 1)
+    (
+        before.matches('\n').count() + 1,
+        before.chars().rev().take_while(|c| *c != '\n').count() + 1,
+    )
 }
 
 pub fn without_bom(text: &str) -> &str {

@@ -16,11 +16,17 @@ impl Timestamp {
     }
 
     pub fn from_unix(seconds: i64, nanos: i64) -> Self {
-        Self(seconds.saturating_mul(1_000_000).saturating_add(nanos / 1_000))
+        Self(
+            seconds
+                .saturating_mul(1_000_000)
+                .saturating_add(nanos / 1_000),
+        )
     }
 
     pub fn parse(text: &str) -> Option<Self> {
-        DateTime::parse_from_rfc3339(text).ok().map(|time| Self(time.timestamp_micros()))
+        DateTime::parse_from_rfc3339(text)
+            .ok()
+            .map(|time| Self(time.timestamp_micros()))
     }
 
     /// Zero when `earlier` is in fact later, as after the clock was set back.
@@ -29,11 +35,17 @@ impl Timestamp {
     }
 
     pub fn plus(self, duration: Duration) -> Self {
-        Self(self.0.saturating_add(duration.as_micros().try_into().unwrap_or(i64::MAX)))
+        Self(
+            self.0
+                .saturating_add(duration.as_micros().try_into().unwrap_or(i64::MAX)),
+        )
     }
 
     pub fn minus(self, duration: Duration) -> Self {
-        Self(self.0.saturating_sub(duration.as_micros().try_into().unwrap_or(i64::MAX)))
+        Self(
+            self.0
+                .saturating_sub(duration.as_micros().try_into().unwrap_or(i64::MAX)),
+        )
     }
 
     /// "just now", "2 min ago", "3 days ago".
@@ -66,7 +78,10 @@ pub fn rough(duration: Duration) -> String {
 
 /// `90`, `90s`, `20m`, `3h`. A bare number is seconds.
 pub fn parse_duration(text: &str) -> Result<Duration, humantime::DurationError> {
-    let seconds = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    let seconds = text
+        .parse()
+        .ok()
+        .and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
     seconds.map_or_else(|| humantime::parse_duration(text), Ok)
 }
 

@@ -18,11 +18,17 @@ const MAX_FORKS: usize = 8;
 /// The session with all that it inherited through forks, and the session that it was forked from.
 fn with_ancestry(state: &State, id: &SessionId) -> (Session, Option<SessionId>) {
     let mut session: Session = state.view(id);
-    let parent_of =
-        |session: &Session| session.forked_from.clone().map(|parent| SessionId::new(id.host, parent));
+    let parent_of = |session: &Session| {
+        session
+            .forked_from
+            .clone()
+            .map(|parent| SessionId::new(id.host, parent))
+    };
     let parent = parent_of(&session);
     for _ in 0..MAX_FORKS {
-        let Some(ancestor) = parent_of(&session) else { break };
+        let Some(ancestor) = parent_of(&session) else {
+            break;
+        };
         session.inherit(state.view(&ancestor));
     }
     (session, parent)
@@ -47,16 +53,31 @@ pub fn recovery(
             StepStatus::Pending => ("to do", 6 + index),
             StepStatus::Completed => ("done", 12 + index),
         };
-        budget.add("Your plan:", rank, format!("- [{mark}] {}", one_line(&step.text, 160)));
+        budget.add(
+            "Your plan:",
+            rank,
+            format!("- [{mark}] {}", one_line(&step.text, 160)),
+        );
     }
     let files = session.files_since(Timestamp(0), agent);
     if !files.is_empty() {
         let mut room = max_bytes / 6;
         let fitting = files
             .iter()
-            .take_while(|path| room.checked_sub(path.as_str().len() + 2).map(|left| room = left).is_some())
+            .take_while(|path| {
+                room.checked_sub(path.as_str().len() + 2)
+                    .map(|left| room = left)
+                    .is_some()
+            })
             .count();
-        budget.add("", 4, format!("Files you changed, the latest first: {}", list(files, fitting.max(1))));
+        budget.add(
+            "",
+            4,
+            format!(
+                "Files you changed, the latest first: {}",
+                list(files, fitting.max(1))
+            ),
+        );
     }
     let mut commands = Context::of(state, actor).commands;
     if let Some(parent) = parent.filter(|_| commands.is_empty() && agent.is_none()) {
@@ -74,7 +95,14 @@ pub fn recovery(
     shared::add_contract(&mut budget, settings, 2);
     let who = Who::new(state, now);
     shared::add_tasks(&mut budget, &who, state, Some(actor), 4);
-    add_peers(&mut budget, &who, &state.view::<Roster>(&()), Some(&actor.session), worktree, 8);
+    add_peers(
+        &mut budget,
+        &who,
+        &state.view::<Roster>(&()),
+        Some(&actor.session),
+        worktree,
+        8,
+    );
     shared::add_claims(&mut budget, &who, state, Some(actor), 8);
     shared::add_notes(&mut budget, state, 20);
     budget.render(TITLE, max_bytes)
@@ -90,9 +118,21 @@ fn add_requests(budget: &mut Budget, session: &Session, is_subagent: bool, max_b
     let share = max_bytes * 3 / 5 / total.clamp(1, 2);
     for (index, request) in session.requests.iter().enumerate() {
         let is_end = index == 0 || index + 1 == total;
-        let (rank, room) = if is_end { (1, share) } else { (15 + (total - index) as u32, max_bytes / 12) };
-        let number = if index == 0 { 1 } else { index + 1 + session.omitted_requests };
+        let (rank, room) = if is_end {
+            (1, share)
+        } else {
+            (15 + (total - index) as u32, max_bytes / 12)
+        };
+        let number = if index == 0 {
+            1
+        } else {
+            index + 1 + session.omitted_requests
+        };
         let text = escape_controls(&request.replace("\r\n", "\n"), "\n\t").into_owned();
-        budget.add(heading, rank, format!("{number}. {}", shorten_middle(&text, room)));
+        budget.add(
+            heading,
+            rank,
+            format!("{number}. {}", shorten_middle(&text, room)),
+        );
     }
 }

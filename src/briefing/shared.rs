@@ -22,26 +22,40 @@ const CHANGELOG_HEAD_BYTES: u64 = 16 << 10;
 
 /// What this project requires before a turn is done, from its settings.
 pub(super) fn add_contract(budget: &mut Budget, settings: &Settings, rank: u32) {
-    let patterns = |patterns: &[String]| list(patterns.iter().map(|pattern| one_line(pattern, 40)), 3);
-    let checks =
-        settings.checks.iter().filter(|_| settings.mode(Rule::Checks, None) > Mode::Off).map(|check| {
-            let files = if check.paths.is_empty() { "code".into() } else { patterns(&check.paths) };
+    let patterns =
+        |patterns: &[String]| list(patterns.iter().map(|pattern| one_line(pattern, 40)), 3);
+    let checks = settings
+        .checks
+        .iter()
+        .filter(|_| settings.mode(Rule::Checks, None) > Mode::Off)
+        .map(|check| {
+            let files = if check.paths.is_empty() {
+                "code".into()
+            } else {
+                patterns(&check.paths)
+            };
             format!(
                 "- {} passes after the last edit to {files}",
                 code(&checks::run::command_for_agent(check), 100)
             )
         });
-    let together = settings
-        .paths
-        .iter()
-        .filter(|entry| !entry.requires.is_empty() && settings.mode(Rule::Path, entry.mode) > Mode::Off);
+    let together = settings.paths.iter().filter(|entry| {
+        !entry.requires.is_empty() && settings.mode(Rule::Path, entry.mode) > Mode::Off
+    });
     let lines: Vec<String> = checks
         .chain(together.map(|entry| {
-            format!("- {} changes along with {}", patterns(&entry.requires), patterns(&entry.patterns))
+            format!(
+                "- {} changes along with {}",
+                patterns(&entry.requires),
+                patterns(&entry.patterns)
+            )
         }))
         .collect();
     let more = (lines.len() > MAX_REQUIREMENTS).then(|| {
-        format!("- {} in all; `hookledger check --changed` runs the checks that apply", lines.len())
+        format!(
+            "- {} in all; `hookledger check --changed` runs the checks that apply",
+            lines.len()
+        )
     });
     for line in lines.into_iter().take(MAX_REQUIREMENTS).chain(more) {
         budget.add_once(
@@ -59,19 +73,36 @@ pub(super) fn add_evidence(budget: &mut Budget, state: &State, worktree: &Worktr
     }
 }
 
-pub(super) fn add_claims(budget: &mut Budget, who: &Who<'_>, state: &State, told: Option<&Actor>, rank: u32) {
+pub(super) fn add_claims(
+    budget: &mut Budget,
+    who: &Who<'_>,
+    state: &State,
+    told: Option<&Actor>,
+    rank: u32,
+) {
     let mut held = Claims::in_force(state, who.now);
     held.sort_by_key(|(holder, _)| told.is_some_and(|told| told.same_owner(holder)));
     let heading = "Claims (other agents' writes there are refused):";
     for (index, (holder, claim)) in (0..).zip(held.iter().take(MAX_CLAIMS)) {
-        let own = if told.is_some_and(|told| told.same_owner(holder)) { " (yours)" } else { "" };
-        budget.add(heading, rank + index * 3, format!("- {}{own}", claims::describe(who, holder, claim)));
+        let own = if told.is_some_and(|told| told.same_owner(holder)) {
+            " (yours)"
+        } else {
+            ""
+        };
+        budget.add(
+            heading,
+            rank + index * 3,
+            format!("- {}{own}", claims::describe(who, holder, claim)),
+        );
     }
     if held.len() > MAX_CLAIMS {
         budget.add(
             heading,
             rank + 1,
-            format!("- {} in all; hookledger's `status` tool lists them", held.len()),
+            format!(
+                "- {} in all; hookledger's `status` tool lists them",
+                held.len()
+            ),
         );
     }
 }
@@ -88,20 +119,36 @@ pub(super) fn add_tasks(
     let mut open = all.in_order();
     open.retain(|task| {
         task.status != TaskStatus::Done
-            && only_of.is_none_or(|actor| task.owner.as_ref().is_some_and(|owner| owner.same_owner(actor)))
+            && only_of.is_none_or(|actor| {
+                task.owner
+                    .as_ref()
+                    .is_some_and(|owner| owner.same_owner(actor))
+            })
     });
     let heading = "Tasks (hookledger's `task` tool starts and finishes them):";
     for (index, task) in (0..).zip(open.iter().take(MAX_TASKS)) {
-        budget.add(heading, rank + index * 4, format!("- {}", tasks::line(who, &all, task, 80)));
+        budget.add(
+            heading,
+            rank + index * 4,
+            format!("- {}", tasks::line(who, &all, task, 80)),
+        );
     }
     if open.len() > MAX_TASKS {
-        budget.add(heading, rank + 1, format!("- {} unfinished in all", open.len()));
+        budget.add(
+            heading,
+            rank + 1,
+            format!("- {} unfinished in all", open.len()),
+        );
     }
 }
 
 pub(super) fn add_notes(budget: &mut Budget, state: &State, rank: u32) {
     for (index, (note, is_important)) in (0..).zip(notes::for_briefing(state)) {
-        let rank = if is_important { rank / 2 + index } else { rank + index * 5 };
+        let rank = if is_important {
+            rank / 2 + index
+        } else {
+            rank + index * 5
+        };
         budget.add_once(
             "Notes (hookledger's `recall` tool finds more, and `note` adds one):",
             rank,
@@ -112,10 +159,12 @@ pub(super) fn add_notes(budget: &mut Budget, state: &State, rank: u32) {
 }
 
 pub(super) fn add_changelog(budget: &mut Budget, worktree: &Worktree, rank: u32) {
-    let Some((name, bytes)) = CHANGELOGS
-        .iter()
-        .find_map(|name| Some((name, worktree.first_bytes(&(*name).into(), CHANGELOG_HEAD_BYTES)?)))
-    else {
+    let Some((name, bytes)) = CHANGELOGS.iter().find_map(|name| {
+        Some((
+            name,
+            worktree.first_bytes(&(*name).into(), CHANGELOG_HEAD_BYTES)?,
+        ))
+    }) else {
         return;
     };
     let text = String::from_utf8_lossy(&bytes);
@@ -129,10 +178,17 @@ pub(super) fn add_changelog(budget: &mut Budget, worktree: &Worktree, rank: u32)
         .filter_map(|line| line.strip_prefix("- ").or(line.strip_prefix("* ")))
         .map(|entry| quote(&redact(entry), 70))
         .collect();
-    let shown = if entries.is_empty() { count(0, "item") } else { list(entries, 3) };
+    let shown = if entries.is_empty() {
+        count(0, "item")
+    } else {
+        list(entries, 3)
+    };
     budget.add(
         "",
         rank,
-        format!("{name} has {}: {shown}", quote(heading.trim_start_matches(['#', ' ']), 50)),
+        format!(
+            "{name} has {}: {shown}",
+            quote(heading.trim_start_matches(['#', ' ']), 50)
+        ),
     );
 }

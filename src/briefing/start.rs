@@ -38,7 +38,13 @@ pub struct Audience<'a> {
 
 impl<'a> Audience<'a> {
     pub fn of(settings: &'a Settings) -> Self {
-        Self { actor: None, context: None, settings, max_bytes: settings.briefing_bytes(), max_sessions: 3 }
+        Self {
+            actor: None,
+            context: None,
+            settings,
+            max_bytes: settings.briefing_bytes(),
+            max_sessions: 3,
+        }
     }
 }
 
@@ -49,45 +55,73 @@ pub fn briefing(picture: &Picture<'_>, audience: &Audience<'_>) -> Rendered {
     let worktree = &picture.project.worktree;
     let mut budget = Budget::default();
     shared::add_contract(&mut budget, audience.settings, 1);
-    let own = audience.actor.filter(|actor| actor.agent.is_none()).map(|actor| &actor.session);
+    let own = audience
+        .actor
+        .filter(|actor| actor.agent.is_none())
+        .map(|actor| &actor.session);
     let earlier = add_peers(&mut budget, &who, &roster, own, &worktree.id, 10);
     shared::add_claims(&mut budget, &who, &picture.state, audience.actor, 9);
     let indexed = past::load(&picture.project.home, &worktree.project_root);
     let mut ranks = [12].into_iter().chain(41..).take(audience.max_sessions);
     for ((presence, life), rank) in earlier.into_iter().zip(&mut ranks) {
-        let gist =
-            indexed.iter().find(|past| past.id() == presence.session()).and_then(|past| past.gist.as_deref());
+        let gist = indexed
+            .iter()
+            .find(|past| past.id() == presence.session())
+            .and_then(|past| past.gist.as_deref());
         add_earlier(&mut budget, &who, presence, life, gist, rank);
     }
-    let unseen = indexed.iter().filter(|past| Some(past.id()) != own && !who.session(past.id()).is_known());
-    unseen.zip(ranks).for_each(|(past, rank)| add_indexed(&mut budget, past, who.now, rank));
+    let unseen = indexed
+        .iter()
+        .filter(|past| Some(past.id()) != own && !who.session(past.id()).is_known());
+    unseen
+        .zip(ranks)
+        .for_each(|(past, rank)| add_indexed(&mut budget, past, who.now, rank));
     shared::add_tasks(&mut budget, &who, &picture.state, None, 15);
     shared::add_notes(&mut budget, &picture.state, 16);
-    budget.drop_told(|key| audience.context.is_some_and(|context| context.was_told(key)));
-    let mut uncommitted: Vec<_> =
-        picture.files.all_uncommitted(&worktree.id).filter(|(_, file)| !file.ignored).collect();
+    budget.drop_told(|key| {
+        audience
+            .context
+            .is_some_and(|context| context.was_told(key))
+    });
+    let mut uncommitted: Vec<_> = picture
+        .files
+        .all_uncommitted(&worktree.id)
+        .filter(|(_, file)| !file.ignored)
+        .collect();
     uncommitted.sort_by_key(|(_, file)| Reverse(file.latest_change()));
     if worktree.repository().is_some() {
         add_uncommitted(&mut budget, &who, &uncommitted);
         add_todos(&mut budget, picture, &uncommitted);
     }
     shared::add_evidence(&mut budget, &picture.state, &worktree.id, 20);
-    if let Some(repository) =
-        worktree.repository().filter(|repository| !budget.is_empty() || repository.operation().is_some())
+    if let Some(repository) = worktree
+        .repository()
+        .filter(|repository| !budget.is_empty() || repository.operation().is_some())
     {
         let place = repository
             .branch()
-            .map_or("Detached HEAD".into(), |branch| format!("Branch {}", one_line(branch, 80)));
-        let operation =
-            repository.operation().map(|name| format!(", in the middle of a {name}")).unwrap_or_default();
-        let commits = repository
-            .history()
-            .take(3)
-            .map(|commit| format!("{} {}", commit.id.short(), quote(&redact(&commit.subject), 60)));
+            .map_or("Detached HEAD".into(), |branch| {
+                format!("Branch {}", one_line(branch, 80))
+            });
+        let operation = repository
+            .operation()
+            .map(|name| format!(", in the middle of a {name}"))
+            .unwrap_or_default();
+        let commits = repository.history().take(3).map(|commit| {
+            format!(
+                "{} {}",
+                commit.id.short(),
+                quote(&redact(&commit.subject), 60)
+            )
+        });
         let commits = Some(list(commits, 3))
             .filter(|commits| !commits.is_empty())
             .map(|commits| format!("; last commits: {commits}"));
-        budget.add("", 25, format!("{place}{operation}{}", commits.unwrap_or_default()));
+        budget.add(
+            "",
+            25,
+            format!("{place}{operation}{}", commits.unwrap_or_default()),
+        );
     }
     if !budget.is_empty() {
         shared::add_changelog(&mut budget, worktree, 29);
@@ -97,12 +131,18 @@ pub fn briefing(picture: &Picture<'_>, audience: &Audience<'_>) -> Rendered {
 
 fn story(session: &Session) -> String {
     let mut parts = Vec::from_iter(session.goal().map(|goal| quote(goal, 140)));
-    parts.extend(session.latest_request().map(|request| format!("latest request {}", quote(request, 90))));
+    parts.extend(
+        session
+            .latest_request()
+            .map(|request| format!("latest request {}", quote(request, 90))),
+    );
     let files = session.files();
     parts.extend((!files.is_empty()).then(|| format!("changed {}", list(files, 5))));
     if let Some(handover) = &session.handover {
         parts.push(format!("handed over {}", quote(&handover.done, 240)));
-        parts.extend((!handover.next.is_empty()).then(|| format!("next {}", quote(&handover.next, 240))));
+        parts.extend(
+            (!handover.next.is_empty()).then(|| format!("next {}", quote(&handover.next, 240))),
+        );
     }
     parts.join("; ")
 }
@@ -116,9 +156,12 @@ pub(super) fn add_peers<'a>(
     here: &WorktreeId,
     rank: u32,
 ) -> Vec<(&'a Presence, Life)> {
-    let others = roster.recent().filter(|presence| Some(presence.session()) != told);
-    let (live, earlier): (Vec<_>, Vec<_>) =
-        others.map(|presence| (presence, presence.life(who.now))).partition(|(_, life)| *life == Life::Live);
+    let others = roster
+        .recent()
+        .filter(|presence| Some(presence.session()) != told);
+    let (live, earlier): (Vec<_>, Vec<_>) = others
+        .map(|presence| (presence, presence.life(who.now)))
+        .partition(|(_, life)| *life == Life::Live);
     for (index, (presence, life)) in (0..).zip(live.iter().take(MAX_PEERS)) {
         let session = who.session(presence.session());
         let place = if session.worktree == *here {
@@ -126,9 +169,21 @@ pub(super) fn add_peers<'a>(
         } else {
             format!(", in {}", friendly(session.worktree.root()))
         };
-        let state = format!("{}, {}{place}", ending(*life, session.ending), presence.last_seen.ago(who.now));
-        let line = format!("- {} ({state}): {}", who.session_name(presence.session()), story(&session));
-        budget.add("Other live sessions:", rank + index * 3, line.trim_end_matches([':', ' ']));
+        let state = format!(
+            "{}, {}{place}",
+            ending(*life, session.ending),
+            presence.last_seen.ago(who.now)
+        );
+        let line = format!(
+            "- {} ({state}): {}",
+            who.session_name(presence.session()),
+            story(&session)
+        );
+        budget.add(
+            "Other live sessions:",
+            rank + index * 3,
+            line.trim_end_matches([':', ' ']),
+        );
     }
     if live.len() > MAX_PEERS {
         budget.add(
@@ -137,7 +192,10 @@ pub(super) fn add_peers<'a>(
             format!("- {} in all; `hookledger status` lists them", live.len()),
         );
     }
-    earlier.into_iter().filter(|(presence, _)| presence.has_story).collect()
+    earlier
+        .into_iter()
+        .filter(|(presence, _)| presence.has_story)
+        .collect()
 }
 
 /// A session that no hook saw, from its transcript.
@@ -145,14 +203,21 @@ fn add_indexed(budget: &mut Budget, past: &chronicle::Session, now: Timestamp, r
     let mut parts = vec![quote(&past.facts.title, 140)];
     parts.extend(past.gist.as_deref().map(summary));
     let files = past.files();
-    parts.extend(
-        (!files.is_empty())
-            .then(|| format!("changed {}", list(files.iter().map(|file| one_line(file, 80)), 5))),
-    );
+    parts.extend((!files.is_empty()).then(|| {
+        format!(
+            "changed {}",
+            list(files.iter().map(|file| one_line(file, 80)), 5)
+        )
+    }));
     budget.add(
         "Earlier sessions:",
         rank,
-        format!("- {} ({}): {}", past.label(), past.last_active().ago(now), parts.join("; ")),
+        format!(
+            "- {} ({}): {}",
+            past.label(),
+            past.last_active().ago(now),
+            parts.join("; ")
+        ),
     );
 }
 
@@ -173,7 +238,10 @@ fn add_earlier(
     if story.is_empty() {
         return;
     }
-    let open = session.plan(None).iter().filter(|step| step.status != StepStatus::Completed);
+    let open = session
+        .plan(None)
+        .iter()
+        .filter(|step| step.status != StepStatus::Completed);
     let open = list(open.map(|step| quote(&step.text, 60)), 3);
     if !open.is_empty() {
         story += &format!("; unfinished steps: {open}");
@@ -183,11 +251,18 @@ fn add_earlier(
     } else if !session.reply.is_empty() && session.handover.is_none() && rank < 40 {
         story += &format!("; last said {}", quote(&session.reply, 140));
     }
-    let state = format!("{} {}", ending(life, session.ending), presence.last_seen.ago(who.now));
+    let state = format!(
+        "{} {}",
+        ending(life, session.ending),
+        presence.last_seen.ago(who.now)
+    );
     budget.add(
         "Earlier sessions:",
         rank,
-        format!("- {} ({state}): {story}", who.session_name(presence.session())),
+        format!(
+            "- {} ({state}): {story}",
+            who.session_name(presence.session())
+        ),
     );
 }
 
@@ -195,8 +270,14 @@ fn add_uncommitted(budget: &mut Budget, who: &Who<'_>, files: &[(&RepoPath, &Unc
     const MAX_GROUPS: usize = 5;
     let mut groups: Vec<(&crate::ledger::Author, Vec<String>)> = Vec::new();
     for (path, file) in files {
-        let Some(author) = file.authors.last() else { continue };
-        let label = if file.content.is_none() { format!("{path} (deleted)") } else { path.to_string() };
+        let Some(author) = file.authors.last() else {
+            continue;
+        };
+        let label = if file.content.is_none() {
+            format!("{path} (deleted)")
+        } else {
+            path.to_string()
+        };
         match groups.iter_mut().find(|(other, _)| {
             (&other.actor.session, other.uncertain) == (&author.actor.session, author.uncertain)
         }) {
@@ -205,14 +286,23 @@ fn add_uncommitted(budget: &mut Budget, who: &Who<'_>, files: &[(&RepoPath, &Unc
         }
     }
     for (index, (author, paths)) in (0..).zip(groups.iter().take(MAX_GROUPS)) {
-        let shown = list(paths.iter().map(|path| crate::base::text::shorten_middle(path, 80)), 6);
+        let shown = list(
+            paths
+                .iter()
+                .map(|path| crate::base::text::shorten_middle(path, 80)),
+            6,
+        );
         budget.add(
             "Uncommitted files, by who changed them last:",
             14 + index * 4,
             format!("- {}: {shown}", who.author_name(author)),
         );
     }
-    let rest: usize = groups.iter().skip(MAX_GROUPS).map(|(_, paths)| paths.len()).sum();
+    let rest: usize = groups
+        .iter()
+        .skip(MAX_GROUPS)
+        .map(|(_, paths)| paths.len())
+        .sum();
     if rest > 0 {
         budget.add(
             "Uncommitted files, by who changed them last:",
@@ -224,8 +314,9 @@ fn add_uncommitted(budget: &mut Budget, who: &Who<'_>, files: &[(&RepoPath, &Unc
 
 fn todo_in(line: &[u8]) -> Option<&[u8]> {
     let is_word = |at: usize, mark: &str| {
-        let touches =
-            |byte: Option<&u8>| byte.is_some_and(|byte| byte.is_ascii_alphanumeric() || *byte == b'_');
+        let touches = |byte: Option<&u8>| {
+            byte.is_some_and(|byte| byte.is_ascii_alphanumeric() || *byte == b'_')
+        };
         !touches(line[..at].last()) && !touches(line.get(at + mark.len()))
     };
     ["TODO", "FIXME"]
@@ -238,7 +329,8 @@ fn add_todos(budget: &mut Budget, picture: &Picture<'_>, files: &[(&RepoPath, &U
     let project = picture.project;
     let todos = files.iter().take(MAX_TODO_FILES).filter_map(|(path, _)| {
         let now = project.worktree.current_bytes(path, MAX_TODO_FILE_BYTES)?;
-        (diff::is_text(&now) && (now.contains_str("TODO") || now.contains_str("FIXME"))).then_some(())?;
+        (diff::is_text(&now) && (now.contains_str("TODO") || now.contains_str("FIXME")))
+            .then_some(())?;
         let before = project.small_bytes(path, picture.seen.get(path)?.base)?;
         let added = diff::new_lines(&before, &now)
             .filter_map(|(number, line)| Some((number, todo_in(line)?.to_str_lossy())));

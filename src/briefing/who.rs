@@ -17,12 +17,19 @@ pub struct Who<'a> {
 
 impl<'a> Who<'a> {
     pub fn new(state: &'a State, now: Timestamp) -> Self {
-        Self { state, now, sessions: RefCell::default() }
+        Self {
+            state,
+            now,
+            sessions: RefCell::default(),
+        }
     }
 
     pub fn session(&self, id: &SessionId) -> Rc<Session> {
         Rc::clone(
-            self.sessions.borrow_mut().entry(id.clone()).or_insert_with(|| Rc::new(self.state.view(id))),
+            self.sessions
+                .borrow_mut()
+                .entry(id.clone())
+                .or_insert_with(|| Rc::new(self.state.view(id))),
         )
     }
 
@@ -34,7 +41,18 @@ impl<'a> Who<'a> {
             return "the user".into();
         }
         let session = self.session(id);
-        format!("{}/{}", id.host, one_line(if session.is_known() { &session.name } else { &id.id }, 40))
+        format!(
+            "{}/{}",
+            id.host,
+            one_line(
+                if session.is_known() {
+                    &session.name
+                } else {
+                    &id.id
+                },
+                40
+            )
+        )
     }
 
     pub fn name(&self, actor: &Actor) -> String {
@@ -43,7 +61,10 @@ impl<'a> Who<'a> {
             // The end of an id is its random part.
             Some(agent) => format!(
                 "{session}'s subagent {}",
-                one_line(&agent[agent.floor_char_boundary(agent.len().saturating_sub(4))..], 20)
+                one_line(
+                    &agent[agent.floor_char_boundary(agent.len().saturating_sub(4))..],
+                    20
+                )
             ),
             None => session,
         }
@@ -60,7 +81,10 @@ impl<'a> Who<'a> {
     /// `working on "add token refresh"`.
     pub fn task(&self, id: &SessionId) -> Option<String> {
         let session = self.session(id);
-        Some(format!("working on {}", quote(session.latest_request().or(session.goal())?, 70)))
+        Some(format!(
+            "working on {}",
+            quote(session.latest_request().or(session.goal())?, 70)
+        ))
     }
 
     /// `claude/amber-fox, 2 min ago, working on "add token refresh"`.

@@ -17,14 +17,20 @@ impl Files<'_> {
 
     fn text(&self, name: &str) -> String {
         without_bom(&String::from_utf8_lossy(
-            &self.0.first_bytes(&name.into(), MAX_BYTES).unwrap_or_default(),
+            &self
+                .0
+                .first_bytes(&name.into(), MAX_BYTES)
+                .unwrap_or_default(),
         ))
         .to_owned()
     }
 
     /// The first of `options` whose file exists.
     fn pick(&self, options: &[(&str, &'static str)], default: &'static str) -> &'static str {
-        options.iter().find(|(file, _)| self.has(file)).map_or(default, |(_, choice)| choice)
+        options
+            .iter()
+            .find(|(file, _)| self.has(file))
+            .map_or(default, |(_, choice)| choice)
     }
 
     fn has_make_target(&self, target: &str) -> bool {
@@ -36,14 +42,18 @@ impl Files<'_> {
                     && is_listed(targets, target)
             })
         };
-        ["GNUmakefile", "Makefile"].iter().any(|name| self.text(name).lines().any(defines))
+        ["GNUmakefile", "Makefile"]
+            .iter()
+            .any(|name| self.text(name).lines().any(defines))
     }
 
     fn node(&self) -> Vec<(&'static str, String)> {
         let manifest: serde_json::Value =
             serde_json::from_str(&self.text("package.json")).unwrap_or_default();
         let is_real = |script: &&str| {
-            manifest["scripts"][script].as_str().is_some_and(|command| !command.contains("no test specified"))
+            manifest["scripts"][script]
+                .as_str()
+                .is_some_and(|command| !command.contains("no test specified"))
         };
         let manager = || {
             self.pick(
@@ -71,18 +81,34 @@ impl Files<'_> {
     }
 
     fn python(&self) -> Vec<(&'static str, String)> {
-        let settings = ["pyproject.toml", "setup.cfg", "tox.ini"].map(|name| self.text(name)).concat();
-        let is_python = !settings.is_empty() || self.has("setup.py") || self.has("requirements.txt");
+        let settings = ["pyproject.toml", "setup.cfg", "tox.ini"]
+            .map(|name| self.text(name))
+            .concat();
+        let is_python =
+            !settings.is_empty() || self.has("setup.py") || self.has("requirements.txt");
         let has_tests = self.has("pytest.ini")
             || self.has("conftest.py")
             || settings.contains("pytest")
             || (is_python && self.has("tests"));
         let tools = [
             (has_tests, "test", "pytest"),
-            (settings.contains("[tool.ruff") || self.has("ruff.toml"), "lint", "ruff check ."),
-            (settings.contains("[tool.mypy") || self.has("mypy.ini"), "typecheck", "mypy ."),
+            (
+                settings.contains("[tool.ruff") || self.has("ruff.toml"),
+                "lint",
+                "ruff check .",
+            ),
+            (
+                settings.contains("[tool.mypy") || self.has("mypy.ini"),
+                "typecheck",
+                "mypy .",
+            ),
         ];
-        let runner = || self.pick(&[("uv.lock", "uv run "), ("poetry.lock", "poetry run ")], "");
+        let runner = || {
+            self.pick(
+                &[("uv.lock", "uv run "), ("poetry.lock", "poetry run ")],
+                "",
+            )
+        };
         tools
             .into_iter()
             .filter(|(is_used, ..)| *is_used)
@@ -101,9 +127,18 @@ pub fn detect(worktree: &Worktree) -> Vec<Check> {
         let simple = [
             ("Cargo.toml", "cargo test"),
             ("go.mod", "go test ./..."),
-            ("pom.xml", files.pick(&[("mvnw", "./mvnw test")], "mvn test")),
-            ("build.gradle", files.pick(&[("gradlew", "./gradlew test")], "gradle test")),
-            ("build.gradle.kts", files.pick(&[("gradlew", "./gradlew test")], "gradle test")),
+            (
+                "pom.xml",
+                files.pick(&[("mvnw", "./mvnw test")], "mvn test"),
+            ),
+            (
+                "build.gradle",
+                files.pick(&[("gradlew", "./gradlew test")], "gradle test"),
+            ),
+            (
+                "build.gradle.kts",
+                files.pick(&[("gradlew", "./gradlew test")], "gradle test"),
+            ),
         ];
         found.extend(
             simple
@@ -113,20 +148,34 @@ pub fn detect(worktree: &Worktree) -> Vec<Check> {
         );
         found.extend(files.node().into_iter().chain(files.python()));
         found.extend(
-            (found.is_empty() && files.has_make_target("test")).then(|| ("test", "make test".into())),
+            (found.is_empty() && files.has_make_target("test"))
+                .then(|| ("test", "make test".into())),
         );
     }
     let check = |(name, run): &(&str, String)| {
         let is_shared = found.iter().filter(|(other, _)| other == name).count() > 1;
-        let name = if is_shared { crate::base::text::slug(run, 30) } else { (*name).to_owned() };
-        Check { name, run: run.clone(), paths: Vec::new(), timeout: None }
+        let name = if is_shared {
+            crate::base::text::slug(run, 30)
+        } else {
+            (*name).to_owned()
+        };
+        Check {
+            name,
+            run: run.clone(),
+            paths: Vec::new(),
+            timeout: None,
+        }
     };
     found.iter().map(check).collect()
 }
 
 /// The declared checks, or else the detected ones.
 pub fn effective(settings: &Settings, worktree: &Worktree) -> Vec<Check> {
-    if settings.checks.is_empty() { detect(worktree) } else { settings.checks.clone() }
+    if settings.checks.is_empty() {
+        detect(worktree)
+    } else {
+        settings.checks.clone()
+    }
 }
 
 /// The first program of `check` that is not installed.
@@ -138,5 +187,8 @@ pub fn missing_program(check: &Check, worktree: &Worktree) -> Option<String> {
         }
         (name, _) => env::programs(name).next().is_none(),
     };
-    runs_of(check, worktree).into_iter().find(is_missing).map(|mut run| run.argv.swap_remove(0))
+    runs_of(check, worktree)
+        .into_iter()
+        .find(is_missing)
+        .map(|mut run| run.argv.swap_remove(0))
 }

@@ -17,7 +17,8 @@ use crate::worktree::Worktree;
 
 const MAX_EXCUSED: usize = 200;
 const SOURCE_EXTENSIONS: &str = "rs go py js jsx ts tsx java kt c cc cpp h rb swift";
-const LOCK_FILES: &str = "Cargo.lock package-lock.json yarn.lock pnpm-lock.yaml uv.lock poetry.lock go.sum";
+const LOCK_FILES: &str =
+    "Cargo.lock package-lock.json yarn.lock pnpm-lock.yaml uv.lock poetry.lock go.sum";
 
 /// Stands for a declared check's command, so that evidence lapses when the command changes.
 pub fn key_of(check: &Check) -> u32 {
@@ -45,11 +46,23 @@ pub(super) fn is_product(edit: &Edit) -> bool {
 
 pub(super) fn runs_of(check: &Check, worktree: &Worktree) -> Vec<Run> {
     let root = worktree.root.to_string_lossy();
-    shell::analyze(&check.run, Dirs { cwd: &root, home: None, top: &root }).runs
+    shell::analyze(
+        &check.run,
+        Dirs {
+            cwd: &root,
+            home: None,
+            top: &root,
+        },
+    )
+    .runs
 }
 
 pub(super) fn kind_of(check: &Check, worktree: &Worktree) -> Option<CheckKind> {
-    runs_of(check, worktree).iter().filter_map(|run| recognise(&run.argv)).map(|found| found.kind).min()
+    runs_of(check, worktree)
+        .iter()
+        .filter_map(|run| recognise(&run.argv))
+        .map(|found| found.kind)
+        .min()
 }
 
 impl Observed<'_> {
@@ -69,7 +82,13 @@ impl Observed<'_> {
                 let command = run
                     .argv
                     .iter()
-                    .map(|word| if word.contains(' ') { shell_word(word) } else { word.clone() })
+                    .map(|word| {
+                        if word.contains(' ') {
+                            shell_word(word)
+                        } else {
+                            word.clone()
+                        }
+                    })
                     .collect::<Vec<_>>()
                     .join(" ");
                 found.push(CheckRun {
@@ -81,9 +100,14 @@ impl Observed<'_> {
             }
         }
         for check in &self.settings.checks {
-            let Some(indexes) = self.runs_matching(check) else { continue };
+            let Some(indexes) = self.runs_matching(check) else {
+                continue;
+            };
             let run = self.ran(&check.run, &indexes);
-            match found.iter_mut().find(|other| other.command == run.command && other.dir.is_root()) {
+            match found
+                .iter_mut()
+                .find(|other| other.command == run.command && other.dir.is_root())
+            {
                 Some(same) => (same.declared, same.partial) = (Some(key_of(check)), false),
                 None => found.push(CheckRun {
                     declared: Some(key_of(check)),
@@ -97,7 +121,8 @@ impl Observed<'_> {
 
     fn dir_of(&self, run: &Run) -> Option<RepoPath> {
         let moved = moved_to(&unwrapped(&run.argv)).unwrap_or_default();
-        self.worktree.relative(&resolve(&Path::new(run.dir.as_ref()?).join(moved)))
+        self.worktree
+            .relative(&resolve(&Path::new(run.dir.as_ref()?).join(moved)))
     }
 
     /// A check that consists of the runs at `indexes`.
@@ -128,20 +153,31 @@ impl Observed<'_> {
     /// The changes during the call that came before the check, or are its own products.
     fn excused(&self, index: usize) -> Vec<RepoPath> {
         let (runs, writes) = (&self.effects.runs, &self.effects.writes);
-        let may_edit =
-            |run: &Run| recognise(&run.argv).is_none() && !is_listed("git tee hookledger", &run.argv[0]);
-        let (edits_before, edits_after) =
-            (runs[..index].iter().any(may_edit), runs[index + 1..].iter().any(may_edit));
+        let may_edit = |run: &Run| {
+            recognise(&run.argv).is_none() && !is_listed("git tee hookledger", &run.argv[0])
+        };
+        let (edits_before, edits_after) = (
+            runs[..index].iter().any(may_edit),
+            runs[index + 1..].iter().any(may_edit),
+        );
         let (earlier, later) = writes.split_at(runs[index].writes_before.min(writes.len()));
         let is_excused = |(edit, is_certain): &&(&Edit, bool)| {
             let path = self.worktree.id.absolute(&edit.path);
             let names = |writes: &[shell::Write]| {
-                writes.iter().any(|write| write.how.touches_files() && write.reaches(&path))
+                writes
+                    .iter()
+                    .any(|write| write.how.touches_files() && write.reaches(&path))
             };
             !names(later)
-                && (names(earlier) || (!edits_after && (*is_certain || edits_before || is_product(edit))))
+                && (names(earlier)
+                    || (!edits_after && (*is_certain || edits_before || is_product(edit))))
         };
-        self.edits.iter().filter(is_excused).map(|(edit, _)| edit.path.clone()).take(MAX_EXCUSED).collect()
+        self.edits
+            .iter()
+            .filter(is_excused)
+            .map(|(edit, _)| edit.path.clone())
+            .take(MAX_EXCUSED)
+            .collect()
     }
 
     /// The runs that make up a declared check, if the call has them all.
@@ -152,14 +188,21 @@ impl Observed<'_> {
                 .first()
                 .is_some_and(|program| check.run.contains(program.trim_start_matches("./")))
         };
-        let wanted =
-            if self.effects.runs.iter().any(is_named) { runs_of(check, self.worktree) } else { Vec::new() };
+        let wanted = if self.effects.runs.iter().any(is_named) {
+            runs_of(check, self.worktree)
+        } else {
+            Vec::new()
+        };
         let position = |wanted: &Run| {
             self.effects.runs.iter().position(|run| {
                 self.dir_of(run) == self.dir_of(wanted) && self.is_as_declared(check, wanted, run)
             })
         };
-        wanted.iter().map(position).collect::<Option<Vec<usize>>>().filter(|indexes| !indexes.is_empty())
+        wanted
+            .iter()
+            .map(position)
+            .collect::<Option<Vec<usize>>>()
+            .filter(|indexes| !indexes.is_empty())
     }
 
     /// The declared words, perhaps with more options, as long as they leave nothing out.
@@ -172,35 +215,48 @@ impl Observed<'_> {
         };
         let (declared, actual) = (words(wanted), words(run));
         let has_all = declared.first() == actual.first()
-            && declared.iter().all(|word| word == FILES || actual.contains(word));
+            && declared
+                .iter()
+                .all(|word| word == FILES || actual.contains(word));
         if declared.iter().any(|word| word == FILES) {
             let is_given = |path: &&RepoPath| {
-                actual.iter().any(|word| word == "." || path.is_in(&word.trim_end_matches('/').into()))
+                actual
+                    .iter()
+                    .any(|word| word == "." || path.is_in(&word.trim_end_matches('/').into()))
             };
             return has_all
                 && self
                     .uncommitted
                     .iter()
-                    .filter(|path| super::is_about(check, path) && self.worktree.stat(path).is_some())
+                    .filter(|path| {
+                        super::is_about(check, path) && self.worktree.stat(path).is_some()
+                    })
                     .all(|path| is_given(&path));
         }
         let is_no_narrower = || match (recognise(&wanted.argv), recognise(&run.argv)) {
             (Some(wanted), Some(run)) => !run.partial && wanted.kind == run.kind,
             _ => false,
         };
-        let names_other_suite = actual
-            .iter()
-            .any(|word| is_listed("-f --file --makefile -c --config", word) && !declared.contains(word));
+        let names_other_suite = actual.iter().any(|word| {
+            is_listed("-f --file --makefile -c --config", word) && !declared.contains(word)
+        });
         declared == actual || (has_all && !names_other_suite && is_no_narrower())
     }
 
     /// `hookledger check` exits 0 only if every check that it chose passed. Otherwise its summary says which did.
     fn through_hookledger(&self, index: usize, arguments: &[&str]) -> Vec<CheckRun> {
-        let names: Vec<String> =
-            split(arguments, &["--timeout --home -C"]).1.into_iter().map(str::to_owned).collect();
+        let names: Vec<String> = split(arguments, &["--timeout --home -C"])
+            .1
+            .into_iter()
+            .map(str::to_owned)
+            .collect();
         let all = super::effective(self.settings, self.worktree);
-        let chosen = run::choose(&all, &names, arguments.contains(&"--changed").then_some(self.uncommitted))
-            .unwrap_or_default();
+        let chosen = run::choose(
+            &all,
+            &names,
+            arguments.contains(&"--changed").then_some(self.uncommitted),
+        )
+        .unwrap_or_default();
         let is_only_run = self.effects.runs.len() == 1;
         let evidence = |check: &&Check| {
             let ran = self.ran(&check.run, &[index]);
@@ -210,7 +266,12 @@ impl Observed<'_> {
                 }
                 outcome => outcome,
             };
-            CheckRun { outcome, declared: Some(key_of(check)), kind: kind_of(check, self.worktree), ..ran }
+            CheckRun {
+                outcome,
+                declared: Some(key_of(check)),
+                kind: kind_of(check, self.worktree),
+                ..ran
+            }
         };
         chosen.iter().map(evidence).collect()
     }
@@ -230,8 +291,14 @@ mod tests {
             .collect();
         assert!(rows.len() >= 80);
         for (expected, command) in rows {
-            let effects =
-                &shell::analyze(command, Dirs { cwd: "/nowhere", home: Some("/home"), top: "/nowhere" });
+            let effects = &shell::analyze(
+                command,
+                Dirs {
+                    cwd: "/nowhere",
+                    home: Some("/home"),
+                    top: "/nowhere",
+                },
+            );
             let (outcome, began) = (Outcome::Passed, Timestamp(0));
             let found = Observed {
                 worktree: &worktree,

@@ -26,7 +26,8 @@ const WRAPPERS: [&str; 20] = [
     "coverage run",
     "xvfb-run",
 ];
-const WRAPPER_VALUED: &str = "--with --python --group --extra --from --package -p --project --directory";
+const WRAPPER_VALUED: &str =
+    "--with --python --group --extra --from --package -p --project --directory";
 
 struct Tool {
     /// Alternatives are separated by `|`.
@@ -52,11 +53,22 @@ const fn tool(
     whole: &'static str,
     idle: &'static str,
 ) -> Tool {
-    Tool { command, kind, filters, valued, whole, idle, needs: "" }
+    Tool {
+        command,
+        kind,
+        filters,
+        valued,
+        whole,
+        idle,
+        needs: "",
+    }
 }
 
 const fn with(needs: &'static str, command: &'static str, kind: CheckKind) -> Tool {
-    Tool { needs, ..tool(command, kind, "", "", "*", "") }
+    Tool {
+        needs,
+        ..tool(command, kind, "", "", "*", "")
+    }
 }
 
 const CARGO_PARTS: &str = "-p --package --test --lib --bin --bins --doc --example --exclude --skip --ignored -E --filterset --partition";
@@ -112,7 +124,9 @@ pub(super) struct Recognised {
 
 fn skip_options<'a, 'w>(mut words: &'a [&'w str], valued: &str) -> &'a [&'w str] {
     while let Some(option) = words.first().filter(|word| word.starts_with(['-', '+'])) {
-        words = words.get(1 + usize::from(is_listed(valued, option))..).unwrap_or_default();
+        words = words
+            .get(1 + usize::from(is_listed(valued, option))..)
+            .unwrap_or_default();
     }
     words
 }
@@ -120,9 +134,14 @@ fn skip_options<'a, 'w>(mut words: &'a [&'w str], valued: &str) -> &'a [&'w str]
 fn after<'a, 'w>(words: &'a [&'w str], command: &str) -> Option<&'a [&'w str]> {
     command.split(' ').try_fold(words, |rest, part| {
         // `cargo +nightly --locked test`.
-        let rest =
-            if part.starts_with('-') || rest.len() == words.len() { rest } else { skip_options(rest, "") };
-        rest.split_first().filter(|(first, _)| **first == part).map(|(_, rest)| rest)
+        let rest = if part.starts_with('-') || rest.len() == words.len() {
+            rest
+        } else {
+            skip_options(rest, "")
+        };
+        rest.split_first()
+            .filter(|(first, _)| **first == part)
+            .map(|(_, rest)| rest)
     })
 }
 
@@ -130,15 +149,26 @@ fn after<'a, 'w>(words: &'a [&'w str], command: &str) -> Option<&'a [&'w str]> {
 pub(super) fn unwrapped(argv: &[String]) -> Vec<&str> {
     let mut words: Vec<&str> = argv.iter().map(String::as_str).collect();
     loop {
-        let Some(program) = words.first_mut() else { return words };
-        let is_installed =
-            ["bin/", "/gradlew", "/mvnw", "manage.py"].iter().any(|mark| program.contains(mark));
-        *program = if is_installed { program.rsplit('/').next().unwrap_or_default() } else { program };
-        let is_python = program.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.') == "python";
+        let Some(program) = words.first_mut() else {
+            return words;
+        };
+        let is_installed = ["bin/", "/gradlew", "/mvnw", "manage.py"]
+            .iter()
+            .any(|mark| program.contains(mark));
+        *program = if is_installed {
+            program.rsplit('/').next().unwrap_or_default()
+        } else {
+            program
+        };
+        let is_python =
+            program.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.') == "python";
         let inner = match &words[..] {
             [_, "-m", rest @ ..] if is_python => Some(rest),
             [_, rest @ ..]
-                if is_python && rest.first().is_some_and(|script| script.ends_with("manage.py")) =>
+                if is_python
+                    && rest
+                        .first()
+                        .is_some_and(|script| script.ends_with("manage.py")) =>
             {
                 Some(rest)
             }
@@ -156,10 +186,13 @@ pub(super) fn unwrapped(argv: &[String]) -> Vec<&str> {
 
 /// The directory that an option such as `make -C` moves the run to.
 pub(super) fn moved_to<'w>(words: &[&'w str]) -> Option<&'w str> {
-    let takes_c = words.first().is_some_and(|program| is_listed("make gmake pnpm go", program));
+    let takes_c = words
+        .first()
+        .is_some_and(|program| is_listed("make gmake pnpm go", program));
     words.iter().enumerate().find_map(|(index, word)| {
-        let (option, attached) =
-            word.split_once('=').map_or((*word, None), |(option, value)| (option, Some(value)));
+        let (option, attached) = word
+            .split_once('=')
+            .map_or((*word, None), |(option, value)| (option, Some(value)));
         let value = || attached.or(words.get(index + 1).copied());
         match option {
             "--prefix" | "--dir" | "--cwd" | "--directory" => value(),
@@ -180,7 +213,10 @@ pub(super) fn split<'w>(words: &[&'w str], valued: &[&str]) -> (Vec<&'w str>, Ve
         }
         options.push(word.split('=').next().unwrap_or_default());
         if valued.iter().any(|names| is_listed(names, word))
-            && rest.clone().next().is_some_and(|next| !next.starts_with('-'))
+            && rest
+                .clone()
+                .next()
+                .is_some_and(|next| !next.starts_with('-'))
         {
             rest.next();
         }
@@ -193,28 +229,46 @@ fn any_in(list: &str, words: &[&str]) -> bool {
 }
 
 fn as_tool(words: &[&str]) -> Option<Recognised> {
-    let (tool, rest) = TOOLS
-        .iter()
-        .find_map(|tool| Some((tool, tool.command.split('|').find_map(|command| after(words, command))?)))?;
+    let (tool, rest) = TOOLS.iter().find_map(|tool| {
+        Some((
+            tool,
+            tool.command
+                .split('|')
+                .find_map(|command| after(words, command))?,
+        ))
+    })?;
     let (options, operands) = split(rest, &[tool.valued, tool.filters]);
     let is_idle = any_in(tool.idle, &options)
         || any_in(tool.idle, &operands)
         || !(tool.needs.is_empty() || any_in(tool.needs, &options));
     let partial = any_in(tool.filters, &options)
-        || (tool.whole != "*" && operands.iter().any(|operand| !is_listed(tool.whole, operand)));
-    (!is_idle).then_some(Recognised { kind: tool.kind, partial })
+        || (tool.whole != "*"
+            && operands
+                .iter()
+                .any(|operand| !is_listed(tool.whole, operand)));
+    (!is_idle).then_some(Recognised {
+        kind: tool.kind,
+        partial,
+    })
 }
 
 /// `make test`, `mvn clean verify`, `npm run test:unit`.
 fn as_runner(words: &[&str]) -> Option<Recognised> {
     let (program, rest) = words.split_first()?;
-    let (names, valued) = RUNNERS.iter().find(|(names, _)| is_listed(names, program))?;
-    let (is_node, is_java) =
-        (names.starts_with("npm"), names.starts_with("mvn") || names.starts_with("gradle"));
+    let (names, valued) = RUNNERS
+        .iter()
+        .find(|(names, _)| is_listed(names, program))?;
+    let (is_node, is_java) = (
+        names.starts_with("npm"),
+        names.starts_with("mvn") || names.starts_with("gradle"),
+    );
     let (options, mut goals) = split(rest, &[valued, RUNNER_PARTS]);
     let is_assigned = !is_java
         && goals.iter().any(|goal| {
-            goal.contains('=') && ["TEST", "ARGS", "FILTER", "PKG"].iter().any(|name| goal.contains(name))
+            goal.contains('=')
+                && ["TEST", "ARGS", "FILTER", "PKG"]
+                    .iter()
+                    .any(|name| goal.contains(name))
         });
     goals.retain(|goal| !(goal.contains('=') || is_node && is_listed("run run-script", goal)));
     if is_node && goals.first().is_some_and(|goal| is_listed("ci", goal)) && !rest.contains(&"run")
@@ -223,9 +277,10 @@ fn as_runner(words: &[&str]) -> Option<Recognised> {
         return None;
     }
     let passed_on = is_node && (goals.len() > 1 || any_in(JS_PARTS, &options));
-    let skips_tests =
-        rest.iter().any(|word| word.starts_with("-DskipTests") || word.starts_with("-Dmaven.test.skip"))
-            || rest.windows(2).any(|pair| pair == ["-x", "test"]);
+    let skips_tests = rest
+        .iter()
+        .any(|word| word.starts_with("-DskipTests") || word.starts_with("-Dmaven.test.skip"))
+        || rest.windows(2).any(|pair| pair == ["-x", "test"]);
     let of_goal = |goal: &&str| {
         // `test:unit`, `test-api` and Gradle's `:app:test` are parts of the whole.
         let stem = if goal.starts_with(':') {
@@ -233,28 +288,58 @@ fn as_runner(words: &[&str]) -> Option<Recognised> {
         } else {
             goal.split([':', '-', '_']).next()?
         };
-        let find = |name: &str| GOALS.iter().find(|(names, _)| is_listed(names, name)).map(|(_, kind)| *kind);
+        let find = |name: &str| {
+            GOALS
+                .iter()
+                .find(|(names, _)| is_listed(names, name))
+                .map(|(_, kind)| *kind)
+        };
         let java_kind = (is_java && is_listed("build package install", stem)).then_some(Test);
-        let kind =
-            java_kind.or_else(|| find(goal)).or_else(|| find(stem)).filter(|_| !goal.contains("watch"))?;
+        let kind = java_kind
+            .or_else(|| find(goal))
+            .or_else(|| find(stem))
+            .filter(|_| !goal.contains("watch"))?;
         let is_part = find(goal).is_none()
             && stem != *goal
-            && !any_in("all ci coverage", &goal.split([':', '-', '_']).skip(1).collect::<Vec<_>>());
-        Some((if skips_tests && kind == Test { Build } else { kind }, is_part))
+            && !any_in(
+                "all ci coverage",
+                &goal.split([':', '-', '_']).skip(1).collect::<Vec<_>>(),
+            );
+        Some((
+            if skips_tests && kind == Test {
+                Build
+            } else {
+                kind
+            },
+            is_part,
+        ))
     };
     let bare_make = (goals.is_empty() && names.starts_with("make") && program.ends_with("make"))
         .then_some((Build, false));
-    let (kind, is_part) =
-        goals.iter().take(if is_node { 1 } else { usize::MAX }).filter_map(of_goal).min().or(bare_make)?;
-    let partial =
-        is_part || passed_on || is_assigned || any_in(RUNNER_PARTS, &options) || options.contains(&"-Dtest");
+    let (kind, is_part) = goals
+        .iter()
+        .take(if is_node { 1 } else { usize::MAX })
+        .filter_map(of_goal)
+        .min()
+        .or(bare_make)?;
+    let partial = is_part
+        || passed_on
+        || is_assigned
+        || any_in(RUNNER_PARTS, &options)
+        || options.contains(&"-Dtest");
     (!(is_node && any_in(JS_IDLE, &options))).then_some(Recognised { kind, partial })
 }
 
 /// `./scripts/test`, `sh run-tests.sh`.
 fn as_script(words: &[&str]) -> Option<Recognised> {
-    let words = if is_listed("sh bash", words.first()?) { &words[1..] } else { words };
-    let (script, arguments) = words.split_first().filter(|(script, _)| script.contains(['/', '.']))?;
+    let words = if is_listed("sh bash", words.first()?) {
+        &words[1..]
+    } else {
+        words
+    };
+    let (script, arguments) = words
+        .split_first()
+        .filter(|(script, _)| script.contains(['/', '.']))?;
     let name = script
         .rsplit('/')
         .next()?
@@ -262,7 +347,10 @@ fn as_script(words: &[&str]) -> Option<Recognised> {
         .trim_start_matches("run")
         .trim_start_matches(['-', '_']);
     let kind = GOALS.iter().find(|(names, _)| is_listed(names, name))?.1;
-    Some(Recognised { kind, partial: arguments.iter().any(|word| !word.starts_with('-')) })
+    Some(Recognised {
+        kind,
+        partial: arguments.iter().any(|word| !word.starts_with('-')),
+    })
 }
 
 pub(super) fn recognise(argv: &[String]) -> Option<Recognised> {
@@ -279,5 +367,8 @@ pub(super) fn recognise(argv: &[String]) -> Option<Recognised> {
             .filter(|(program, _)| is_listed("yarn pnpm", program))
             .and_then(|(_, rest)| as_tool(rest))
     };
-    as_tool(&words).or_else(through_manager).or_else(|| as_runner(&words)).or_else(|| as_script(&words))
+    as_tool(&words)
+        .or_else(through_manager)
+        .or_else(|| as_runner(&words))
+        .or_else(|| as_script(&words))
 }

@@ -68,7 +68,9 @@ pub fn choose<'a>(
 
 /// What the last summary in `output` says of a check. It follows all that the checks themselves printed.
 pub(super) fn outcome_in_summary(output: &str, name: &str) -> Outcome {
-    let summary = output.rsplit_once(SUMMARY).map_or("", |(_, summary)| summary);
+    let summary = output
+        .rsplit_once(SUMMARY)
+        .map_or("", |(_, summary)| summary);
     let says = |line: &str, outcome: Outcome| {
         line.trim_start()
             .strip_prefix(outcome.as_str())
@@ -98,22 +100,40 @@ pub fn takes_files(check: &Check) -> bool {
 fn commands(project: &Project, check: &Check, files: &[RepoPath]) -> Vec<Command> {
     let script = [format!("\"{FILES}\""), format!("'{FILES}'"), FILES.into()]
         .iter()
-        .fold(check.run.clone(), |script, mark| script.replace(mark, "\"$@\""));
-    let about = files
-        .iter()
-        .filter(|path| takes_files(check) && is_about(check, path) && project.worktree.stat(path).is_some());
-    let mut batches: Vec<(usize, Vec<OsString>)> =
-        if takes_files(check) { Vec::new() } else { vec![Default::default()] };
+        .fold(check.run.clone(), |script, mark| {
+            script.replace(mark, "\"$@\"")
+        });
+    let about = files.iter().filter(|path| {
+        takes_files(check) && is_about(check, path) && project.worktree.stat(path).is_some()
+    });
+    let mut batches: Vec<(usize, Vec<OsString>)> = if takes_files(check) {
+        Vec::new()
+    } else {
+        vec![Default::default()]
+    };
     for path in about {
-        let argument =
-            [if path.as_str().starts_with('-') { &b"./"[..] } else { b"" }, &path.bytes()].concat();
-        if batches.last().is_none_or(|(bytes, _)| *bytes > ARGUMENT_BYTES) {
+        let argument = [
+            if path.as_str().starts_with('-') {
+                &b"./"[..]
+            } else {
+                b""
+            },
+            &path.bytes(),
+        ]
+        .concat();
+        if batches
+            .last()
+            .is_none_or(|(bytes, _)| *bytes > ARGUMENT_BYTES)
+        {
             batches.push(Default::default());
         }
-        batches.last_mut().into_iter().for_each(|(bytes, arguments)| {
-            *bytes += argument.len() + 1;
-            arguments.push(OsString::from_vec(argument.clone()));
-        });
+        batches
+            .last_mut()
+            .into_iter()
+            .for_each(|(bytes, arguments)| {
+                *bytes += argument.len() + 1;
+                arguments.push(OsString::from_vec(argument.clone()));
+            });
     }
     let command = |(_, arguments)| {
         let mut command = Command::new("/bin/sh");
@@ -134,8 +154,12 @@ pub fn run(
     timeout: Option<Duration>,
     cancelled: &AtomicBool,
 ) -> Result<Finished> {
-    let (began, timeout) =
-        (Instant::now(), timeout.or(check.timeout.map(Duration::from_secs)).unwrap_or(DEFAULT_TIMEOUT));
+    let (began, timeout) = (
+        Instant::now(),
+        timeout
+            .or(check.timeout.map(Duration::from_secs))
+            .unwrap_or(DEFAULT_TIMEOUT),
+    );
     let (mut outcome, mut timed_out, mut output) = (Outcome::Passed, false, String::new());
     for command in commands(project, check, files) {
         let ended = child::run(
@@ -149,7 +173,8 @@ pub fn run(
         )?;
         ensure!(ended.ending != Ending::Cancelled, "interrupted");
         if ended.ending != Ending::Exited(Some(0)) {
-            let printed = String::from_utf8_lossy(&[ended.stdout, ended.stderr].concat()).into_owned();
+            let printed =
+                String::from_utf8_lossy(&[ended.stdout, ended.stderr].concat()).into_owned();
             let lines: Vec<&str> = printed.lines().collect();
             (outcome, timed_out, output) = (
                 Outcome::Failed,
@@ -179,8 +204,11 @@ pub fn record(project: &Project, began: Timestamp, ran: &[(&Check, Outcome)]) ->
         .map(|edit| edit.path.clone())
         .collect();
     for (check, outcome) in ran {
-        let (command, kind, excused) =
-            (redact_and_shorten(&check.run, 200), kind_of(check, &project.worktree), products.clone());
+        let (command, kind, excused) = (
+            redact_and_shorten(&check.run, 200),
+            kind_of(check, &project.worktree),
+            products.clone(),
+        );
         let check = CheckRun {
             command,
             kind,
@@ -193,7 +221,10 @@ pub fn record(project: &Project, began: Timestamp, ran: &[(&Check, Outcome)]) ->
         observation.push(Record::new(
             observation.now,
             SessionId::person().into(),
-            Body::Check { worktree: project.worktree.id.clone(), check },
+            Body::Check {
+                worktree: project.worktree.id.clone(),
+                check,
+            },
         ));
     }
     observation.transaction.commit()

@@ -21,7 +21,10 @@ const MAX_SHOWN: usize = 4;
 
 /// Anything but a document.
 pub fn is_code(path: &RepoPath) -> bool {
-    let is_fixture = path.as_str().split('/').any(|dir| is_listed("fixtures testdata snapshots", dir));
+    let is_fixture = path
+        .as_str()
+        .split('/')
+        .any(|dir| is_listed("fixtures testdata snapshots", dir));
     let is_document = is_listed(DOCUMENT_EXTENSIONS, &path.extension().to_lowercase())
         || is_listed(DOCUMENT_NAMES, path.name());
     !is_document || is_fixture || BUILD_TEXTS.iter().any(|name| path.name().starts_with(name))
@@ -29,7 +32,11 @@ pub fn is_code(path: &RepoPath) -> bool {
 
 /// Whether a change to `path` calls for `check`.
 pub fn is_about(check: &Check, path: &RepoPath) -> bool {
-    if check.paths.is_empty() { is_code(path) } else { matches_any(&check.paths, path) }
+    if check.paths.is_empty() {
+        is_code(path)
+    } else {
+        matches_any(&check.paths, path)
+    }
 }
 
 /// A check's last run.
@@ -57,7 +64,11 @@ impl Seen {
             Outcome::Unknown => "ran with no outcome seen",
             outcome => outcome.as_str(),
         };
-        let part = if self.partial { " (a filtered run)" } else { "" };
+        let part = if self.partial {
+            " (a filtered run)"
+        } else {
+            ""
+        };
         match &self.changed {
             Some(path) => format!("{ended}{part} before the last edit to {path}"),
             None if self.stale => format!("{ended}{part} before later edits"),
@@ -66,7 +77,11 @@ impl Seen {
     }
 
     pub fn line(&self) -> String {
-        let place = if self.dir.is_root() { String::new() } else { format!(" in {}/", self.dir) };
+        let place = if self.dir.is_root() {
+            String::new()
+        } else {
+            format!(" in {}/", self.dir)
+        };
         format!("{}{place} {}", code(&self.command, 80), self.verdict())
     }
 }
@@ -81,8 +96,12 @@ impl Standing {
 
     fn seen(&self, Ran { check, ended, .. }: &Ran, matters: impl Fn(&RepoPath) -> bool) -> Seen {
         let is_excused = |at, path: &RepoPath| at <= *ended && check.excused.contains(path);
-        let changed =
-            self.0.changed_since(check.began, is_excused).into_iter().find(|path| matters(path)).cloned();
+        let changed = self
+            .0
+            .changed_since(check.began, is_excused)
+            .into_iter()
+            .find(|path| matters(path))
+            .cloned();
         let stale = changed.is_some() || self.0.forgotten_through > check.began;
         let (command, dir) = (check.command.clone(), check.dir.clone());
         Seen {
@@ -99,22 +118,38 @@ impl Standing {
 
     /// The runs that `wanted` picks, the latest first.
     pub fn runs(&self, wanted: impl Fn(&Ran) -> bool) -> impl Iterator<Item = Seen> {
-        self.0.runs.iter().rev().filter(move |run| wanted(run)).map(|run| self.seen(run, is_code))
+        self.0
+            .runs
+            .iter()
+            .rev()
+            .filter(move |run| wanted(run))
+            .map(|run| self.seen(run, is_code))
     }
 
     /// A check that only reads, such as a `grep`, causes no scan and is known only from the actor's own commands.
     pub fn of_declared(&self, check: &Check, context: &Context) -> Option<Seen> {
-        let read_only =
-            context.commands.iter().find(|run| run.read_only && run.command == check.run.trim()).map(|run| {
+        let read_only = context
+            .commands
+            .iter()
+            .find(|run| run.read_only && run.command == check.run.trim())
+            .map(|run| {
                 let check = crate::ledger::shared::CheckRun {
                     command: run.command.clone(),
                     outcome: run.outcome,
                     began: run.at,
                     ..Default::default()
                 };
-                Ran { check, actor: Default::default(), ended: run.at }
+                Ran {
+                    check,
+                    actor: Default::default(),
+                    ended: run.at,
+                }
             });
-        let recorded = self.0.runs.iter().filter(|run| run.check.declared == Some(key_of(check)));
+        let recorded = self
+            .0
+            .runs
+            .iter()
+            .filter(|run| run.check.declared == Some(key_of(check)));
         recorded
             .chain(&read_only)
             .max_by_key(|run| run.ended)

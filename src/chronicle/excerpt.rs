@@ -18,7 +18,11 @@ const MARGIN_BYTES: usize = 1_000;
 /// The start and the end of `output`, redacted.
 pub fn of_output(output: &str, max_bytes: usize) -> String {
     let has_key = memchr::memmem::find(output.as_bytes(), b"PRIVATE KEY").is_some();
-    let wide = if has_key { output.into() } else { shorten_middle(output, max_bytes + 2 * MARGIN_BYTES) };
+    let wide = if has_key {
+        output.into()
+    } else {
+        shorten_middle(output, max_bytes + 2 * MARGIN_BYTES)
+    };
     shorten_middle(redact(&wide).trim(), max_bytes)
 }
 
@@ -29,10 +33,15 @@ pub fn of_item(item: &Item) -> String {
     }
     let text = shorten_middle(&item.text, MAX_CALL_BYTES);
     // Our own reports would come back as answers to every later search.
-    if item.output.is_empty() || (item.kind == ItemKind::Command && text.starts_with("hookledger ")) {
+    if item.output.is_empty() || (item.kind == ItemKind::Command && text.starts_with("hookledger "))
+    {
         return text;
     }
-    let max_bytes = if item.outcome == Outcome::Failed { FAILURE_BYTES } else { OUTPUT_BYTES };
+    let max_bytes = if item.outcome == Outcome::Failed {
+        FAILURE_BYTES
+    } else {
+        OUTPUT_BYTES
+    };
     format!("{text}\n{}", of_output(&item.output, max_bytes))
 }
 

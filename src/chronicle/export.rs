@@ -49,18 +49,28 @@ fn fenced(language: &str, text: &str) -> String {
 impl Style {
     pub fn render(self, item: &Item) -> String {
         let (text, is_extended) = (item.text.trim_end(), self.format == Format::Extended);
-        let output =
-            self.max_output.map_or_else(|| item.output.clone(), |max| shorten_middle(&item.output, max));
+        let output = self.max_output.map_or_else(
+            || item.output.clone(),
+            |max| shorten_middle(&item.output, max),
+        );
         let outcome = if item.outcome == Outcome::Unknown {
             String::new()
         } else {
             format!(" ({})", item.outcome.as_str())
         };
         let details = |language| {
-            if is_extended && !output.trim().is_empty() { fenced(language, &output) } else { String::new() }
+            if is_extended && !output.trim().is_empty() {
+                fenced(language, &output)
+            } else {
+                String::new()
+            }
         };
         match (self.format, item.kind) {
-            (Format::Json, _) => serde_json::to_string(&Item { output, ..item.clone() }).unwrap_or_default(),
+            (Format::Json, _) => serde_json::to_string(&Item {
+                output,
+                ..item.clone()
+            })
+            .unwrap_or_default(),
             (Format::Compact, ItemKind::Prompt) => format!("[USER]: {text}\n\n"),
             (Format::Compact, ItemKind::Reply) => format!("[ASSISTANT]: {text}\n\n"),
             (Format::Compact, _) | (Format::Standard, ItemKind::Reasoning) => String::new(),
@@ -68,10 +78,20 @@ impl Style {
             (_, ItemKind::Reply | ItemKind::Summary) => format!("## Assistant\n\n{text}\n\n"),
             (_, ItemKind::Reasoning) => format!("### Reasoning\n\n{text}\n\n"),
             (_, ItemKind::Command) => {
-                format!("Command{outcome}:\n\n{}{}", fenced("sh", text), details("text"))
+                format!(
+                    "Command{outcome}:\n\n{}{}",
+                    fenced("sh", text),
+                    details("text")
+                )
             }
-            (_, ItemKind::Tool) => format!("Tool{outcome}:\n\n{}{}", fenced("text", text), details("text")),
-            (_, ItemKind::Subagent) => format!("Subagent:\n\n{}{}", fenced("text", text), details("text")),
+            (_, ItemKind::Tool) => format!(
+                "Tool{outcome}:\n\n{}{}",
+                fenced("text", text),
+                details("text")
+            ),
+            (_, ItemKind::Subagent) => {
+                format!("Subagent:\n\n{}{}", fenced("text", text), details("text"))
+            }
             (_, ItemKind::Change) if item.outcome == Outcome::Failed => {
                 format!("Failed to change `{text}`\n\n{}", details("diff"))
             }
@@ -102,7 +122,12 @@ impl Style {
         out.write_all(safe(head).as_bytes())?;
         let mut lead = "";
         session.read(|item| {
-            write!(out, "{}{}", std::mem::replace(&mut lead, separator), safe(self.render(&item)))
+            write!(
+                out,
+                "{}{}",
+                std::mem::replace(&mut lead, separator),
+                safe(self.render(&item))
+            )
         })?;
         Ok(out.write_all(tail.as_bytes()).and_then(|()| out.flush())?)
     }
@@ -120,8 +145,9 @@ impl Style {
     pub fn save(self, home: &Home, session: &Session, dir: &Path) -> Result<PathBuf> {
         let path = dir.join(self.file_name(session));
         let temporary = disk::create_beside(&path);
-        let mut out =
-            BufWriter::new(temporary.with_context(|| format!("cannot write in {}", friendly(dir)))?);
+        let mut out = BufWriter::new(
+            temporary.with_context(|| format!("cannot write in {}", friendly(dir)))?,
+        );
         self.write(home, session, &mut out)?;
         out.into_inner().map_err(io::Error::from)?.persist(&path)?;
         Ok(path)
@@ -131,11 +157,19 @@ impl Style {
 /// The title, the facts and the summary.
 pub fn heading(home: &Home, session: &Session) -> String {
     let facts = &session.facts;
-    let mut line = vec![session.label(), session.date(), count(facts.prompts as usize, "prompt")];
+    let mut line = vec![
+        session.label(),
+        session.date(),
+        count(facts.prompts as usize, "prompt"),
+    ];
     line.extend(facts.tokens.map(|tokens| count(tokens as usize, "token")));
-    let mut parts =
-        vec![facts.title.clone(), format!("{} ({})", line.join(", "), one_line(&facts.session.id, 80))];
-    parts.extend((!facts.files.is_empty()).then(|| format!("Changed: {}", list(session.files(), 30))));
+    let mut parts = vec![
+        facts.title.clone(),
+        format!("{} ({})", line.join(", "), one_line(&facts.session.id, 80)),
+    ];
+    parts.extend(
+        (!facts.files.is_empty()).then(|| format!("Changed: {}", list(session.files(), 30))),
+    );
     parts.extend(
         summary::of(home, session)
             .map(|summary| format!("Summary, written by a model: {}", summary.markdown())),
@@ -148,17 +182,26 @@ fn stem_ending(session: &SessionId) -> String {
 }
 
 fn file_stem(session: &Session) -> String {
-    let day = session.facts.started.map(|at| at.to_string()).unwrap_or_default();
+    let day = session
+        .facts
+        .started
+        .map(|at| at.to_string())
+        .unwrap_or_default();
     day.get(..10).unwrap_or("undated").to_owned() + &stem_ending(session.id())
 }
 
 pub fn default_dir(home: &Home, project: &Path) -> PathBuf {
-    home.dir().join("exports").join(home.ledger(project).dir().file_name().unwrap_or_default())
+    home.dir()
+        .join("exports")
+        .join(home.ledger(project).dir().file_name().unwrap_or_default())
 }
 
 pub fn report_path(home: &Home, project: Option<&Path>) -> PathBuf {
     project
-        .map_or_else(|| home.dir().join("exports"), |project| default_dir(home, project))
+        .map_or_else(
+            || home.dir().join("exports"),
+            |project| default_dir(home, project),
+        )
         .join("report.html")
 }
 
@@ -167,24 +210,34 @@ type Manifest = BTreeMap<String, (u64, Option<Timestamp>, String)>;
 
 /// The files of `sessions` in the project's own export directory.
 pub fn saved(home: &Home, project: &Path, sessions: &[&SessionId]) -> Vec<PathBuf> {
-    let endings: Vec<String> = sessions.iter().map(|session| stem_ending(session)).collect();
+    let endings: Vec<String> = sessions
+        .iter()
+        .map(|session| stem_ending(session))
+        .collect();
     let is_its = |path: &PathBuf| {
         let stem = path.file_stem().unwrap_or_default().to_string_lossy();
         endings.iter().any(|ending| stem.ends_with(ending))
     };
-    disk::list(&default_dir(home, project)).into_iter().filter(is_its).collect()
+    disk::list(&default_dir(home, project))
+        .into_iter()
+        .filter(is_its)
+        .collect()
 }
 
 /// Writes `chronicle.md` from the entries whose files are still there.
 fn write_chronicle(dir: &Path, mut manifest: Manifest) -> Result<()> {
     manifest.retain(|name, _| dir.join(name).exists());
     disk::save_json(&dir.join(MANIFEST_FILE), &manifest)?;
-    let mut entries: Vec<_> =
-        manifest.values().map(|(_, started, entry)| (started, entry.as_str())).collect();
+    let mut entries: Vec<_> = manifest
+        .values()
+        .map(|(_, started, entry)| (started, entry.as_str()))
+        .collect();
     entries.sort_unstable();
     let entries: String = entries.into_iter().map(|(_, entry)| entry).collect();
-    let text =
-        format!("# Chronicle\n\nEach export rewrites this file.\n\n{}", escape_controls(&entries, "\n\t"));
+    let text = format!(
+        "# Chronicle\n\nEach export rewrites this file.\n\n{}",
+        escape_controls(&entries, "\n\t")
+    );
     if disk::read_text(&dir.join(CHRONICLE_FILE))?.as_ref() != Some(&text) {
         disk::write_private(&dir.join(CHRONICLE_FILE), text.as_bytes())?;
     }
@@ -194,11 +247,20 @@ fn write_chronicle(dir: &Path, mut manifest: Manifest) -> Result<()> {
 /// Takes the sessions whose files were removed out of `chronicle.md`.
 pub(super) fn prune(dir: &Path) -> Result<()> {
     let manifest = dir.join(MANIFEST_FILE);
-    if manifest.exists() { write_chronicle(dir, disk::load_json(&manifest)?) } else { Ok(()) }
+    if manifest.exists() {
+        write_chronicle(dir, disk::load_json(&manifest)?)
+    } else {
+        Ok(())
+    }
 }
 
 /// Writes the sessions that changed since the last export to `dir`, and `chronicle.md`. Returns the former.
-pub fn project(home: &Home, sessions: &[Session], style: Style, dir: &Path) -> Result<Vec<PathBuf>> {
+pub fn project(
+    home: &Home,
+    sessions: &[Session],
+    style: Style,
+    dir: &Path,
+) -> Result<Vec<PathBuf>> {
     let (manifest, chronicle) = (dir.join(MANIFEST_FILE), dir.join(CHRONICLE_FILE));
     anyhow::ensure!(
         !chronicle.exists() || manifest.exists(),
@@ -207,8 +269,11 @@ pub fn project(home: &Home, sessions: &[Session], style: Style, dir: &Path) -> R
     );
     let mut manifest: Manifest = disk::load_json(&manifest).unwrap_or_default();
     let key = |session: &Session| {
-        let sizes: Vec<_> =
-            session.transcripts.iter().map(|path| path.metadata().ok().map(|meta| meta.len())).collect();
+        let sizes: Vec<_> = session
+            .transcripts
+            .iter()
+            .map(|path| path.metadata().ok().map(|meta| meta.len()))
+            .collect();
         fingerprint(&(session, sizes, style))
     };
     let mut due = Vec::new();
@@ -223,12 +288,17 @@ pub fn project(home: &Home, sessions: &[Session], style: Style, dir: &Path) -> R
         other_formats.for_each(|(_, (_, _, entry))| entry.clear());
         let entry = (!session.facts.is_subagent)
             .then(|| format!("## {}[Transcript]({name})\n\n", heading(home, session)));
-        manifest.insert(name, (key, session.facts.started, entry.unwrap_or_default()));
+        manifest.insert(
+            name,
+            (key, session.facts.started, entry.unwrap_or_default()),
+        );
         due.push(session);
     }
-    let written = parallel::map(&due, parallel::cores(), |session| style.save(home, session, dir))
-        .into_iter()
-        .collect::<Result<_>>()?;
+    let written = parallel::map(&due, parallel::cores(), |session| {
+        style.save(home, session, dir)
+    })
+    .into_iter()
+    .collect::<Result<_>>()?;
     write_chronicle(dir, manifest).map(|()| written)
 }
 

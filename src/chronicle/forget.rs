@@ -44,14 +44,21 @@ impl Forgotten {
 
     pub fn covers_file(&self, session: &Session, file: &str) -> bool {
         let is_it = |(project, path): &(PathBuf, RepoPath)| {
-            *project == session.place.project && RepoPath::from(session.relative(file).as_str()).is_in(path)
+            *project == session.place.project
+                && RepoPath::from(session.relative(file).as_str()).is_in(path)
         };
         self.files.iter().any(is_it)
     }
 
     pub fn covers(&self, session: &Session) -> bool {
-        let parent = session.facts.parent.iter().filter(|_| session.facts.is_subagent);
-        parent.chain([&session.id().id]).any(|id| self.sessions.contains(id))
+        let parent = session
+            .facts
+            .parent
+            .iter()
+            .filter(|_| session.facts.is_subagent);
+        parent
+            .chain([&session.id().id])
+            .any(|id| self.sessions.contains(id))
             || self
                 .projects
                 .get(&session.place.project)
@@ -62,11 +69,21 @@ impl Forgotten {
 fn versions_in(record: &Record) -> Vec<(&RepoPath, VersionId)> {
     let (path, contents) = match &record.body {
         Body::Edit(edit) => (&edit.path, [edit.before, edit.after]),
-        Body::Staged { path, content, dropped, .. } => (path, [*content, *dropped]),
+        Body::Staged {
+            path,
+            content,
+            dropped,
+            ..
+        } => (path, [*content, *dropped]),
         Body::Uncommitted { path, content, .. } => (path, [*content, None]),
         _ => return Vec::new(),
     };
-    contents.iter().flatten().filter_map(Content::version).map(|version| (path, version)).collect()
+    contents
+        .iter()
+        .flatten()
+        .filter_map(Content::version)
+        .map(|version| (path, version))
+        .collect()
 }
 
 fn remove_derived<'a>(
@@ -82,16 +99,25 @@ fn remove_derived<'a>(
     let sessions = Vec::from_iter(sessions);
     paths.extend(sessions.iter().map(|session| summary::path(home, session)));
     paths.extend(export::saved(home, project, &sessions));
-    paths.iter().try_for_each(|path| disk::if_present(fs::remove_file(path)).map(drop))?;
+    paths
+        .iter()
+        .try_for_each(|path| disk::if_present(fs::remove_file(path)).map(drop))?;
     export::prune(&export::default_dir(home, project))
 }
 
 /// Removes a session with its subagents, and the versions that only it made. `indexed` are the project's sessions.
 pub fn session(project: &Project, id: &SessionId, indexed: &[Session]) -> Result<usize> {
-    let forgotten = Forgotten::add(&project.home, |forgotten| forgotten.sessions.insert(id.id.clone()))?;
-    let gone = indexed.iter().filter(|session| forgotten.covers(session)).map(Session::id).chain([id]);
-    let noted =
-        disk::load_json::<summary::Stored>(&summary::path(&project.home, id)).unwrap_or_default().noted;
+    let forgotten = Forgotten::add(&project.home, |forgotten| {
+        forgotten.sessions.insert(id.id.clone())
+    })?;
+    let gone = indexed
+        .iter()
+        .filter(|session| forgotten.covers(session))
+        .map(Session::id)
+        .chain([id]);
+    let noted = disk::load_json::<summary::Stored>(&summary::path(&project.home, id))
+        .unwrap_or_default()
+        .noted;
     remove_derived(&project.home, &project.worktree.project_root, gone)?;
     if !project.ledger.exists() {
         return Ok(0);
@@ -99,7 +125,9 @@ pub fn session(project: &Project, id: &SessionId, indexed: &[Session]) -> Result
     let (mut made, mut needed) = (Vec::new(), std::collections::HashSet::new());
     let mut worktrees = BTreeSet::from([project.worktree.id.clone()]);
     project.ledger.rewrite(|line| {
-        let Some(record) = line.record() else { return Rewrite::Keep };
+        let Some(record) = line.record() else {
+            return Rewrite::Keep;
+        };
         let is_its = record.actor.session == *id;
         let disowned = || {
             Rewrite::Replace(Box::new(Record::new(
@@ -113,7 +141,9 @@ pub fn session(project: &Project, id: &SessionId, indexed: &[Session]) -> Result
                 made.extend(edit.after.and_then(|content| content.version()));
                 worktrees.insert(edit.worktree.clone());
             }
-            _ if !is_its => needed.extend(versions_in(record).into_iter().map(|(_, version)| version)),
+            _ if !is_its => {
+                needed.extend(versions_in(record).into_iter().map(|(_, version)| version))
+            }
             _ => {}
         }
         match record.body {
@@ -136,17 +166,22 @@ pub fn session(project: &Project, id: &SessionId, indexed: &[Session]) -> Result
             {
                 disowned()
             }
-            Body::Note { ref note } if note.model_written && noted.contains(&note.text) => Rewrite::Drop,
+            Body::Note { ref note } if note.model_written && noted.contains(&note.text) => {
+                Rewrite::Drop
+            }
             _ if is_its => Rewrite::Drop,
             _ => Rewrite::Keep,
         }
     })?;
     // Uncommitted work that is still in a worktree keeps its protection.
     let files: crate::ledger::views::Files = project.ledger.read()?.view(&());
-    let uncommitted = worktrees.iter().flat_map(|worktree| files.all_uncommitted(worktree));
+    let uncommitted = worktrees
+        .iter()
+        .flat_map(|worktree| files.all_uncommitted(worktree));
     needed.extend(uncommitted.filter_map(|(_, file)| file.content?.version()));
     made.retain(|version| needed.insert(*version) && project.versions.has(*version));
-    made.iter().try_for_each(|version| project.versions.remove(*version))?;
+    made.iter()
+        .try_for_each(|version| project.versions.remove(*version))?;
     Ok(made.len())
 }
 
@@ -154,7 +189,9 @@ pub fn project(project: &Project, indexed: &[Session]) -> Result<usize> {
     let (home, root) = (&project.home, &project.worktree.project_root);
     Forgotten::add(home, |forgotten| {
         // Once its directory is gone, a session may no longer be placed in this project.
-        forgotten.sessions.extend(indexed.iter().map(|session| session.id().id.clone()));
+        forgotten
+            .sessions
+            .extend(indexed.iter().map(|session| session.id().id.clone()));
         forgotten.projects.insert(root.clone(), Timestamp::now())
     })?;
     remove_derived(home, root, indexed.iter().map(Session::id))?;
@@ -172,19 +209,34 @@ pub fn file(project: &Project, path: &RepoPath, indexed: &[Session]) -> Result<u
         |line| matches!(line.kind(), "edit" | "staged" | "uncommitted"),
         |record| {
             versions.extend(
-                versions_in(record).into_iter().filter(|(of, _)| of.is_in(path)).map(|(_, version)| version),
+                versions_in(record)
+                    .into_iter()
+                    .filter(|(of, _)| of.is_in(path))
+                    .map(|(_, version)| version),
             );
             true
         },
     )?;
-    let is_indexed =
-        indexed.iter().flat_map(Session::files).any(|file| RepoPath::from(file.as_str()).is_in(path));
-    anyhow::ensure!(is_indexed || !versions.is_empty(), "nothing is stored of {path}");
+    let is_indexed = indexed
+        .iter()
+        .flat_map(Session::files)
+        .any(|file| RepoPath::from(file.as_str()).is_in(path));
+    anyhow::ensure!(
+        is_indexed || !versions.is_empty(),
+        "nothing is stored of {path}"
+    );
     Forgotten::add(&project.home, |forgotten| {
-        forgotten.files.insert((project.worktree.project_root.clone(), path.clone()))
+        forgotten
+            .files
+            .insert((project.worktree.project_root.clone(), path.clone()))
     })?;
-    let stored = versions.iter().filter(|version| project.versions.has(**version)).count();
-    versions.into_iter().try_for_each(|version| project.versions.forget(version))?;
+    let stored = versions
+        .iter()
+        .filter(|version| project.versions.has(**version))
+        .count();
+    versions
+        .into_iter()
+        .try_for_each(|version| project.versions.forget(version))?;
     forget_scans(project.ledger.dir())?;
     Ok(stored)
 }

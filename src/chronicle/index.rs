@@ -49,8 +49,13 @@ fn database(home: &Home) -> PathBuf {
 }
 
 fn is_damage(error: &anyhow::Error) -> bool {
-    let code = error.downcast_ref::<rusqlite::Error>().and_then(rusqlite::Error::sqlite_error_code);
-    matches!(code, Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase))
+    let code = error
+        .downcast_ref::<rusqlite::Error>()
+        .and_then(rusqlite::Error::sqlite_error_code);
+    matches!(
+        code,
+        Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase)
+    )
 }
 
 fn connect(path: &Path, flags: OpenFlags) -> Result<Connection> {
@@ -62,7 +67,9 @@ fn connect(path: &Path, flags: OpenFlags) -> Result<Connection> {
 impl Chronicle {
     /// Brings the index up to date, after any other run. `progress` is given bytes read and bytes to read.
     pub fn open(home: &Home, progress: &dyn Fn(u64, u64)) -> Result<Self> {
-        let Ok(lock) = disk::open_to_append(&dir(home).join("lock")) else { return Self::as_it_is(home) };
+        let Ok(lock) = disk::open_to_append(&dir(home).join("lock")) else {
+            return Self::as_it_is(home);
+        };
         while !try_lock(&lock, Lock::Exclusive)? {
             progress(0, 0);
             std::thread::sleep(Duration::from_millis(20));
@@ -110,7 +117,12 @@ impl Chronicle {
             db.execute_batch(&format!("PRAGMA page_size = 16384; BEGIN; {SCHEMA} COMMIT"))?;
         }
         let began = std::time::SystemTime::now();
-        let mut chronicle = Self { db, home: home.clone(), stale_since: None, problems: Vec::new() };
+        let mut chronicle = Self {
+            db,
+            home: home.clone(),
+            stale_since: None,
+            problems: Vec::new(),
+        };
         chronicle.problems = refresh::run(&chronicle, progress)
             .with_context(|| format!("cannot update {}", friendly(&path)))?;
         lock.set_modified(began)?;
@@ -126,7 +138,12 @@ impl Chronicle {
             .filter(|_| database(home).exists());
         let refreshed = refreshed.context("there is no index yet, and none can be written from here; run `hookledger sessions` once outside the sandbox")?;
         let db = connect(&database(home), OpenFlags::SQLITE_OPEN_READ_ONLY)?;
-        Ok(Self { db, home: home.clone(), stale_since: Some(refreshed.into()), problems: Vec::new() })
+        Ok(Self {
+            db,
+            home: home.clone(),
+            stale_since: Some(refreshed.into()),
+            problems: Vec::new(),
+        })
     }
 
     /// Each indexed file's row, with what it says of its session.
@@ -135,10 +152,14 @@ impl Chronicle {
         condition: &str,
         parameters: impl rusqlite::Params,
     ) -> Result<Vec<(i64, Session)>> {
-        let mut statement =
-            self.db.prepare_cached(&format!("SELECT id, digest FROM files WHERE {condition}"))?;
+        let mut statement = self
+            .db
+            .prepare_cached(&format!("SELECT id, digest FROM files WHERE {condition}"))?;
         let rows = statement.query_and_then(parameters, |row| {
-            Ok((row.get(0)?, postcard::from_bytes(row.get_ref(1)?.as_blob()?)?))
+            Ok((
+                row.get(0)?,
+                postcard::from_bytes(row.get_ref(1)?.as_blob()?)?,
+            ))
         })?;
         rows.collect()
     }
@@ -146,7 +167,9 @@ impl Chronicle {
     /// The sessions of a project, or of all, the latest first.
     pub fn sessions(&self, project: Option<&Path>) -> Result<Vec<Session>> {
         let digests = match project {
-            Some(project) => self.digests("project = ? AND NOT hidden", [project.to_string_lossy()])?,
+            Some(project) => {
+                self.digests("project = ? AND NOT hidden", [project.to_string_lossy()])?
+            }
             None => self.digests("NOT hidden", [])?,
         };
         // Merged in place, since there may be tens of thousands.
@@ -155,7 +178,9 @@ impl Chronicle {
             (one.id(), &one.transcripts).cmp(&(other.id(), &other.transcripts))
         });
         sessions.dedup_by(|next, kept| {
-            (next.id() == kept.id()).then(|| kept.merge(std::mem::take(next))).is_some()
+            (next.id() == kept.id())
+                .then(|| kept.merge(std::mem::take(next)))
+                .is_some()
         });
         let settings = Settings::of_user(&self.home);
         let is_shown = |session: &Session| {
@@ -174,7 +199,12 @@ impl Chronicle {
         let mut states = HashMap::new();
         for session in sessions {
             let project = &session.place.project;
-            let read = || Some(self.home.ledger(project)).filter(|ledger| ledger.exists())?.read().ok();
+            let read = || {
+                Some(self.home.ledger(project))
+                    .filter(|ledger| ledger.exists())?
+                    .read()
+                    .ok()
+            };
             let state = states.entry(project.clone()).or_insert_with(read).as_ref();
             session.other_name = state
                 .map(|state| state.view::<views::Session>(session.id()).name)
@@ -186,8 +216,13 @@ impl Chronicle {
     pub fn find(&self, project: Option<&Path>, typed: Option<&str>) -> Result<Session> {
         let text = typed.unwrap_or("1");
         // Codex's ids begin with a zero.
-        let position = text.parse::<usize>().ok().filter(|_| text.len() < 4 && !text.starts_with('0'));
-        let Some(position) = position else { return self.find_named(project, text) };
+        let position = text
+            .parse::<usize>()
+            .ok()
+            .filter(|_| text.len() < 4 && !text.starts_with('0'));
+        let Some(position) = position else {
+            return self.find_named(project, text);
+        };
         let mut sessions = self.sessions(project)?;
         sessions.sort_by_key(|session| session.facts.is_subagent);
         match sessions.into_iter().nth(position.wrapping_sub(1)) {
@@ -207,7 +242,9 @@ impl Chronicle {
         let mut sessions = self.sessions(project)?;
         self.name(&mut sessions);
         let is_exact = |session: &Session| {
-            [session.name(), session.label(), session.id().id.clone()].iter().any(|name| name == typed)
+            [session.name(), session.label(), session.id().id.clone()]
+                .iter()
+                .any(|name| name == typed)
         };
         let has_exact = sessions.iter().any(is_exact);
         sessions.retain(|session| {
@@ -221,10 +258,16 @@ impl Chronicle {
         match (sessions.pop(), sessions.last()) {
             (Some(session), None) => Ok(session),
             (Some(one), Some(other)) => {
-                bail!("{typed_text} fits several sessions, such as {} and {}", one.id().id, other.id().id)
+                bail!(
+                    "{typed_text} fits several sessions, such as {} and {}",
+                    one.id().id,
+                    other.id().id
+                )
             }
             (None, _) if project.is_some() => self.find_named(None, typed),
-            (None, _) => bail!("there is no session {typed_text}; `hookledger sessions` lists them"),
+            (None, _) => {
+                bail!("there is no session {typed_text}; `hookledger sessions` lists them")
+            }
         }
     }
 }

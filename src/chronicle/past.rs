@@ -12,11 +12,16 @@ const MAX_SESSIONS: usize = 12;
 const MAX_FILES: usize = 50;
 
 fn path(home: &Home, project: &Path) -> PathBuf {
-    index::dir(home).join(format!("past/{:016x}", fingerprint(&project.to_string_lossy())))
+    index::dir(home).join(format!(
+        "past/{:016x}",
+        fingerprint(&project.to_string_lossy())
+    ))
 }
 
 pub(super) fn save(home: &Home, project: &Path, sessions: &[Session]) -> Result<()> {
-    let told = sessions.iter().filter(|session| !session.facts.is_subagent && session.facts.prompts > 0);
+    let told = sessions
+        .iter()
+        .filter(|session| !session.facts.is_subagent && session.facts.prompts > 0);
     let mut latest: Vec<Session> = told.take(MAX_SESSIONS).cloned().collect();
     for files in latest.iter_mut().map(|session| &mut session.facts.files) {
         *files = std::mem::take(files).into_iter().take(MAX_FILES).collect();
@@ -26,5 +31,8 @@ pub(super) fn save(home: &Home, project: &Path, sessions: &[Session]) -> Result<
 
 /// The latest first.
 pub fn load(home: &Home, project: &Path) -> Vec<Session> {
-    disk::load_cache(&path(home, project)).ok().flatten().unwrap_or_default()
+    disk::load_cache(&path(home, project))
+        .ok()
+        .flatten()
+        .unwrap_or_default()
 }

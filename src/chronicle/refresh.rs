@@ -55,7 +55,11 @@ struct Exclusions {
 
 impl Exclusions {
     fn hide(&self, session: &Session) -> bool {
-        let dirs = [&session.place.project, &session.place.worktree, Path::new(&session.facts.cwd)];
+        let dirs = [
+            &session.place.project,
+            &session.place.worktree,
+            Path::new(&session.facts.cwd),
+        ];
         self.forgotten.covers(session) || dirs.iter().any(|dir| self.settings.skips(dir))
     }
 }
@@ -83,7 +87,11 @@ fn read<'a>(
 ) -> Result<()> {
     let path = Path::new(&source.path);
     let send = |batch: Batch<'a>| {
-        out.send(Batch { path: &source.path, ..batch }).map_err(|_| anyhow::anyhow!("stopped"))
+        out.send(Batch {
+            path: &source.path,
+            ..batch
+        })
+        .map_err(|_| anyhow::anyhow!("stopped"))
     };
     let Some(host) = source.host else {
         let (session, item) = summary::for_index(path)?;
@@ -111,10 +119,17 @@ fn read<'a>(
         if place == Place::default() {
             place = Place::of(home, &facts);
         }
-        let session =
-            Session { facts, place: place.clone(), transcripts: vec![path.into()], ..Session::default() };
+        let session = Session {
+            facts,
+            place: place.clone(),
+            transcripts: vec![path.into()],
+            ..Session::default()
+        };
         let hidden = exclusions.hide(&session);
-        let changes = items.iter_mut().chain(&mut waiting).filter(|item| item.kind == ItemKind::Change);
+        let changes = items
+            .iter_mut()
+            .chain(&mut waiting)
+            .filter(|item| item.kind == ItemKind::Change);
         changes
             .filter(|item| exclusions.forgotten.covers_file(&session, &item.text))
             .for_each(|item| item.output.clear());
@@ -138,29 +153,46 @@ fn read<'a>(
 fn clear(db: &Connection, file: i64, all: bool) -> Result<()> {
     let mut removal =
         db.prepare_cached("DELETE FROM items WHERE file = ? AND unsettled >= ? RETURNING id")?;
-    let removed: Vec<i64> =
-        removal.query_map(params![file, !all], |row| row.get(0))?.collect::<Result<_, _>>()?;
+    let removed: Vec<i64> = removal
+        .query_map(params![file, !all], |row| row.get(0))?
+        .collect::<Result<_, _>>()?;
     removed.iter().try_for_each(|id| {
-        Ok(db.prepare_cached("DELETE FROM words WHERE rowid = ?")?.execute([id]).map(drop)?)
+        Ok(db
+            .prepare_cached("DELETE FROM words WHERE rowid = ?")?
+            .execute([id])
+            .map(drop)?)
     })
 }
 
 fn remove(db: &Connection, file: i64) -> Result<()> {
     clear(db, file, true)?;
-    Ok(db.execute("DELETE FROM files WHERE id = ?", [file]).map(drop)?)
+    Ok(db
+        .execute("DELETE FROM files WHERE id = ?", [file])
+        .map(drop)?)
 }
 
 fn store(db: &Connection, mut batch: Batch<'_>) -> Result<()> {
     if batch.hidden {
         let facts = &mut batch.session.facts;
-        (facts.title, facts.files, batch.session.gist, batch.resume, batch.rows) = Default::default();
+        (
+            facts.title,
+            facts.files,
+            batch.session.gist,
+            batch.resume,
+            batch.rows,
+        ) = Default::default();
     }
     let known = db
         .prepare_cached("SELECT id FROM files WHERE path = ?")?
         .query_row([batch.path], |row| row.get::<_, i64>(0))
         .optional()?;
-    known.map_or(Ok(()), |file| clear(db, file, batch.starts_over || batch.hidden))?;
-    let (project, digest) = (&batch.session.place.project, postcard::to_stdvec(&batch.session)?);
+    known.map_or(Ok(()), |file| {
+        clear(db, file, batch.starts_over || batch.hidden)
+    })?;
+    let (project, digest) = (
+        &batch.session.place.project,
+        postcard::to_stdvec(&batch.session)?,
+    );
     let values = params![
         known,
         batch.path,
@@ -170,19 +202,35 @@ fn store(db: &Connection, mut batch: Batch<'_>) -> Result<()> {
         digest,
         batch.resume
     ];
-    let file = db.prepare_cached("REPLACE INTO files VALUES (?, ?, ?, ?, ?, ?, ?)")?.insert(values)?;
+    let file = db
+        .prepare_cached("REPLACE INTO files VALUES (?, ?, ?, ?, ?, ?, ?)")?
+        .insert(values)?;
     let scopes = [scope_of(project), scope_of(project) + " talk"];
     let mut items = db.prepare_cached("INSERT INTO items VALUES (NULL, ?, ?, ?, ?, ?)")?;
     let mut words = db.prepare_cached("INSERT INTO words (rowid, text, scope) VALUES (?, ?, ?)")?;
     for row in &batch.rows {
-        let id = items.insert(params![file, row.unsettled, row.kind.as_str(), row.at, row.text])?;
-        words.execute(params![id, excerpt::spaced(&row.text), scopes[usize::from(row.kind.is_talk())]])?;
+        let id = items.insert(params![
+            file,
+            row.unsettled,
+            row.kind.as_str(),
+            row.at,
+            row.text
+        ])?;
+        words.execute(params![
+            id,
+            excerpt::spaced(&row.text),
+            scopes[usize::from(row.kind.is_talk())]
+        ])?;
     }
     Ok(())
 }
 
 fn meta(db: &Connection, key: &str) -> Result<Option<Vec<u8>>> {
-    Ok(db.query_row("SELECT value FROM meta WHERE key = ?", [key], |row| row.get(0)).optional()?)
+    Ok(db
+        .query_row("SELECT value FROM meta WHERE key = ?", [key], |row| {
+            row.get(0)
+        })
+        .optional()?)
 }
 
 /// Whether the value is new.
@@ -194,11 +242,16 @@ fn set_meta(db: &Connection, key: &str, value: &impl serde::Serialize) -> Result
 
 /// Also those of earlier runs: Codex does not pass `CODEX_HOME` to its MCP servers.
 fn all_roots(chronicle: &Chronicle) -> Result<Vec<Root>> {
-    let earlier: Vec<Root> =
-        meta(&chronicle.db, "roots")?.and_then(|bytes| postcard::from_bytes(&bytes).ok()).unwrap_or_default();
-    let all = earlier.into_iter().filter(|(host, _)| host.is_some()).chain(sources::roots(&chronicle.home));
-    let roots: BTreeSet<Root> =
-        all.filter_map(|(host, dir)| Some((host, dir.canonicalize().ok()?))).collect();
+    let earlier: Vec<Root> = meta(&chronicle.db, "roots")?
+        .and_then(|bytes| postcard::from_bytes(&bytes).ok())
+        .unwrap_or_default();
+    let all = earlier
+        .into_iter()
+        .filter(|(host, _)| host.is_some())
+        .chain(sources::roots(&chronicle.home));
+    let roots: BTreeSet<Root> = all
+        .filter_map(|(host, dir)| Some((host, dir.canonicalize().ok()?)))
+        .collect();
     let roots = Vec::from_iter(roots);
     set_meta(&chronicle.db, "roots", &roots).map(|_| roots)
 }
@@ -209,14 +262,20 @@ fn apply_exclusions(chronicle: &Chronicle, exclusions: &Exclusions) -> Result<BT
     if !set_meta(
         db,
         "exclusions",
-        &fingerprint(&(&exclusions.settings.user.skip_projects, &exclusions.forgotten)),
+        &fingerprint(&(
+            &exclusions.settings.user.skip_projects,
+            &exclusions.forgotten,
+        )),
     )? {
         return Ok(projects);
     }
     for hidden in [false, true] {
         for (file, session) in chronicle.digests("hidden = ?", [hidden])? {
-            let has_forgotten_file =
-                session.facts.files.iter().any(|path| exclusions.forgotten.covers_file(&session, path));
+            let has_forgotten_file = session
+                .facts
+                .files
+                .iter()
+                .any(|path| exclusions.forgotten.covers_file(&session, path));
             if exclusions.hide(&session) != hidden || has_forgotten_file {
                 remove(db, file)?;
                 projects.insert(session.place.project);
@@ -239,13 +298,21 @@ fn stamps(db: &Connection) -> rusqlite::Result<HashMap<String, (i64, i64)>> {
 /// Returns what could not be read.
 pub(super) fn run(chronicle: &Chronicle, progress: &dyn Fn(u64, u64)) -> Result<Vec<String>> {
     let (db, home) = (&chronicle.db, &chronicle.home);
-    let exclusions = Exclusions { settings: Settings::of_user(home), forgotten: Forgotten::load(home)? };
+    let exclusions = Exclusions {
+        settings: Settings::of_user(home),
+        forgotten: Forgotten::load(home)?,
+    };
     db.execute_batch("BEGIN")?;
     let mut projects = apply_exclusions(chronicle, &exclusions)?;
     let roots = all_roots(chronicle)?;
     let (known, found) = std::thread::scope(|scope| {
         let finding = scope.spawn(|| sources::find(&roots));
-        (stamps(db), finding.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+        (
+            stamps(db),
+            finding
+                .join()
+                .unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
+        )
     });
     let (mut known, mut work) = (known?, Vec::<(Source, Option<Resume>)>::new());
     for source in found {
@@ -253,31 +320,47 @@ pub(super) fn run(chronicle: &Chronicle, progress: &dyn Fn(u64, u64)) -> Result<
             Some((_, stamp)) if stamp == source.stamp => {}
             Some((file, _)) => {
                 let saved: Vec<u8> =
-                    db.query_row("SELECT resume FROM files WHERE id = ?", [file], |row| row.get(0))?;
+                    db.query_row("SELECT resume FROM files WHERE id = ?", [file], |row| {
+                        row.get(0)
+                    })?;
                 work.push((source, postcard::from_bytes(&saved).ok()));
             }
             None => work.push((source, None)),
         }
     }
     // The oldest first, so that later rows are later in time.
-    work.sort_by(|(one, _), (other, _)| (one.modified, &one.path).cmp(&(other.modified, &other.path)));
+    work.sort_by(|(one, _), (other, _)| {
+        (one.modified, &one.path).cmp(&(other.modified, &other.path))
+    });
     for (file, _) in known.into_values() {
         projects.extend(
-            chronicle.digests("id = ?", [file])?.into_iter().map(|(_, session)| session.place.project),
+            chronicle
+                .digests("id = ?", [file])?
+                .into_iter()
+                .map(|(_, session)| session.place.project),
         );
         remove(db, file)?;
     }
     let unread = |(source, resume): &(Source, Option<Resume>)| {
-        source.size.saturating_sub(resume.as_deref().map_or(0, |(reader, _)| reader.offset))
+        source
+            .size
+            .saturating_sub(resume.as_deref().map_or(0, |(reader, _)| reader.offset))
     };
     let total = work.iter().map(unread).sum();
     let problems = std::thread::scope(|scope| -> Result<Vec<String>> {
         let ((out, batches), work, exclusions) = (sync_channel(8), &work, &exclusions);
         let readers = scope.spawn(move || {
-            parallel::map(work, parallel::cores().min(MAX_READERS), |(source, resume)| {
-                let error = read(home, exclusions, source, resume.as_ref(), &out).err()?;
-                Some(format!("cannot read {}: {error:#}", friendly(Path::new(&source.path))))
-            })
+            parallel::map(
+                work,
+                parallel::cores().min(MAX_READERS),
+                |(source, resume)| {
+                    let error = read(home, exclusions, source, resume.as_ref(), &out).err()?;
+                    Some(format!(
+                        "cannot read {}: {error:#}",
+                        friendly(Path::new(&source.path))
+                    ))
+                },
+            )
         });
         let (mut done, mut committed) = (0, 0);
         for batch in batches {
@@ -290,9 +373,16 @@ pub(super) fn run(chronicle: &Chronicle, progress: &dyn Fn(u64, u64)) -> Result<
                 committed = done;
             }
         }
-        Ok(readers.join().unwrap_or_default().into_iter().flatten().collect())
+        Ok(readers
+            .join()
+            .unwrap_or_default()
+            .into_iter()
+            .flatten()
+            .collect())
     })?;
-    projects.iter().try_for_each(|project| past::save(home, project, &chronicle.sessions(Some(project))?))?;
+    projects
+        .iter()
+        .try_for_each(|project| past::save(home, project, &chronicle.sessions(Some(project))?))?;
     db.execute_batch("COMMIT")?;
     Ok(problems)
 }

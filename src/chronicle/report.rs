@@ -20,12 +20,20 @@ const MAX_EVENTS: usize = 200;
 
 /// Each session with its place on a time axis from which the idle stretches are cut out.
 fn timeline(sessions: &[Session]) -> Vec<Value> {
-    let span = |session: &Session| (session.facts.started.unwrap_or_default(), session.last_active());
-    let mut moments: Vec<Timestamp> =
-        sessions.iter().flat_map(|session| <[_; 2]>::from(span(session))).collect();
+    let span = |session: &Session| {
+        (
+            session.facts.started.unwrap_or_default(),
+            session.last_active(),
+        )
+    };
+    let mut moments: Vec<Timestamp> = sessions
+        .iter()
+        .flat_map(|session| <[_; 2]>::from(span(session)))
+        .collect();
     moments.sort();
     let place = |at: Timestamp| {
-        100.0 * moments.partition_point(|moment| *moment < at) as f64 / (moments.len() - 1).max(1) as f64
+        100.0 * moments.partition_point(|moment| *moment < at) as f64
+            / (moments.len() - 1).max(1) as f64
     };
     let row = |session: &Session| {
         let (start, end) = span(session);
@@ -36,7 +44,12 @@ fn timeline(sessions: &[Session]) -> Vec<Value> {
                 && other.id() != session.id()
                 && other.place.project == session.place.project
         };
-        let overlaps: Vec<String> = sessions.iter().filter(meets).take(6).map(Session::label).collect();
+        let overlaps: Vec<String> = sessions
+            .iter()
+            .filter(meets)
+            .take(6)
+            .map(Session::label)
+            .collect();
         json!({
             "label": session.label(), "host": session.id().host, "title": session.facts.title, "date": session.date(),
             "length": rough(end.since(start)), "prompts": session.facts.prompts, "tokens": session.facts.tokens,
@@ -55,16 +68,21 @@ fn event(record: &Record) -> Option<(&'static str, &'static str, &str)> {
         Body::Finding(finding) if matches!(finding.verdict, Verdict::Refused | Verdict::Denied) => {
             Some(("refusals", "refused", &finding.text))
         }
-        Body::Command(call) => {
-            Some(call.command.as_str()).filter(is_restore).map(|command| ("restores", "restored", command))
-        }
+        Body::Command(call) => Some(call.command.as_str())
+            .filter(is_restore)
+            .map(|command| ("restores", "restored", command)),
         _ => None,
     }
 }
 
 fn events(home: &Home, projects: &BTreeSet<&Path>) -> Result<BTreeMap<&'static str, Vec<Value>>> {
-    let mut sections = BTreeMap::from(["checks", "refusals", "restores"].map(|name| (name, Vec::new())));
-    for ledger in projects.iter().map(|project| home.ledger(project)).filter(|ledger| ledger.exists()) {
+    let mut sections =
+        BTreeMap::from(["checks", "refusals", "restores"].map(|name| (name, Vec::new())));
+    for ledger in projects
+        .iter()
+        .map(|project| home.ledger(project))
+        .filter(|ledger| ledger.exists())
+    {
         let state = ledger.read()?;
         state.search_backwards(
             |line| matches!(line.kind(), "check" | "finding") || (line.kind() == "command" && line.may_mention("hookledger restore")),
@@ -86,14 +104,26 @@ fn events(home: &Home, projects: &BTreeSet<&Path>) -> Result<BTreeMap<&'static s
 pub fn render(home: &Home, project: Option<&Path>, sessions: &[Session]) -> Result<String> {
     let mut counts: BTreeMap<String, usize> = BTreeMap::new();
     for session in sessions {
-        let prefix = if project.is_some() { String::new() } else { friendly(&session.place.project) + "/" };
-        session.files().into_iter().for_each(|file| *counts.entry(prefix.clone() + &file).or_default() += 1);
+        let prefix = if project.is_some() {
+            String::new()
+        } else {
+            friendly(&session.place.project) + "/"
+        };
+        session
+            .files()
+            .into_iter()
+            .for_each(|file| *counts.entry(prefix.clone() + &file).or_default() += 1);
     }
     let mut files = Vec::from_iter(counts);
     files.sort_by_key(|(_, count)| std::cmp::Reverse(*count));
-    let projects = sessions.iter().map(|session| session.place.project.as_path()).chain(project).collect();
-    let story =
-        project.map(|project| disk::load_json::<Story>(&summary::story_path(home, project))).transpose()?;
+    let projects = sessions
+        .iter()
+        .map(|session| session.place.project.as_path())
+        .chain(project)
+        .collect();
+    let story = project
+        .map(|project| disk::load_json::<Story>(&summary::story_path(home, project)))
+        .transpose()?;
     let context = json!({
         "title": project.map_or("All projects".into(), friendly),
         "made": Timestamp::now().local("%Y-%m-%d %H:%M"),

@@ -29,13 +29,21 @@ impl Place {
         let recorded = || {
             let knows = |state: &State| state.view::<views::Session>(&facts.session).is_known();
             home.session_root(&facts.session)?;
-            let state = home.ledgers().iter().filter_map(|ledger| ledger.read().ok()).find(knows)?;
+            let state = home
+                .ledgers()
+                .iter()
+                .filter_map(|ledger| ledger.read().ok())
+                .find(knows)?;
             let roster: views::Roster = state.view(&());
-            let mut roots =
-                roster.recent().map(|other| state.view::<views::Session>(other.session()).worktree);
+            let mut roots = roster
+                .recent()
+                .map(|other| state.view::<views::Session>(other.session()).worktree);
             roots.find_map(|id| Worktree::containing(id.root()).filter(|_| id.root().exists()))
         };
-        let project = (!cwd.exists()).then(recorded).flatten().map(|other| other.project_root);
+        let project = (!cwd.exists())
+            .then(recorded)
+            .flatten()
+            .map(|other| other.project_root);
         Self {
             project: project.unwrap_or_else(|| worktree.project_root.clone()),
             worktree: worktree.root.clone(),
@@ -61,7 +69,10 @@ impl Session {
     }
 
     pub fn name(&self) -> String {
-        self.other_name.clone().or_else(|| names::candidates(self.id()).next()).unwrap_or_default()
+        self.other_name
+            .clone()
+            .or_else(|| names::candidates(self.id()).next())
+            .unwrap_or_default()
     }
 
     pub fn label(&self) -> String {
@@ -73,7 +84,9 @@ impl Session {
     }
 
     pub fn date(&self) -> String {
-        self.facts.started.map_or("undated".into(), |at| at.local("%Y-%m-%d %H:%M"))
+        self.facts
+            .started
+            .map_or("undated".into(), |at| at.local("%Y-%m-%d %H:%M"))
     }
 
     /// From the worktree's root, if it lies below it.
@@ -87,7 +100,11 @@ impl Session {
     }
 
     pub fn files(&self) -> Vec<String> {
-        self.facts.files.iter().map(|path| self.relative(path)).collect()
+        self.facts
+            .files
+            .iter()
+            .map(|path| self.relative(path))
+            .collect()
     }
 
     /// Adds another file of the same session.
@@ -105,20 +122,29 @@ impl Session {
         facts.prompts += more.prompts;
         facts.unreadable_lines += more.unreadable_lines;
         facts.files.extend(more.files);
-        facts.tokens = facts.tokens.into_iter().chain(more.tokens).reduce(u64::saturating_add);
+        facts.tokens = facts
+            .tokens
+            .into_iter()
+            .chain(more.tokens)
+            .reduce(u64::saturating_add);
         self.transcripts.extend(other.transcripts);
-        self.transcripts.sort_by(|one, other| one.file_name().cmp(&other.file_name()));
+        self.transcripts
+            .sort_by(|one, other| one.file_name().cmp(&other.file_name()));
     }
 
     /// Every item, whole and redacted, from the transcripts.
     pub fn read(&self, mut visit: impl FnMut(Item) -> std::io::Result<()>) -> Result<()> {
         self.transcripts.iter().try_for_each(|path| {
             let mut placed = |item: Item| match item.kind {
-                ItemKind::Change => visit(Item { text: self.relative(&item.text), ..item }),
+                ItemKind::Change => visit(Item {
+                    text: self.relative(&item.text),
+                    ..item
+                }),
                 _ => visit(item),
             };
             let read = transcript::read_all(self.id().host, path, &mut placed);
-            read.map(drop).with_context(|| format!("cannot copy from {}", friendly(path)))
+            read.map(drop)
+                .with_context(|| format!("cannot copy from {}", friendly(path)))
         })
     }
 

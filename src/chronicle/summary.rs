@@ -67,10 +67,16 @@ pub struct Story {
 impl Summary {
     pub fn markdown(&self) -> String {
         let choices = |choices: &[Choice]| {
-            choices.iter().map(|choice| format!("{} Reason: {}", choice.what, choice.reason)).collect()
+            choices
+                .iter()
+                .map(|choice| format!("{} Reason: {}", choice.what, choice.reason))
+                .collect()
         };
         let problem = |problem: &Problem| {
-            format!("{} Evidence: {} Fix: {}", problem.what, problem.evidence, problem.fix)
+            format!(
+                "{} Evidence: {} Fix: {}",
+                problem.what, problem.evidence, problem.fix
+            )
         };
         let sections: [(&str, Vec<String>); 5] = [
             ("Decisions", choices(&self.decisions)),
@@ -92,22 +98,51 @@ pub(super) fn dir(home: &Home) -> PathBuf {
 }
 
 pub fn path(home: &Home, session: &SessionId) -> PathBuf {
-    dir(home).join(format!("{}-{:016x}.json", session.host, fingerprint(&session.id)))
+    dir(home).join(format!(
+        "{}-{:016x}.json",
+        session.host,
+        fingerprint(&session.id)
+    ))
 }
 
 pub fn story_path(home: &Home, project: &Path) -> PathBuf {
-    home.dir().join(format!("stories/{:016x}.json", fingerprint(&project.to_string_lossy())))
+    home.dir().join(format!(
+        "stories/{:016x}.json",
+        fingerprint(&project.to_string_lossy())
+    ))
 }
 
 pub fn of(home: &Home, session: &Session) -> Option<Summary> {
-    disk::load_json::<Stored>(&path(home, session.id())).ok()?.summary
+    disk::load_json::<Stored>(&path(home, session.id()))
+        .ok()?
+        .summary
 }
 
 pub(super) fn for_index(path: &Path) -> Result<(Session, Option<Item>)> {
-    let Stored { mut facts, place, summary, .. } = disk::load_json(path)?;
-    let text = summary.as_ref().map(|summary| format!("{}\n{}", summary.title, summary.markdown()));
-    let item = text.map(|text| Item { at: facts.ended, ..Item::new(ItemKind::Summary, &text) });
-    facts.title = summary.as_ref().map_or(facts.title, |summary| one_line(&summary.title, 120));
+    let Stored {
+        mut facts,
+        place,
+        summary,
+        ..
+    } = disk::load_json(path)?;
+    let text = summary
+        .as_ref()
+        .map(|summary| format!("{}\n{}", summary.title, summary.markdown()));
+    let item = text.map(|text| Item {
+        at: facts.ended,
+        ..Item::new(ItemKind::Summary, &text)
+    });
+    facts.title = summary
+        .as_ref()
+        .map_or(facts.title, |summary| one_line(&summary.title, 120));
     let gist = summary.map(|summary| one_line(&summary.what_happened, 300));
-    Ok((Session { facts, place, gist, ..Session::default() }, item))
+    Ok((
+        Session {
+            facts,
+            place,
+            gist,
+            ..Session::default()
+        },
+        item,
+    ))
 }

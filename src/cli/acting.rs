@@ -18,7 +18,10 @@ pub(super) struct Acting {
 /// Adds the way forward to an error that means that the ledger is read-only here.
 pub(super) fn with_sandbox_hint(error: anyhow::Error, tool: &str) -> anyhow::Error {
     let is_denied = |cause: &std::io::Error| {
-        matches!(cause.kind(), ErrorKind::PermissionDenied | ErrorKind::ReadOnlyFilesystem)
+        matches!(
+            cause.kind(),
+            ErrorKind::PermissionDenied | ErrorKind::ReadOnlyFilesystem
+        )
     };
     match error.downcast_ref().is_some_and(is_denied) {
         true => anyhow::anyhow!(
@@ -57,8 +60,19 @@ pub(super) fn act(
         if let Some(waiting) = &waiting {
             json["messages"] = waiting.as_str().into();
         }
-        Ok(([text].into_iter().chain(waiting).collect::<Vec<_>>().join("\n"), json))
+        Ok((
+            [text]
+                .into_iter()
+                .chain(waiting)
+                .collect::<Vec<_>>()
+                .join("\n"),
+            json,
+        ))
     })
     .map_err(|error| with_sandbox_hint(error, tool))?;
-    if invocation.json { console::json(&json) } else { console::say(text) }
+    if invocation.json {
+        console::json(&json)
+    } else {
+        console::say(text)
+    }
 }

@@ -39,17 +39,21 @@ impl Args {
 
     pub(super) fn run(self, invocation: &Invocation) -> Result<()> {
         // The person's other terminal may be in any directory.
-        let mut ledgers =
-            [invocation.writable_project()?.ledger].into_iter().chain(invocation.writable_home().ledgers());
+        let mut ledgers = [invocation.writable_project()?.ledger]
+            .into_iter()
+            .chain(invocation.writable_home().ledgers());
         let found = ledgers.find_map(|ledger| Some((self.find_in(&ledger)?, ledger)));
-        let ((actor, finding), ledger) =
-            found.with_context(|| format!("no refusal has the code {}", one_line(&self.code, 40)))?;
+        let ((actor, finding), ledger) = found
+            .with_context(|| format!("no refusal has the code {}", one_line(&self.code, 40)))?;
         let (mut transaction, now) = (ledger.begin_exclusive()?, Timestamp::now());
         let name = Who::new(&transaction, now).name(&actor);
         transaction.push(Record::new(
             now,
             SessionId::person().into(),
-            Body::Allow { to: actor.clone(), key: finding.key },
+            Body::Allow {
+                to: actor.clone(),
+                key: finding.key,
+            },
         ));
         transaction.commit()?;
         if invocation.json {
@@ -57,7 +61,13 @@ impl Args {
                 &json!({"session": actor.session.id, "rule": finding.rule, "finding": finding.text}),
             );
         }
-        let facts = finding.text.rsplit_once('\n').map_or(&*finding.text, |(facts, _)| facts);
-        console::say(format!("{}\nAllowed. Ask {name} to try again.", escape_controls(facts, "\n")))
+        let facts = finding
+            .text
+            .rsplit_once('\n')
+            .map_or(&*finding.text, |(facts, _)| facts);
+        console::say(format!(
+            "{}\nAllowed. Ask {name} to try again.",
+            escape_controls(facts, "\n")
+        ))
     }
 }

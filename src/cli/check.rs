@@ -30,26 +30,46 @@ pub struct Args {
 }
 
 fn all_files(project: &Project) -> Result<Vec<RepoPath>> {
-    let listing = project
-        .worktree
-        .repository()
-        .map(|repository| repository.git(&["ls-files", "-z", "--cached", "--others", "--exclude-standard"]));
-    let listing = listing.ok_or_else(|| anyhow::anyhow!("outside git, {{files}} needs --changed"))??;
-    Ok(listing.split(|byte| *byte == 0).filter(|name| !name.is_empty()).map(RepoPath::from_bytes).collect())
+    let listing = project.worktree.repository().map(|repository| {
+        repository.git(&[
+            "ls-files",
+            "-z",
+            "--cached",
+            "--others",
+            "--exclude-standard",
+        ])
+    });
+    let listing =
+        listing.ok_or_else(|| anyhow::anyhow!("outside git, {{files}} needs --changed"))??;
+    Ok(listing
+        .split(|byte| *byte == 0)
+        .filter(|name| !name.is_empty())
+        .map(RepoPath::from_bytes)
+        .collect())
 }
 
 impl Args {
     pub(super) fn run(self, invocation: &Invocation) -> Result<()> {
         let project = invocation.project();
         let settings = project.settings();
-        settings.problems.first().map_or(Ok(()), |problem| Err(anyhow::anyhow!("{problem}")))?;
+        settings
+            .problems
+            .first()
+            .map_or(Ok(()), |problem| Err(anyhow::anyhow!("{problem}")))?;
         let records = host::actors_from_env().is_empty()
             && !settings.skips_worktree(&project.worktree)
             && project.ledger.accepts_writes();
-        let project = project.with_access(if records { Access::ReadWrite } else { Access::ReadOnly });
+        let project = project.with_access(if records {
+            Access::ReadWrite
+        } else {
+            Access::ReadOnly
+        });
         let picture = Picture::take(&project)?;
         let changed = picture.files.uncommitted_paths(&project.worktree.id);
-        let (all, began) = (checks::effective(&settings, &project.worktree), Timestamp::now());
+        let (all, began) = (
+            checks::effective(&settings, &project.worktree),
+            Timestamp::now(),
+        );
         let chosen = run::choose(&all, &self.names, self.changed.then_some(&changed))?;
         let files = if self.changed || !chosen.iter().any(|check| run::takes_files(check)) {
             changed
@@ -66,18 +86,33 @@ impl Args {
                 one_line(&check.name, 80),
                 one_line(&redact(&check.run), 200)
             );
-            let _progress = (!invocation.json).then(|| console::spinner(title)).transpose()?;
-            results.push(run::run(&project, check, &files, self.timeout, &interrupted)?);
+            let _progress = (!invocation.json)
+                .then(|| console::spinner(title))
+                .transpose()?;
+            results.push(run::run(
+                &project,
+                check,
+                &files,
+                self.timeout,
+                &interrupted,
+            )?);
         }
         run::record(
             &project,
             began,
-            &chosen.iter().zip(&results).map(|(check, result)| (*check, result.outcome)).collect::<Vec<_>>(),
+            &chosen
+                .iter()
+                .zip(&results)
+                .map(|(check, result)| (*check, result.outcome))
+                .collect::<Vec<_>>(),
         )?;
         results.iter_mut().for_each(|result| {
-            result.output = escape_controls(&redact(&without_colour(&result.output)), "\n\t").into_owned()
+            result.output =
+                escape_controls(&redact(&without_colour(&result.output)), "\n\t").into_owned()
         });
-        let ok = results.iter().all(|result| result.outcome == Outcome::Passed);
+        let ok = results
+            .iter()
+            .all(|result| result.outcome == Outcome::Passed);
         if invocation.json {
             console::json(&json!({"ok": ok, "checks": results}))
         } else {
@@ -101,14 +136,24 @@ fn report(results: &[Finished]) -> Result<()> {
                 result.output
             ))?;
         }
-        let outcome =
-            paint(if result.outcome == Outcome::Passed { GREEN } else { RED }, result.outcome.as_str());
+        let outcome = paint(
+            if result.outcome == Outcome::Passed {
+                GREEN
+            } else {
+                RED
+            },
+            result.outcome.as_str(),
+        );
         summary.row([
             outcome,
             name,
             paint(
                 DIM,
-                format!("{:.1} s{}", result.seconds, if result.timed_out { ", timed out" } else { "" }),
+                format!(
+                    "{:.1} s{}",
+                    result.seconds,
+                    if result.timed_out { ", timed out" } else { "" }
+                ),
             ),
         ]);
     }

@@ -46,8 +46,12 @@ impl Claim {
 impl Release {
     pub(super) fn run(self, invocation: &Invocation) -> Result<()> {
         self.acting.at_desk(invocation, "release", |desk| {
-            let released = claims::release(desk, &desk.project.areas(&invocation.dir, &self.paths)?)?;
-            Ok((claims::released_text(&released), json!({"released": released})))
+            let released =
+                claims::release(desk, &desk.project.areas(&invocation.dir, &self.paths)?)?;
+            Ok((
+                claims::released_text(&released),
+                json!({"released": released}),
+            ))
         })
     }
 }

@@ -19,7 +19,11 @@ use crate::ledger::Host;
 
 /// Colour codes reach only a terminal.
 pub(super) fn for_stdout(text: String) -> String {
-    if is_colourful() { text } else { crate::base::table::without_colour(&text) }
+    if is_colourful() {
+        text
+    } else {
+        crate::base::table::without_colour(&text)
+    }
 }
 
 pub(super) fn print(text: impl Display) -> Result<()> {
@@ -31,13 +35,18 @@ pub(super) fn paged(write: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<
     let start = || {
         let words = shlex::split(&env::text(env::PAGER).unwrap_or("less".into()))?;
         let mut pager = Command::new(words.first()?);
-        pager.args(&words[1..]).env(env::LESS, env::get(env::LESS).unwrap_or("FRX".into()));
+        pager
+            .args(&words[1..])
+            .env(env::LESS, env::get(env::LESS).unwrap_or("FRX".into()));
         pager.stdin(Stdio::piped()).spawn().ok()
     };
     let mut pager = is_interactive().then(start).flatten();
     let written = match pager.as_mut().and_then(|pager| pager.stdin.take()) {
         Some(pipe) => write(&mut io::BufWriter::new(pipe)),
-        None => write(&mut io::BufWriter::with_capacity(64 << 10, io::stdout().lock())),
+        None => write(&mut io::BufWriter::with_capacity(
+            64 << 10,
+            io::stdout().lock(),
+        )),
     };
     pager.map(|mut pager| pager.wait()).transpose()?;
     written
@@ -70,11 +79,17 @@ pub(super) fn json_lines(values: impl IntoIterator<Item = impl Serialize>) -> Re
 }
 
 pub(super) fn complain(message: &str) {
-    let _ = writeln!(io::stderr(), "{}", escape_controls(&redact(message), "\n\t"));
+    let _ = writeln!(
+        io::stderr(),
+        "{}",
+        escape_controls(&redact(message), "\n\t")
+    );
 }
 
 pub(super) fn is_closed_pipe(error: &anyhow::Error) -> bool {
-    error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
+    error
+        .downcast_ref::<io::Error>()
+        .is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
 }
 
 pub(super) fn is_interactive() -> bool {
@@ -100,7 +115,8 @@ pub(super) fn parse_moment(text: &str) -> Result<Timestamp> {
             .and_local_timezone(chrono::Local)
             .earliest()
     };
-    let stated = Timestamp::parse(text).or_else(|| Some(Timestamp::from_unix(midnight()?.timestamp(), 0)));
+    let stated =
+        Timestamp::parse(text).or_else(|| Some(Timestamp::from_unix(midnight()?.timestamp(), 0)));
     stated.map_or_else(
         || {
             Ok(Timestamp::now().minus(

@@ -11,7 +11,9 @@ use crate::base::text::{escape_controls, without_bom};
 use crate::base::time::parse_duration;
 use crate::briefing::{Audience, briefing};
 use crate::observe::Picture;
-use crate::service::consult::{Consultation, DEFAULT_WORKERS, Format, MAX_PROMPT_BYTES, Question, failure};
+use crate::service::consult::{
+    Consultation, DEFAULT_WORKERS, Format, MAX_PROMPT_BYTES, Question, failure,
+};
 use crate::sync;
 
 /// Ask Codex a question; piped input is the material
@@ -49,8 +51,14 @@ pub struct Args {
 
 fn read_bounded(input: impl Read) -> Result<String> {
     let mut bytes = Vec::new();
-    input.take(MAX_PROMPT_BYTES as u64 + 1).read_to_end(&mut bytes)?;
-    ensure!(bytes.len() <= MAX_PROMPT_BYTES, "the input takes at most {} MiB", MAX_PROMPT_BYTES >> 20);
+    input
+        .take(MAX_PROMPT_BYTES as u64 + 1)
+        .read_to_end(&mut bytes)?;
+    ensure!(
+        bytes.len() <= MAX_PROMPT_BYTES,
+        "the input takes at most {} MiB",
+        MAX_PROMPT_BYTES >> 20
+    );
     Ok(without_bom(&String::from_utf8_lossy(&bytes)).into())
 }
 
@@ -62,20 +70,30 @@ fn read_file(path: &Path) -> Result<String> {
 }
 
 fn questions(text: &str) -> Result<Vec<Question>> {
-    let plain = |query: &str| Question { query: query.into(), timeout: None };
-    let entry = |value: serde_json::Value| {
-        value.as_str().map(plain).map_or_else(|| serde_json::from_value(value), Ok)
+    let plain = |query: &str| Question {
+        query: query.into(),
+        timeout: None,
     };
-    let line =
-        |line: &str| if line.starts_with("{\"") { serde_json::from_str(line) } else { Ok(plain(line)) };
+    let entry = |value: serde_json::Value| {
+        value
+            .as_str()
+            .map(plain)
+            .map_or_else(|| serde_json::from_value(value), Ok)
+    };
+    let line = |line: &str| {
+        if line.starts_with("{\"") {
+            serde_json::from_str(line)
+        } else {
+            Ok(plain(line))
+        }
+    };
     let is_list = text
         .trim_start()
         .strip_prefix('[')
         .is_some_and(|rest| rest.trim_start().starts_with(['{', '"', ']']));
     let parsed: serde_json::Result<_> = match is_list {
-        true => {
-            serde_json::from_str::<Vec<_>>(text).and_then(|entries| entries.into_iter().map(entry).collect())
-        }
+        true => serde_json::from_str::<Vec<_>>(text)
+            .and_then(|entries| entries.into_iter().map(entry).collect()),
         false => text
             .lines()
             .map(str::trim)
@@ -91,8 +109,11 @@ impl Args {
         let project = invocation.project();
         let settings = project.settings();
         let mut consultation = Consultation::new(invocation.dir.clone(), &settings)?;
-        consultation.format =
-            if invocation.json && self.format == Format::Text { Format::Json } else { self.format };
+        consultation.format = if invocation.json && self.format == Format::Text {
+            Format::Json
+        } else {
+            self.format
+        };
         let request = &mut consultation.request;
         if let Some(name) = &self.agent {
             let agent = sync::find_agent(&project.worktree.root, name, &settings)?;
@@ -101,13 +122,18 @@ impl Args {
             consultation.preamble += &format!("{}\n\n", agent.developer_instructions.trim());
         }
         if self.with_context {
-            consultation.preamble +=
-                &format!("{}\n\n", briefing(&Picture::take(&project)?, &Audience::of(&settings)).text);
+            consultation.preamble += &format!(
+                "{}\n\n",
+                briefing(&Picture::take(&project)?, &Audience::of(&settings)).text
+            );
         }
         request.model.model = self.model.clone().or(request.model.model.take());
         (request.search, request.timeout) = (self.search, self.timeout.unwrap_or(request.timeout));
-        request.schema =
-            self.schema.as_ref().map(|path| read_file(&invocation.dir.join(path))).transpose()?;
+        request.schema = self
+            .schema
+            .as_ref()
+            .map(|path| read_file(&invocation.dir.join(path)))
+            .transpose()?;
         request
             .schema
             .as_deref()
@@ -121,14 +147,23 @@ impl Args {
     }
 
     pub(super) fn run(self, invocation: &Invocation) -> Result<()> {
-        let batch =
-            self.batch.as_ref().map(|path| questions(&read_file(&invocation.dir.join(path))?)).transpose()?;
+        let batch = self
+            .batch
+            .as_ref()
+            .map(|path| questions(&read_file(&invocation.dir.join(path))?))
+            .transpose()?;
         let (consultation, interrupted) = (self.prepare(invocation)?, platform::interruption());
         if let Some(questions) = batch {
             let results = consultation.batch(&questions, self.workers.into(), &interrupted)?;
             return console::json(&results).and_then(|()| succeed_if(results["failed"] == 0));
         }
-        let answer = consultation.one(&Question { query: self.query.join(" "), timeout: None }, &interrupted);
+        let answer = consultation.one(
+            &Question {
+                query: self.query.join(" "),
+                timeout: None,
+            },
+            &interrupted,
+        );
         let answer = answer.inspect_err(|error| {
             if consultation.format != Format::Text {
                 let _ = console::json(&failure(error));

@@ -29,12 +29,18 @@ impl Args {
         let usual = Audience::of(&settings);
         // The final newline counts too.
         let max_bytes = self.max_bytes.unwrap_or(usual.max_bytes).saturating_sub(1);
-        let audience =
-            Audience { max_bytes, max_sessions: self.limit.unwrap_or(usual.max_sessions), ..usual };
+        let audience = Audience {
+            max_bytes,
+            max_sessions: self.limit.unwrap_or(usual.max_sessions),
+            ..usual
+        };
         let text = briefing(&Picture::take(&project)?, &audience).text;
         match &self.join {
-            Some(goal) => {
-                act(invocation, Caller::Agent(SessionId::mint(Host::Other).into()), "context", |desk| {
+            Some(goal) => act(
+                invocation,
+                Caller::Agent(SessionId::mint(Host::Other).into()),
+                "context",
+                |desk| {
                     desk.state_goal(Some(goal))?;
                     let name = desk.who().session(&desk.actor.session).name.clone();
                     let joined = format!(
@@ -44,8 +50,8 @@ impl Args {
                         joined.trim_start().into(),
                         json!({"briefing": text, "session": desk.actor.session.id, "name": name}),
                     ))
-                })
-            }
+                },
+            ),
             None if invocation.json => console::json(&json!({"briefing": text})),
             None if text.is_empty() => Ok(()),
             None => console::say(text),

@@ -20,8 +20,7 @@ use crate::{hook, restore};
 pub struct Args {}
 
 const AUTH: &str = "pub fn login() {}\n";
-const REFRESH: &str =
-    "\npub fn refresh(token: Token) -> Token {\n    // TODO: rotate the signing key\n    token.renew()\n}\n";
+const REFRESH: &str = "\npub fn refresh(token: Token) -> Token {\n    // TODO: rotate the signing key\n    token.renew()\n}\n";
 
 /// Plays agents through the same code that the hook programs run.
 struct Stage {
@@ -53,22 +52,34 @@ impl Args {
         stage.send(Host::Claude, Kind::SessionStart(Source::Startup))?;
         stage.send(Host::Claude, Kind::Prompt(Some("add token refresh".into())))?;
         stage.edit(Host::Claude, &format!("{AUTH}{REFRESH}"))?;
-        scene("1. Codex is briefed", &stage.send(Host::Codex, Kind::SessionStart(Source::Startup))?)?;
+        scene(
+            "1. Codex is briefed",
+            &stage.send(Host::Codex, Kind::SessionStart(Source::Startup))?,
+        )?;
         stage.send(Host::Codex, Kind::Prompt(Some("fix the build".into())))?;
         scene(
             "2. Codex edits the same file",
             &stage.edit(Host::Codex, &format!("use crate::Token;\n{AUTH}{REFRESH}"))?,
         )?;
-        scene("3. Codex tries `git reset --hard`, and is refused", &stage.shell("git reset --hard")?.1)?;
+        scene(
+            "3. Codex tries `git reset --hard`, and is refused",
+            &stage.shell("git reset --hard")?.1,
+        )?;
         let (call, reply) = stage.shell("sh tidy.sh")?;
         scene("4. A script destroys the work all the same", &reply)?;
 
-        console::say(paint(BOLD, format!("5. hookledger restore --before {}", call.short())))?;
+        console::say(paint(
+            BOLD,
+            format!("5. hookledger restore --before {}", call.short()),
+        ))?;
         let project = Project::find(&stage.home, &stage.repository);
         let wanted = restore::before_call(&project.ledger.read()?, &call.0, &[], |_| {
             anyhow::bail!("no path is given")
         })?;
-        let restored = restore::Restored { undo: None, ..restore::restore(&project, wanted, false)? };
+        let restored = restore::Restored {
+            undo: None,
+            ..restore::restore(&project, wanted, false)?
+        };
         console::print(render(&project, &restored, false))?;
         ensure!(
             fs::read_to_string(stage.repository.join("src/auth.rs"))?.ends_with(REFRESH),
@@ -84,15 +95,23 @@ fn scene(title: &str, reply: &Reply) -> Result<()> {
         .iter()
         .map(|text| paint(RED, text))
         .chain(reply.context.iter().map(|text| paint(YELLOW, text)));
-    console::say(format!("{}\n{}\n", paint(BOLD, title), said.collect::<Vec<_>>().join("\n")))
+    console::say(format!(
+        "{}\n{}\n",
+        paint(BOLD, title),
+        said.collect::<Vec<_>>().join("\n")
+    ))
 }
 
 impl Stage {
     /// With none of the user's git settings, so that no hook or signing key of theirs is used.
     fn run(&self, command: &str) -> Result<()> {
         let identity = ["AUTHOR", "COMMITTER"].into_iter().flat_map(|role| {
-            [("NAME", "demo"), ("EMAIL", "demo@example.com"), ("DATE", "2027-01-01T12:00:00Z")]
-                .map(|(field, value)| (format!("GIT_{role}_{field}"), value))
+            [
+                ("NAME", "demo"),
+                ("EMAIL", "demo@example.com"),
+                ("DATE", "2027-01-01T12:00:00Z"),
+            ]
+            .map(|(field, value)| (format!("GIT_{role}_{field}"), value))
         });
         let mut shell = Command::new("/bin/sh");
         shell
@@ -101,9 +120,15 @@ impl Stage {
             .env_clear()
             .envs(identity)
             .env("GIT_CONFIG_NOSYSTEM", "1");
-        let output =
-            shell.env(env::PATH, env::get(env::PATH).unwrap_or_default()).stdin(Stdio::null()).output()?;
-        ensure!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr).trim());
+        let output = shell
+            .env(env::PATH, env::get(env::PATH).unwrap_or_default())
+            .stdin(Stdio::null())
+            .output()?;
+        ensure!(
+            output.status.success(),
+            "{}",
+            String::from_utf8_lossy(&output.stderr).trim()
+        );
         Ok(())
     }
 
@@ -114,7 +139,10 @@ impl Stage {
             Kind::PreTool(_) => "PreToolUse",
             _ => "PostToolUse",
         };
-        let (session, cwd) = (Some(format!("demo-{host}")), self.repository.to_string_lossy().into_owned());
+        let (session, cwd) = (
+            Some(format!("demo-{host}")),
+            self.repository.to_string_lossy().into_owned(),
+        );
         let fingerprint = self.events.replace(self.events.get() + 1);
         let mut reply = Reply::default();
         hook::dispatch(
@@ -141,24 +169,38 @@ impl Stage {
         act: impl FnOnce() -> Result<()>,
     ) -> Result<(CallId, Reply)> {
         let id = CallId(format!("demo-{}", self.events.get()));
-        let call = || ToolCall { id: id.clone(), output: String::new(), tool: tool() };
+        let call = || ToolCall {
+            id: id.clone(),
+            output: String::new(),
+            tool: tool(),
+        };
         let mut reply = self.send(host, Kind::PreTool(call()))?;
         if reply.objections.is_empty() {
             act()?;
-            reply
-                .context
-                .extend(self.send(host, Kind::PostTool(call(), Report::Ended(Outcome::Passed)))?.context);
+            reply.context.extend(
+                self.send(host, Kind::PostTool(call(), Report::Ended(Outcome::Passed)))?
+                    .context,
+            );
         }
         Ok((id, reply))
     }
 
     fn edit(&self, host: Host, text: &str) -> Result<Reply> {
         let file = self.repository.join("src/auth.rs");
-        let tool = || Tool::Edit(vec![Write::new(Target::path(file.to_string_lossy()), How::Edit)]);
+        let tool = || {
+            Tool::Edit(vec![Write::new(
+                Target::path(file.to_string_lossy()),
+                How::Edit,
+            )])
+        };
         Ok(self.call(host, tool, || Ok(fs::write(&file, text)?))?.1)
     }
 
     fn shell(&self, command: &str) -> Result<(CallId, Reply)> {
-        self.call(Host::Codex, || Tool::Shell(command.into()), || self.run(command))
+        self.call(
+            Host::Codex,
+            || Tool::Shell(command.into()),
+            || self.run(command),
+        )
     }
 }

@@ -17,7 +17,11 @@ pub struct Args {
 impl Args {
     pub(super) fn run(self, invocation: &Invocation) -> Result<()> {
         let project = invocation.project();
-        let fixed = if self.fix { doctor::mend(&project)? } else { Vec::new() };
+        let fixed = if self.fix {
+            doctor::mend(&project)?
+        } else {
+            Vec::new()
+        };
         let checks = doctor::examine(&project);
         let ok = checks.iter().all(|check| check.status != Standing::Problem);
         if invocation.json {
@@ -25,7 +29,9 @@ impl Args {
             return succeed_if(ok);
         }
         let mut table = Table::default();
-        fixed.into_iter().for_each(|what| table.row([paint(GREEN, "fixed"), String::new(), what]));
+        fixed
+            .into_iter()
+            .for_each(|what| table.row([paint(GREEN, "fixed"), String::new(), what]));
         for check in checks {
             let status = match check.status {
                 Standing::Ok => paint(GREEN, "ok"),
@@ -34,7 +40,11 @@ impl Args {
             };
             table.row([status, check.name, one_line(&check.detail, 600)]);
             check.fix.into_iter().for_each(|fix| {
-                table.row([String::new(), String::new(), format!("Fix: {}", one_line(&fix, 600))])
+                table.row([
+                    String::new(),
+                    String::new(),
+                    format!("Fix: {}", one_line(&fix, 600)),
+                ])
             });
         }
         console::print(table)?;

@@ -29,18 +29,32 @@ pub struct Args {
     /// For the hooks: save this file without the index
     #[arg(long, hide = true)]
     transcript: Option<PathBuf>,
-    #[arg(long, hide = true, value_enum, default_value_t, requires = "transcript")]
+    #[arg(
+        long,
+        hide = true,
+        value_enum,
+        default_value_t,
+        requires = "transcript"
+    )]
     host: console::HostArg,
 }
 
 impl Args {
     pub(super) fn run(self, invocation: &Invocation) -> Result<()> {
-        let (home, output) = (&invocation.home, self.output.as_ref().map(|dir| invocation.dir.join(dir)));
+        let (home, output) = (
+            &invocation.home,
+            self.output.as_ref().map(|dir| invocation.dir.join(dir)),
+        );
         if let Some(path) = &self.transcript {
             return export::save_transcript(home, self.host.into(), path);
         }
-        let style = Style { format: self.format, max_output: self.max_output };
-        let report = |dir: &std::path::Path, written: &[PathBuf], total: usize| match invocation.json {
+        let style = Style {
+            format: self.format,
+            max_output: self.max_output,
+        };
+        let report = |dir: &std::path::Path, written: &[PathBuf], total: usize| match invocation
+            .json
+        {
             true => console::json(
                 &json!({"directory": dir, "written": written, "unchanged": total - written.len()}),
             ),
@@ -54,26 +68,44 @@ impl Args {
         self.scope.query(invocation, |chronicle, project| {
             if self.id.is_some() {
                 let session = chronicle.find(project, self.id.as_deref())?;
-                let printed = if invocation.json { Style { format: Format::Json, ..style } } else { style };
+                let printed = if invocation.json {
+                    Style {
+                        format: Format::Json,
+                        ..style
+                    }
+                } else {
+                    style
+                };
                 return match &output {
                     Some(dir) => report(dir, &[style.save(home, &session, dir)?], 1),
                     None => console::paged(|out| printed.write(home, &session, out)),
                 };
             }
-            let (mut sessions, mut projects) =
-                (chronicle.sessions(project)?, BTreeMap::<_, Vec<Session>>::new());
+            let (mut sessions, mut projects) = (
+                chronicle.sessions(project)?,
+                BTreeMap::<_, Vec<Session>>::new(),
+            );
             anyhow::ensure!(!sessions.is_empty(), "there are no sessions to export");
             chronicle.name(&mut sessions);
-            sessions
-                .into_iter()
-                .for_each(|session| projects.entry(session.place.project.clone()).or_default().push(session));
+            sessions.into_iter().for_each(|session| {
+                projects
+                    .entry(session.place.project.clone())
+                    .or_default()
+                    .push(session)
+            });
             projects.iter().try_for_each(|(root, sessions)| {
                 let usual = export::default_dir(home, root);
                 let dir = match &output {
-                    Some(dir) if project.is_none() => dir.join(usual.file_name().unwrap_or_default()),
+                    Some(dir) if project.is_none() => {
+                        dir.join(usual.file_name().unwrap_or_default())
+                    }
                     chosen => chosen.clone().unwrap_or(usual),
                 };
-                report(&dir, &export::project(home, sessions, style, &dir)?, sessions.len())
+                report(
+                    &dir,
+                    &export::project(home, sessions, style, &dir)?,
+                    sessions.len(),
+                )
             })
         })
     }

@@ -60,30 +60,43 @@ impl Args {
                 forget::project(&here, &chronicle.sessions(Some(root))?)?,
             ));
         };
-        let (id, root) =
-            match (chronicle.find_named(Some(root), typed), names::find(&here.ledger.read()?, typed)) {
-                (Ok(session), _) => (session.id().clone(), session.place.project),
-                (_, Ok(id)) if id.is_agent() => (id, root.clone()),
-                (Err(error), _) => {
-                    // Its export may have outlived its transcript.
-                    let mut ids = crate::host::HOOKED.into_iter().map(|host| SessionId::new(host, typed));
-                    (
-                        ids.find(|id| !export::saved(&here.home, root, &[id]).is_empty()).ok_or(error)?,
-                        root.clone(),
-                    )
-                }
-            };
-        let what = self.confirm(format!("session {}", crate::base::text::one_line(&id.id, 80)))?;
+        let (id, root) = match (
+            chronicle.find_named(Some(root), typed),
+            names::find(&here.ledger.read()?, typed),
+        ) {
+            (Ok(session), _) => (session.id().clone(), session.place.project),
+            (_, Ok(id)) if id.is_agent() => (id, root.clone()),
+            (Err(error), _) => {
+                // Its export may have outlived its transcript.
+                let mut ids = crate::host::HOOKED
+                    .into_iter()
+                    .map(|host| SessionId::new(host, typed));
+                (
+                    ids.find(|id| !export::saved(&here.home, root, &[id]).is_empty())
+                        .ok_or(error)?,
+                    root.clone(),
+                )
+            }
+        };
+        let what = self.confirm(format!(
+            "session {}",
+            crate::base::text::one_line(&id.id, 80)
+        ))?;
         Ok((
             what,
-            forget::session(&Project::find(&here.home, &root), &id, &chronicle.sessions(Some(&root))?)?,
+            forget::session(
+                &Project::find(&here.home, &root),
+                &id,
+                &chronicle.sessions(Some(&root))?,
+            )?,
         ))
     }
 
     pub(super) fn run(self, invocation: &Invocation) -> Result<()> {
         let everywhere = Scope { all: true };
-        let (what, versions) =
-            everywhere.query(invocation, |chronicle, _| self.forget(invocation, chronicle))?;
+        let (what, versions) = everywhere.query(invocation, |chronicle, _| {
+            self.forget(invocation, chronicle)
+        })?;
         // The next refresh takes it out of the index.
         everywhere.query(invocation, |_, _| Ok(()))?;
         match invocation.json {

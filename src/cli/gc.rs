@@ -16,13 +16,21 @@ pub struct Args {
 
 impl Args {
     pub(super) fn run(self, invocation: &Invocation) -> Result<()> {
-        let home = if self.dry_run { invocation.home.clone() } else { invocation.writable_home() };
+        let home = if self.dry_run {
+            invocation.home.clone()
+        } else {
+            invocation.writable_home()
+        };
         let expired = upkeep::expire(&home, &Settings::of_user(&home), Timestamp::now())?;
         if invocation.json {
             return console::json(&expired);
         }
         let (verb, removed) = (
-            if self.dry_run { "Would remove" } else { "Removed" },
+            if self.dry_run {
+                "Would remove"
+            } else {
+                "Removed"
+            },
             count(expired.removed_versions, "version"),
         );
         console::say(format!(

@@ -5,11 +5,17 @@ use clap::CommandFactory;
 use crate::base::table::{BOLD, paint};
 
 const GROUPS: &[(&str, &str)] = &[
-    ("Set up", "install-hooks uninstall-hooks doctor init demo completions"),
+    (
+        "Set up",
+        "install-hooks uninstall-hooks doctor init demo completions",
+    ),
     ("See", "status log context hook"),
     ("Protect", "history restore allow check"),
     ("Cooperate", "claim release send task note log-session mcp"),
-    ("Look back", "sessions search show export report summarize story"),
+    (
+        "Look back",
+        "sessions search show export report summarize story",
+    ),
     ("Use Codex", "consult sync"),
     ("Clean up", "forget gc"),
 ];
@@ -26,12 +32,21 @@ pub(super) fn command() -> clap::Command {
     let command = super::Cli::command();
     let mut listing = String::new();
     for (title, names) in GROUPS {
-        let members = names.split(' ').filter_map(|name| command.find_subcommand(name));
+        let members = names
+            .split(' ')
+            .filter_map(|name| command.find_subcommand(name));
         let lines: String = members
-            .map(|member| format!("  {:17}{}\n", member.get_name(), member.get_about().unwrap_or_default()))
+            .map(|member| {
+                format!(
+                    "  {:17}{}\n",
+                    member.get_name(),
+                    member.get_about().unwrap_or_default()
+                )
+            })
             .collect();
-        listing
-            .extend((!lines.is_empty()).then(|| format!("{}\n{lines}\n", paint(BOLD, format!("{title}:")))));
+        listing.extend(
+            (!lines.is_empty()).then(|| format!("{}\n{lines}\n", paint(BOLD, format!("{title}:")))),
+        );
     }
     let options = paint(BOLD, "Options:");
     command.help_template(format!(

@@ -33,7 +33,9 @@ fn is_kept(project: &Project, content: Content) -> bool {
 }
 
 fn both_sides(project: &Project, version: &Version) -> Option<(Vec<u8>, Vec<u8>)> {
-    project.small_bytes(&version.path, version.before).zip(project.small_bytes(&version.path, version.after))
+    project
+        .small_bytes(&version.path, version.before)
+        .zip(project.small_bytes(&version.path, version.after))
 }
 
 /// An ignored file is often one of secrets, so its lines are never shown.
@@ -41,17 +43,28 @@ fn diff_of(project: &Project, version: &Version) -> Option<String> {
     let (before, after) = both_sides(project, version)
         .filter(|_| !version.ignored && !project.worktree.is_ignored(&version.path, false))?;
     // Each side whole, since a hunk may hold only the middle of a private key.
-    let [before, after] = [before, after].map(|bytes| redact(&String::from_utf8_lossy(&bytes)).into_owned());
+    let [before, after] =
+        [before, after].map(|bytes| redact(&String::from_utf8_lossy(&bytes)).into_owned());
     diff::unified(before.as_bytes(), after.as_bytes())
 }
 
 fn remark(project: &Project, version: &Version) -> String {
-    let replaced = version.before.filter(|_| version.fate == Some(Fate::Discarded));
+    let replaced = version
+        .before
+        .filter(|_| version.fate == Some(Fate::Discarded));
     let remarks = [
         version.staged.then(|| "in git's index".to_owned()),
-        replaced.map(|content| paint(YELLOW, format!("removed uncommitted version {}", content.short_id()))),
+        replaced.map(|content| {
+            paint(
+                YELLOW,
+                format!("removed uncommitted version {}", content.short_id()),
+            )
+        }),
         (version.fate == Some(Fate::Stashed)).then(|| "stashed".to_owned()),
-        version.after.filter(|content| !is_kept(project, *content)).map(|_| "not kept".to_owned()),
+        version
+            .after
+            .filter(|content| !is_kept(project, *content))
+            .map(|_| "not kept".to_owned()),
     ];
     remarks.into_iter().flatten().collect::<Vec<_>>().join("; ")
 }
@@ -65,24 +78,42 @@ impl Args {
             .map(|path| project.typed_path(&invocation.dir, path))
             .transpose()?
             .unwrap_or_default();
-        let limit = self.limit.unwrap_or(if invocation.json { usize::MAX } else { SHOWN_BY_DEFAULT });
+        let limit = self.limit.unwrap_or(if invocation.json {
+            usize::MAX
+        } else {
+            SHOWN_BY_DEFAULT
+        });
         let (picture, mut found) = (Picture::take(project)?, Vec::new());
         versions(&picture.state, &project.worktree.id, &path, |version| {
             found.push(version);
             found.len() <= limit
         })?;
-        let (who, shown) = (Who::new(&picture.state, picture.now), &found[..found.len().min(limit)]);
+        let (who, shown) = (
+            Who::new(&picture.state, picture.now),
+            &found[..found.len().min(limit)],
+        );
         if invocation.json {
-            return console::json_lines(shown.iter().map(|version| self.as_json(project, &who, version)));
+            return console::json_lines(
+                shown
+                    .iter()
+                    .map(|version| self.as_json(project, &who, version)),
+            );
         } else if found.is_empty() {
             return console::say(format!("No change to {path} is recorded."));
         }
         let mut table = Table::default();
-        table
-            .row(["VERSION", "WHEN", "PATH", "CHANGE", "AUTHOR", "CALL", ""].map(|title| paint(BOLD, title)));
+        table.row(
+            ["VERSION", "WHEN", "PATH", "CHANGE", "AUTHOR", "CALL", ""]
+                .map(|title| paint(BOLD, title)),
+        );
         for version in shown {
-            let id = version.after.map_or("-".into(), |content| content.short_id());
-            let call = version.calls.first().map_or("-".into(), |call| call.short());
+            let id = version
+                .after
+                .map_or("-".into(), |content| content.short_id());
+            let call = version
+                .calls
+                .first()
+                .map_or("-".into(), |call| call.short());
             let size = project.size_of_change(&version.path, version.before, version.after);
             table.row([
                 id,
@@ -94,10 +125,10 @@ impl Args {
                 remark(project, version),
             ]);
             if self.diff {
-                let text = diff_of(project, version)
-                    .map_or(paint(DIM, "(ignored, binary, large or no longer kept)\n"), |text| {
-                        console::coloured_diff(&text)
-                    });
+                let text = diff_of(project, version).map_or(
+                    paint(DIM, "(ignored, binary, large or no longer kept)\n"),
+                    |text| console::coloured_diff(&text),
+                );
                 table.line(text);
             }
         }
@@ -108,8 +139,8 @@ impl Args {
     }
 
     fn as_json(&self, project: &Project, who: &Who<'_>, version: &Version) -> serde_json::Value {
-        let lines =
-            both_sides(project, version).and_then(|(before, after)| diff::count_lines(&before, &after));
+        let lines = both_sides(project, version)
+            .and_then(|(before, after)| diff::count_lines(&before, &after));
         json!({
             "at": version.at,
             "path": version.path,

@@ -31,21 +31,31 @@ impl Args {
     pub(super) fn run(self, invocation: &Invocation) -> Result<()> {
         let source: Box<dyn Read> = match self.file.filter(|file| file.as_os_str() != "-") {
             Some(file) => Box::new(
-                std::fs::File::open(&file).with_context(|| format!("cannot read {}", friendly(&file)))?,
+                std::fs::File::open(&file)
+                    .with_context(|| format!("cannot read {}", friendly(&file)))?,
             ),
             None => Box::new(std::io::stdin()),
         };
         let mut payload = Vec::new();
-        source.take(MAX_PAYLOAD_BYTES + 1).read_to_end(&mut payload).context("cannot read the payload")?;
+        source
+            .take(MAX_PAYLOAD_BYTES + 1)
+            .read_to_end(&mut payload)
+            .context("cannot read the payload")?;
         std::env::set_current_dir(&invocation.dir)?;
 
         let (began, mut reply) = (Instant::now(), Reply::default());
         let event = host::decode(self.host.into(), &payload, "")?;
-        let home = if self.explain { invocation.home.clone() } else { invocation.writable_home() };
+        let home = if self.explain {
+            invocation.home.clone()
+        } else {
+            invocation.writable_home()
+        };
         hook::dispatch(&home, &event, &mut reply)?;
         let (output, elapsed) = (reply.encode(Some(&event)), began.elapsed());
         if !self.explain {
-            return output.map_or(Ok(()), |json| console::print_bytes(format!("{json}\n").as_bytes()));
+            return output.map_or(Ok(()), |json| {
+                console::print_bytes(format!("{json}\n").as_bytes())
+            });
         }
         let mut decoded = json!({"event": event, "effects": hook::effects(&home, &event)?});
         redact_strings(&mut decoded);
@@ -65,13 +75,27 @@ impl Args {
             );
         }
         let section = |title: &str, body: &str| {
-            console::say(format!("{}\n{}\n", paint(BOLD, title), escape_controls(body, "\n")))
+            console::say(format!(
+                "{}\n{}\n",
+                paint(BOLD, title),
+                escape_controls(body, "\n")
+            ))
         };
         section("Event", &serde_json::to_string_pretty(&decoded["event"])?)?;
         if !decoded["effects"].is_null() {
-            section("Effects", &serde_json::to_string_pretty(&decoded["effects"])?)?;
+            section(
+                "Effects",
+                &serde_json::to_string_pretty(&decoded["effects"])?,
+            )?;
         }
-        section("Findings", &if findings.is_empty() { "none".into() } else { findings.join("\n\n") })?;
+        section(
+            "Findings",
+            &if findings.is_empty() {
+                "none".into()
+            } else {
+                findings.join("\n\n")
+            },
+        )?;
         section("Output", output.as_deref().unwrap_or("nothing"))?;
         console::say(format!("Took {milliseconds:.2} ms; nothing was recorded."))
     }
@@ -79,7 +103,9 @@ impl Args {
 
 fn redact_strings(value: &mut serde_json::Value) {
     match value {
-        serde_json::Value::String(text) => *text = crate::base::redact::redact_and_shorten(text, 2_000),
+        serde_json::Value::String(text) => {
+            *text = crate::base::redact::redact_and_shorten(text, 2_000)
+        }
         serde_json::Value::Array(items) => items.iter_mut().for_each(redact_strings),
         serde_json::Value::Object(fields) => fields.values_mut().for_each(redact_strings),
         _ => {}

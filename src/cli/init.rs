@@ -17,7 +17,12 @@ impl Args {
     pub(super) fn run(self, invocation: &Invocation) -> Result<()> {
         let project = invocation.project();
         ensure!(
-            project.worktree.root.join(TEAM_FILE).symlink_metadata().is_err(),
+            project
+                .worktree
+                .root
+                .join(TEAM_FILE)
+                .symlink_metadata()
+                .is_err(),
             "{TEAM_FILE} exists already, and was left alone"
         );
         let found = checks::detect(&project.worktree);
@@ -36,9 +41,9 @@ impl Args {
         project.create_file(&TEAM_FILE.into(), &TEMPLATE.replace("@CHECKS@\n", &entries))?;
         match list(found.iter().map(|check| code(&check.run, 80)), 10) {
             _ if invocation.json => console::json(&json!({"file": TEAM_FILE, "checks": found})),
-            none if none.is_empty() => {
-                console::say(format!("Wrote {TEAM_FILE}. No check was detected; add yours there."))
-            }
+            none if none.is_empty() => console::say(format!(
+                "Wrote {TEAM_FILE}. No check was detected; add yours there."
+            )),
             commands => console::say(format!(
                 "Wrote {TEAM_FILE} with {commands}. Commit it to share it with the team."
             )),

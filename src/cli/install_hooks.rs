@@ -56,7 +56,10 @@ impl Where {
             (_, true) => Level::Project,
             _ => Level::User,
         };
-        Ok(Installer::new(&invocation.writable_home(), Site::new(self.host.into(), level, &invocation.dir)?))
+        Ok(Installer::new(
+            &invocation.writable_home(),
+            Site::new(self.host.into(), level, &invocation.dir)?,
+        ))
     }
 
     fn show(&self, plan: &Plan) -> Result<()> {
@@ -80,24 +83,41 @@ impl Where {
 }
 
 fn diff_of(change: &Change) -> String {
-    diff::unified(change.before.as_deref().unwrap_or_default().as_bytes(), change.text().as_bytes())
-        .unwrap_or_default()
+    diff::unified(
+        change.before.as_deref().unwrap_or_default().as_bytes(),
+        change.text().as_bytes(),
+    )
+    .unwrap_or_default()
 }
 
 fn paths(plan: &Plan) -> Vec<String> {
-    plan.changes().map(|change| change.path.display().to_string()).collect()
+    plan.changes()
+        .map(|change| change.path.display().to_string())
+        .collect()
 }
 
 /// Indexes past sessions in another process, so that the first briefing knows them. Says so if that takes long.
 fn start_indexing(invocation: &Invocation) -> Option<String> {
     const PATIENCE: Duration = Duration::from_secs(3);
-    let mut command =
-        Command::new(std::env::current_exe().ok().filter(|_| chronicle::any_transcripts(&invocation.home))?);
-    command.args(["sessions", "--projects", "--home"]).arg(invocation.home.dir());
-    let mut child = command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).spawn().ok()?;
+    let mut command = Command::new(
+        std::env::current_exe()
+            .ok()
+            .filter(|_| chronicle::any_transcripts(&invocation.home))?,
+    );
+    command
+        .args(["sessions", "--projects", "--home"])
+        .arg(invocation.home.dir());
+    let mut child = command
+        .stdin(Stdio::null())
+        .stdout(Stdio::null())
+        .stderr(Stdio::null())
+        .spawn()
+        .ok()?;
     let (ended, end) = std::sync::mpsc::channel();
     std::thread::spawn(move || ended.send(child.wait()));
-    end.recv_timeout(PATIENCE).is_err().then(|| "Past sessions are being indexed in the background.".into())
+    end.recv_timeout(PATIENCE)
+        .is_err()
+        .then(|| "Past sessions are being indexed in the background.".into())
 }
 
 impl Install {
@@ -105,9 +125,9 @@ impl Install {
         let installer = self.place.installer(invocation)?.with_host_version();
         let may_ask = !self.place.dry_run && !invocation.json;
         let switch_on = match installer.switched_off_by().filter(|_| may_ask) {
-            Some(setting) => {
-                console::confirm(&format!("You have {setting}. Switch hooks on, other tools' too?"))?
-            }
+            Some(setting) => console::confirm(&format!(
+                "You have {setting}. Switch hooks on, other tools' too?"
+            ))?,
             None => false,
         };
         let mut plan = installer.plan_install(!self.no_mcp, switch_on)?;
@@ -119,7 +139,10 @@ impl Install {
         if !invocation.json {
             self.place.show(&plan)?;
             if changed.is_empty() {
-                console::say(format!("Already installed in {}", friendly(&installer.site.hooks_file)))?;
+                console::say(format!(
+                    "Already installed in {}",
+                    friendly(&installer.site.hooks_file)
+                ))?;
             }
         }
         let trusted = !self.place.dry_run
@@ -131,7 +154,9 @@ impl Install {
                 &json!({"changed": changed, "dry_run": self.place.dry_run, "trusted": trusted, "notes": plan.notes}),
             );
         }
-        plan.notes.iter().try_for_each(|note| console::say(format!("{} {note}", paint(YELLOW, "Note:"))))?;
+        plan.notes
+            .iter()
+            .try_for_each(|note| console::say(format!("{} {note}", paint(YELLOW, "Note:"))))?;
         match trusted {
             _ if self.place.dry_run => Ok(()),
             true if installer.switched_off_by().is_some() => Ok(()),
@@ -195,8 +220,14 @@ impl Uninstall {
         }
         self.place.show(&plan)?;
         match plan.changes().next() {
-            None => console::say(format!("Not installed in {}", friendly(&installer.site.hooks_file))),
-            Some(_) => console::say(format!("The ledger stays in {}.", friendly(invocation.home.dir()))),
+            None => console::say(format!(
+                "Not installed in {}",
+                friendly(&installer.site.hooks_file)
+            )),
+            Some(_) => console::say(format!(
+                "The ledger stays in {}.",
+                friendly(invocation.home.dir())
+            )),
         }
     }
 }

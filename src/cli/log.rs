@@ -37,10 +37,16 @@ impl Args {
         let ledger = invocation.project().ledger;
         let state = ledger.read()?;
         let printer = Printer {
-            session: self.session.map(|name| names::find(&state, &name)).transpose()?,
+            session: self
+                .session
+                .map(|name| names::find(&state, &name))
+                .transpose()?,
             json: invocation.json,
         };
-        match self.limit.or((!invocation.json).then_some(SHOWN_BY_DEFAULT)) {
+        match self
+            .limit
+            .or((!invocation.json).then_some(SHOWN_BY_DEFAULT))
+        {
             Some(limit) => {
                 let mut latest = Vec::new();
                 state.search_backwards(
@@ -54,17 +60,25 @@ impl Args {
             }
             None => state.read_forwards(|lines| printer.print_lines(&state, lines))?,
         }
-        if self.follow { printer.follow(&ledger, &state) } else { Ok(()) }
+        if self.follow {
+            printer.follow(&ledger, &state)
+        } else {
+            Ok(())
+        }
     }
 }
 
 impl Printer {
     fn may_want(&self, line: Line<'_>) -> bool {
-        self.session.as_ref().is_none_or(|session| line.may_mention(&session.id))
+        self.session
+            .as_ref()
+            .is_none_or(|session| line.may_mention(&session.id))
     }
 
     fn wants(&self, record: &Record) -> bool {
-        self.session.as_ref().is_none_or(|session| *session == record.actor.session)
+        self.session
+            .as_ref()
+            .is_none_or(|session| *session == record.actor.session)
             && (self.json || describe(record).is_some())
     }
 
@@ -73,7 +87,12 @@ impl Printer {
             .filter(|line| self.may_want(*line))
             .filter(|line| line.record().is_some_and(|record| self.wants(record)));
         if self.json {
-            console::print_bytes(&wanted.flat_map(|line| [line.bytes, b"\n"]).collect::<Vec<_>>().concat())
+            console::print_bytes(
+                &wanted
+                    .flat_map(|line| [line.bytes, b"\n"])
+                    .collect::<Vec<_>>()
+                    .concat(),
+            )
         } else {
             self.print(state, wanted.filter_map(Line::record))
         }
@@ -84,8 +103,13 @@ impl Printer {
             return console::json_lines(records);
         }
         let (who, mut table) = (Who::new(state, Timestamp::now()), Table::default());
-        for (record, (kind, detail)) in records.filter_map(|record| Some((record, describe(record)?))) {
-            let call = record.call.as_ref().map_or(" ".repeat(8), |call| call.short());
+        for (record, (kind, detail)) in
+            records.filter_map(|record| Some((record, describe(record)?)))
+        {
+            let call = record
+                .call
+                .as_ref()
+                .map_or(" ".repeat(8), |call| call.short());
             table.row([
                 paint(DIM, format!("{:11}", record.at.ago(who.now))),
                 format!("{:20}", who.name(&record.actor)),
@@ -125,7 +149,10 @@ fn describe_edit(edit: &Edit) -> String {
         (_, Some(_), None) => " (deleted)".into(),
         _ => String::new(),
     };
-    let during = edit.uncertain.first().map(|suspect| format!(", or by the call {}", suspect.call.short()));
+    let during = edit
+        .uncertain
+        .first()
+        .map(|suspect| format!(", or by the call {}", suspect.call.short()));
     format!("{}{what}{}", edit.path, during.unwrap_or_default())
 }
 
@@ -140,7 +167,10 @@ fn describe(record: &Record) -> Option<(&'static str, String)> {
             "plan",
             format!(
                 "{} of {} done",
-                steps.iter().filter(|step| step.status == StepStatus::Completed).count(),
+                steps
+                    .iter()
+                    .filter(|step| step.status == StepStatus::Completed)
+                    .count(),
                 count(steps.len(), "step")
             ),
         ),
@@ -153,7 +183,10 @@ fn describe(record: &Record) -> Option<(&'static str, String)> {
                 format!(
                     "{} {}",
                     code(&command.command, 90),
-                    paint(style.map_or(DIM, |(_, style)| style), command.outcome.as_str())
+                    paint(
+                        style.map_or(DIM, |(_, style)| style),
+                        command.outcome.as_str()
+                    )
                 ),
             )
         }
@@ -174,23 +207,41 @@ fn describe(record: &Record) -> Option<(&'static str, String)> {
                 .unwrap_or_default()
                 .trim_start_matches("hookledger: ")
                 .trim_end_matches(':');
-            (kind, format!("{}: {}", paint(YELLOW, finding.rule), one_line(headline, 140)))
+            (
+                kind,
+                format!(
+                    "{}: {}",
+                    paint(YELLOW, finding.rule),
+                    one_line(headline, 140)
+                ),
+            )
         }
         Body::Allow { key, .. } => ("allow", crate::ledger::record::allow_code(*key)),
-        Body::Check { check, .. } => {
-            ("check", format!("{} {}", code(&check.command, 90), check.outcome.as_str()))
-        }
+        Body::Check { check, .. } => (
+            "check",
+            format!("{} {}", code(&check.command, 90), check.outcome.as_str()),
+        ),
         Body::Claim(claim) => ("claim", claim.area.to_string()),
         Body::Release { areas } => ("release", list(areas, 4)),
         Body::Message(message) => ("message", quote(&message.text, 100)),
         Body::Note { note } => ("note", format!("{} {}", note.id, quote(&note.text, 100))),
-        Body::Task { task } => ("task", format!("{} {} {}", task.id, quote(&task.title, 80), task.status)),
+        Body::Task { task } => (
+            "task",
+            format!("{} {} {}", task.id, quote(&task.title, 80), task.status),
+        ),
         Body::Handover(handover) => ("handover", quote(&handover.done, 100)),
         Body::Compact => ("compact", String::new()),
-        Body::Stop { interrupted: true, .. } => ("interrupt", String::new()),
-        Body::Stop { reply, .. } => {
-            ("stop", if reply.is_empty() { String::new() } else { quote(reply, 100) })
-        }
+        Body::Stop {
+            interrupted: true, ..
+        } => ("interrupt", String::new()),
+        Body::Stop { reply, .. } => (
+            "stop",
+            if reply.is_empty() {
+                String::new()
+            } else {
+                quote(reply, 100)
+            },
+        ),
         Body::End { .. } => ("end", String::new()),
         _ => return None,
     })

@@ -27,7 +27,8 @@ pub struct Args {
 
 impl Args {
     pub(super) fn run(self, invocation: &Invocation) -> Result<()> {
-        Picture::take(&invocation.writable_project()?).map_err(|error| with_sandbox_hint(error, TOOL))?;
+        Picture::take(&invocation.writable_project()?)
+            .map_err(|error| with_sandbox_hint(error, TOOL))?;
         let caller = match self.acting.caller() {
             // A handover is a session's, so one that comes from no session gets its own.
             Caller::Shell if host::actors_from_env().is_empty() => {
@@ -38,8 +39,11 @@ impl Args {
         act(invocation, caller, TOOL, |desk| {
             let logged = handover::log(desk, &self.summary, self.next.as_deref())?;
             let file = self.write.then(|| logged.write(desk.project)).transpose()?;
-            let text =
-                logged.text() + &file.as_ref().map(|file| format!("\nWrote {file}")).unwrap_or_default();
+            let text = logged.text()
+                + &file
+                    .as_ref()
+                    .map(|file| format!("\nWrote {file}"))
+                    .unwrap_or_default();
             let handover = &logged.handover;
             Ok((
                 text,

@@ -14,8 +14,14 @@ pub struct Args {
 impl Args {
     pub(super) fn run(self, invocation: &Invocation) -> Result<()> {
         if self.bridge {
-            return mcp::serve(Bridge { home: invocation.home.clone(), dir: invocation.dir.clone() });
+            return mcp::serve(Bridge {
+                home: invocation.home.clone(),
+                dir: invocation.dir.clone(),
+            });
         }
-        mcp::serve(LedgerTools::new(invocation.writable_home(), invocation.dir.clone()))
+        mcp::serve(LedgerTools::new(
+            invocation.writable_home(),
+            invocation.dir.clone(),
+        ))
     }
 }

@@ -52,10 +52,20 @@ use crate::project::Project;
 #[command(name = "hookledger", version)]
 struct Cli {
     /// Act as if started in DIR
-    #[arg(short = 'C', value_name = "DIR", global = true, help_heading = "Global options")]
+    #[arg(
+        short = 'C',
+        value_name = "DIR",
+        global = true,
+        help_heading = "Global options"
+    )]
     dir: Option<PathBuf>,
     /// Where the ledger is [default: $HOOKLEDGER_HOME, or ~/.hookledger]
-    #[arg(long, value_name = "DIR", global = true, help_heading = "Global options")]
+    #[arg(
+        long,
+        value_name = "DIR",
+        global = true,
+        help_heading = "Global options"
+    )]
     home: Option<PathBuf>,
     /// Print JSON: one object, or one a line for listings
     #[arg(long, global = true, help_heading = "Global options")]
@@ -136,11 +146,16 @@ impl std::fmt::Display for Reported {
 impl std::error::Error for Reported {}
 
 fn succeed_if(condition: bool) -> Result<()> {
-    if condition { Ok(()) } else { Err(Reported.into()) }
+    if condition {
+        Ok(())
+    } else {
+        Err(Reported.into())
+    }
 }
 
 pub fn main() -> ExitCode {
-    let cli = Cli::from_arg_matches(&help::command().get_matches()).unwrap_or_else(|error| error.exit());
+    let cli =
+        Cli::from_arg_matches(&help::command().get_matches()).unwrap_or_else(|error| error.exit());
     match run(cli) {
         Err(error) if !console::is_closed_pipe(&error) => {
             if !error.is::<Reported>() {
@@ -160,7 +175,11 @@ fn run(cli: Cli) -> Result<()> {
         Some(home) => Home::at(&std::path::absolute(home)?, Access::ReadOnly),
         None => Home::from_env(Access::ReadOnly)?,
     };
-    let invocation = &Invocation { dir: resolve(&dir), home, json: cli.json };
+    let invocation = &Invocation {
+        dir: resolve(&dir),
+        home,
+        json: cli.json,
+    };
     match cli.command {
         Command::InstallHooks(args) => args.run(invocation),
         Command::UninstallHooks(args) => args.run(invocation),

@@ -30,7 +30,12 @@ enum Action {
         #[arg(long, value_enum, default_value_t)]
         kind: NoteKind,
         /// Other words under which it should be found
-        #[arg(long = "tag", alias = "tags", value_name = "TAG", value_delimiter = ',')]
+        #[arg(
+            long = "tag",
+            alias = "tags",
+            value_name = "TAG",
+            value_delimiter = ','
+        )]
         tags: Vec<String>,
         /// A file, directory or glob with which it comes back
         #[arg(long = "path", alias = "paths", value_name = "PATH")]
@@ -94,9 +99,12 @@ fn print(invocation: &Invocation, state: &State, notes: Vec<Recalled>, none: &st
                 format!("{} {}", one_line(text, 300), paint(DIM, path)),
             ],
             Recalled::Note(StoredNote { note, at, .. }) => {
-                let marks = [(note.important, "important"), (note.model_written, "model-written")]
-                    .into_iter()
-                    .filter_map(|(is_set, mark)| is_set.then_some(mark.to_owned()));
+                let marks = [
+                    (note.important, "important"),
+                    (note.model_written, "model-written"),
+                ]
+                .into_iter()
+                .filter_map(|(is_set, mark)| is_set.then_some(mark.to_owned()));
                 let labels = marks
                     .chain(note.tags.iter().map(|tag| format!("#{tag}")))
                     .chain(note.paths.iter().map(ToString::to_string));
@@ -104,30 +112,52 @@ fn print(invocation: &Invocation, state: &State, notes: Vec<Recalled>, none: &st
                     note.id.to_string(),
                     note.kind.to_string(),
                     paint(DIM, at.ago(who.now)),
-                    format!("{} {}", one_line(&note.text, 4_000), paint(DIM, list(labels, 12))),
+                    format!(
+                        "{} {}",
+                        one_line(&note.text, 4_000),
+                        paint(DIM, list(labels, 12))
+                    ),
                 ]
             }
         });
     }
-    if notes.is_empty() { console::say(none) } else { console::print(table) }
+    if notes.is_empty() {
+        console::say(none)
+    } else {
+        console::print(table)
+    }
 }
 
 impl Args {
     pub(super) fn run(self, invocation: &Invocation) -> Result<()> {
         let project = invocation.project();
         match self.action {
-            Action::Add { text, kind, tags, paths, important, replaces } => {
-                self.acting.at_desk(invocation, "note", |desk| {
-                    let paths = project.areas(&invocation.dir, &paths)?;
-                    let note = notes::add(
-                        desk,
-                        Note { text, kind, tags, paths, important, replaces, ..Note::default() },
-                    )?;
-                    Ok((format!("Saved as {} {}.", note.kind, note.id), json!(note)))
-                })
-            }
+            Action::Add {
+                text,
+                kind,
+                tags,
+                paths,
+                important,
+                replaces,
+            } => self.acting.at_desk(invocation, "note", |desk| {
+                let paths = project.areas(&invocation.dir, &paths)?;
+                let note = notes::add(
+                    desk,
+                    Note {
+                        text,
+                        kind,
+                        tags,
+                        paths,
+                        important,
+                        replaces,
+                        ..Note::default()
+                    },
+                )?;
+                Ok((format!("Saved as {} {}.", note.kind, note.id), json!(note)))
+            }),
             Action::Remove { id } => self.acting.at_desk(invocation, "note", |desk| {
-                notes::remove(desk, id).map(|()| (format!("Removed note {id}."), json!({"removed": id})))
+                notes::remove(desk, id)
+                    .map(|()| (format!("Removed note {id}."), json!({"removed": id})))
             }),
             Action::List { kind, tag } => {
                 let state = project.ledger.read()?;
@@ -138,7 +168,11 @@ impl Args {
                 print(
                     invocation,
                     &state,
-                    NotePage::all(&state).rev().filter(is_wanted).map(Recalled::Note).collect(),
+                    NotePage::all(&state)
+                        .rev()
+                        .filter(is_wanted)
+                        .map(Recalled::Note)
+                        .collect(),
                     "There are no such notes.",
                 )
             }
@@ -152,13 +186,17 @@ impl Args {
                 )
             }
             Action::Export { target } => {
-                let dir = target.map(|dir| project.typed_path(&invocation.dir, &dir)).transpose()?;
+                let dir = target
+                    .map(|dir| project.typed_path(&invocation.dir, &dir))
+                    .transpose()?;
                 match notes::export(&project, &project.ledger.read()?, dir)? {
                     written if invocation.json => console::json(&json!({"written": written})),
-                    written if written.is_empty() => {
-                        console::say("Every decision already has its record. Model-written ones get none.")
-                    }
-                    written => written.iter().try_for_each(|path| console::say(format!("Wrote {path}"))),
+                    written if written.is_empty() => console::say(
+                        "Every decision already has its record. Model-written ones get none.",
+                    ),
+                    written => written
+                        .iter()
+                        .try_for_each(|path| console::say(format!("Wrote {path}"))),
                 }
             }
         }

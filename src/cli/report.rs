@@ -26,12 +26,17 @@ impl Args {
             chronicle.name(&mut sessions);
             let page = report::render(home, project, &sessions)?;
             let path = match &self.output {
-                Some(path) if path == Path::new("-") => return console::print_bytes(page.as_bytes()),
+                Some(path) if path == Path::new("-") => {
+                    return console::print_bytes(page.as_bytes());
+                }
                 Some(path) => invocation.dir.join(path),
                 None => export::report_path(home, project),
             };
             // A device or a link is written through, not replaced.
-            let is_plain = path.symlink_metadata().ok().is_none_or(|meta| meta.is_file());
+            let is_plain = path
+                .symlink_metadata()
+                .ok()
+                .is_none_or(|meta| meta.is_file());
             let written = if is_plain {
                 disk::write_private(&path, page.as_bytes())
             } else {

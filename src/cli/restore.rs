@@ -30,8 +30,11 @@ pub struct Args {
 
 impl Args {
     pub(super) fn run(self, invocation: &Invocation) -> Result<()> {
-        let paths: Vec<PathBuf> =
-            self.paths.iter().map(|path| resolve_parent(&invocation.dir.join(path))).collect();
+        let paths: Vec<PathBuf> = self
+            .paths
+            .iter()
+            .map(|path| resolve_parent(&invocation.dir.join(path)))
+            .collect();
         let mut project = invocation.project();
         if let Some(elsewhere) = paths
             .first()
@@ -43,12 +46,21 @@ impl Args {
                 .unwrap_or(project);
         }
         let state = Picture::take(&project)?.state;
-        let locate =
-            |path: &PathBuf| Ok((project.worktree.id.clone(), project.typed_path(&invocation.dir, path)?));
+        let locate = |path: &PathBuf| {
+            Ok((
+                project.worktree.id.clone(),
+                project.typed_path(&invocation.dir, path)?,
+            ))
+        };
         let wanted = match (&self.before, &self.version, &paths[..]) {
             (Some(call), ..) => restore::before_call(&state, call, &paths, locate)?,
             (_, Some(version), [path]) => {
-                vec![restore::of_version(&state, &project.worktree.id, &locate(path)?.1, version)?]
+                vec![restore::of_version(
+                    &state,
+                    &project.worktree.id,
+                    &locate(path)?.1,
+                    version,
+                )?]
             }
             _ => bail!("--version takes exactly one file"),
         };
@@ -58,7 +70,12 @@ impl Args {
         } else {
             console::print(render(&project, &restored, self.dry_run))
         }?;
-        succeed_if(restored.files.iter().all(|file| file.action != Action::Failed))
+        succeed_if(
+            restored
+                .files
+                .iter()
+                .all(|file| file.action != Action::Failed),
+        )
     }
 }
 

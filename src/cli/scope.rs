@@ -37,7 +37,11 @@ impl Scope {
         let progress = |done: u64, total: u64| {
             if began.elapsed() > QUIET_TIME {
                 let bar = bar.get_or_init(|| ProgressBar::new(total).with_style(style.clone()));
-                bar.set_message(if total == 0 { "Waiting for another run" } else { "Indexing" });
+                bar.set_message(if total == 0 {
+                    "Waiting for another run"
+                } else {
+                    "Indexing"
+                });
                 bar.set_length(total);
                 bar.set_position(done);
             }
@@ -55,7 +59,10 @@ impl Scope {
                     since.ago(Timestamp::now())
                 ));
             }
-            query(chronicle, (!self.all).then_some(&project.worktree.project_root))
+            query(
+                chronicle,
+                (!self.all).then_some(&project.worktree.project_root),
+            )
         })
     }
 }

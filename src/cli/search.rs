@@ -45,9 +45,19 @@ impl Args {
             String::new()
         };
         let around = |lines: &[String]| {
-            lines.iter().map(|line| format!("  {}\n", paint(DIM, line))).collect::<String>()
+            lines
+                .iter()
+                .map(|line| format!("  {}\n", paint(DIM, line)))
+                .collect::<String>()
         };
-        let about = paint(DIM, format!("{}  {place}{}", session.date(), one_line(&session.facts.title, 60)));
+        let about = paint(
+            DIM,
+            format!(
+                "{}  {place}{}",
+                session.date(),
+                one_line(&session.facts.title, 60)
+            ),
+        );
         let (before, after) = (around(&hit.before), around(&hit.after));
         format!(
             "{}  {about}\n{before}  {}: {}\n{after}",
@@ -83,8 +93,15 @@ impl Args {
                 (!self.scope.all).then_some(" --all covers every project."),
                 (!self.deep).then_some(" --deep scans whole tool output."),
             ];
-            return console::say(format!("Nothing found.{}", String::from_iter(hints.into_iter().flatten())));
+            return console::say(format!(
+                "Nothing found.{}",
+                String::from_iter(hints.into_iter().flatten())
+            ));
         }
-        console::print(hits.iter().map(|hit| self.describe(hit, text)).collect::<String>())
+        console::print(
+            hits.iter()
+                .map(|hit| self.describe(hit, text))
+                .collect::<String>(),
+        )
     }
 }

@@ -36,16 +36,29 @@ pub struct Args {
 }
 
 fn tokens(tokens: Option<u64>) -> String {
-    tokens.map(|tokens| format!("{} tokens", grouped(tokens))).unwrap_or_default()
+    tokens
+        .map(|tokens| format!("{} tokens", grouped(tokens)))
+        .unwrap_or_default()
 }
 
 fn show_totals(sessions: &[Session], as_json: bool) -> Result<()> {
     let mut projects: BTreeMap<&Path, Vec<&Session>> = BTreeMap::new();
-    sessions.iter().for_each(|session| projects.entry(&session.place.project).or_default().push(session));
+    sessions.iter().for_each(|session| {
+        projects
+            .entry(&session.place.project)
+            .or_default()
+            .push(session)
+    });
     let (mut table, mut lines) = (Table::default(), Vec::new());
     for (project, sessions) in projects {
-        let prompts: usize = sessions.iter().map(|session| session.facts.prompts as usize).sum();
-        let total = sessions.iter().filter_map(|session| session.facts.tokens).reduce(u64::saturating_add);
+        let prompts: usize = sessions
+            .iter()
+            .map(|session| session.facts.prompts as usize)
+            .sum();
+        let total = sessions
+            .iter()
+            .filter_map(|session| session.facts.tokens)
+            .reduce(u64::saturating_add);
         table.row([
             one_line(&friendly(project), 80),
             count(sessions.len(), "session"),
@@ -55,36 +68,63 @@ fn show_totals(sessions: &[Session], as_json: bool) -> Result<()> {
         ]);
         lines.push(json!({"project": project.to_string_lossy(), "sessions": sessions.len(), "prompts": prompts, "tokens": total, "latest": sessions[0].facts.started}));
     }
-    if as_json { console::json_lines(lines) } else { console::print(table) }
+    if as_json {
+        console::json_lines(lines)
+    } else {
+        console::print(table)
+    }
 }
 
 impl Args {
     pub(super) fn run(self, invocation: &Invocation) -> Result<()> {
-        let file = self.file.as_ref().map(|file| resolve(&invocation.dir.join(file)));
+        let file = self
+            .file
+            .as_ref()
+            .map(|file| resolve(&invocation.dir.join(file)));
         let root = invocation.project().worktree.root;
         let changed = |session: &Session, file: &Path| {
-            let wanted = file
-                .strip_prefix(&root)
-                .map_or_else(|_| session.relative(&file.to_string_lossy()).into(), Path::to_owned);
-            session.files().iter().any(|changed| Path::new(changed).starts_with(&wanted))
+            let wanted = file.strip_prefix(&root).map_or_else(
+                |_| session.relative(&file.to_string_lossy()).into(),
+                Path::to_owned,
+            );
+            session
+                .files()
+                .iter()
+                .any(|changed| Path::new(changed).starts_with(&wanted))
         };
         let is_wanted = |session: &Session| {
-            self.since.is_none_or(|since| session.last_active() >= since)
-                && self.host.is_none_or(|host| session.id().host == host.into())
+            self.since
+                .is_none_or(|since| session.last_active() >= since)
+                && self
+                    .host
+                    .is_none_or(|host| session.id().host == host.into())
                 && file.as_ref().is_none_or(|file| changed(session, file))
         };
-        Scope { all: self.scope.all || self.projects }.query(invocation, |chronicle, project| {
+        Scope {
+            all: self.scope.all || self.projects,
+        }
+        .query(invocation, |chronicle, project| {
             let mut position = 0;
             let numbered = chronicle.sessions(project)?.into_iter().map(|session| {
                 position += usize::from(!session.facts.is_subagent);
-                (if session.facts.is_subagent { String::new() } else { position.to_string() }, session)
+                (
+                    if session.facts.is_subagent {
+                        String::new()
+                    } else {
+                        position.to_string()
+                    },
+                    session,
+                )
             });
             let (positions, mut sessions): (Vec<_>, Vec<_>) =
                 numbered.filter(|(_, session)| is_wanted(session)).unzip();
             if self.projects {
                 return show_totals(&sessions, invocation.json);
             }
-            sessions.truncate(self.limit.unwrap_or(if invocation.json { usize::MAX } else { 30 }));
+            sessions.truncate(
+                self.limit
+                    .unwrap_or(if invocation.json { usize::MAX } else { 30 }),
+            );
             chronicle.name(&mut sessions);
             if invocation.json {
                 return console::json_lines(sessions.iter().map(Session::to_json));
@@ -108,7 +148,11 @@ impl Args {
                 table.row(
                     cells
                         .into_iter()
-                        .chain(project.is_none().then(|| one_line(&friendly(&session.place.project), 40)))
+                        .chain(
+                            project
+                                .is_none()
+                                .then(|| one_line(&friendly(&session.place.project), 40)),
+                        )
                         .chain([title]),
                 );
             }

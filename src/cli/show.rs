@@ -29,14 +29,16 @@ pub struct Args {
 fn lineage(session: Session, mut others: Vec<Session>) -> Vec<Session> {
     others.retain(|other| other.id() != session.id());
     let (mut ancestors, mut line) = (Vec::new(), vec![session]);
-    while let Some(index) = others
-        .iter()
-        .position(|other| ancestors.last().unwrap_or(&line[0]).facts.parent.as_ref() == Some(&other.id().id))
-    {
+    while let Some(index) = others.iter().position(|other| {
+        ancestors.last().unwrap_or(&line[0]).facts.parent.as_ref() == Some(&other.id().id)
+    }) {
         ancestors.push(others.remove(index));
     }
     for other in others.into_iter().rev() {
-        if line.iter().any(|known| other.facts.parent.as_ref() == Some(&known.id().id)) {
+        if line
+            .iter()
+            .any(|known| other.facts.parent.as_ref() == Some(&known.id().id))
+        {
             line.push(other);
         }
     }
@@ -45,7 +47,11 @@ fn lineage(session: Session, mut others: Vec<Session>) -> Vec<Session> {
 
 fn write_changes(invocation: &Invocation, session: &Session, out: &mut dyn Write) -> Result<()> {
     if !invocation.json {
-        write!(out, "{}", escape_controls(&heading(&invocation.home, session), "\n\t"))?;
+        write!(
+            out,
+            "{}",
+            escape_controls(&heading(&invocation.home, session), "\n\t")
+        )?;
     }
     session.read(|item| match item.kind {
         ItemKind::Change if item.outcome == Outcome::Failed => Ok(()),
@@ -70,13 +76,25 @@ impl Args {
     pub(super) fn run(self, invocation: &Invocation) -> Result<()> {
         let sessions = self.scope.query(invocation, |chronicle, project| {
             let session = chronicle.find(project, self.id.as_deref())?;
-            let mut sessions =
-                lineage(session, if self.lineage { chronicle.sessions(None)? } else { Vec::new() });
+            let mut sessions = lineage(
+                session,
+                if self.lineage {
+                    chronicle.sessions(None)?
+                } else {
+                    Vec::new()
+                },
+            );
             chronicle.name(&mut sessions);
             Ok(sessions)
         })?;
-        let style =
-            Style { format: if invocation.json { Format::Json } else { Format::Standard }, max_output: None };
+        let style = Style {
+            format: if invocation.json {
+                Format::Json
+            } else {
+                Format::Standard
+            },
+            max_output: None,
+        };
         console::paged(|out| {
             sessions.iter().try_for_each(|session| match self.diff {
                 true => write_changes(invocation, session, out),

@@ -22,12 +22,20 @@ impl Args {
         loop {
             let began = Instant::now();
             let status = Status::of(&Picture::take(&invocation.project())?);
-            let text = if invocation.json { serde_json::to_string(&status)? + "\n" } else { status.render() };
+            let text = if invocation.json {
+                serde_json::to_string(&status)? + "\n"
+            } else {
+                status.render()
+            };
             if text != shown {
                 if self.watch && !invocation.json && console::is_interactive() {
                     console::print_bytes(CLEAR_SCREEN)?;
                 }
-                if invocation.json { console::print_bytes(text.as_bytes()) } else { console::print(&text) }?;
+                if invocation.json {
+                    console::print_bytes(text.as_bytes())
+                } else {
+                    console::print(&text)
+                }?;
                 shown = text;
             }
             if !self.watch {

@@ -18,7 +18,10 @@ impl Args {
     pub(super) fn run(self, invocation: &Invocation) -> Result<()> {
         let sessions =
             Scope::default().query(invocation, |chronicle, project| chronicle.sessions(project))?;
-        let (root, request) = (invocation.project().worktree.project_root, self.writer.request(invocation)?);
+        let (root, request) = (
+            invocation.project().worktree.project_root,
+            self.writer.request(invocation)?,
+        );
         let text = story::write(
             &invocation.home,
             &root,

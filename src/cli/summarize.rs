@@ -33,9 +33,14 @@ pub(super) struct Writer {
 impl Writer {
     pub fn request(&self, invocation: &Invocation) -> Result<Request> {
         let usual = Settings::of_user(&invocation.home).user.summarize;
-        let timeout = self.timeout.map_or_else(|| default_timeout(Duration::from_mins(5)), Ok)?;
+        let timeout = self
+            .timeout
+            .map_or_else(|| default_timeout(Duration::from_mins(5)), Ok)?;
         Ok(Request {
-            model: Model { model: self.model.clone().or(usual.model), ..usual },
+            model: Model {
+                model: self.model.clone().or(usual.model),
+                ..usual
+            },
             timeout,
             ..Request::default()
         })
@@ -64,7 +69,9 @@ pub struct Args {
 
 fn report(invocation: &Invocation, session: &Session, status: &str, detail: &str) -> Result<()> {
     match invocation.json {
-        true => console::json(&json!({"session": session.id().id, "status": status, "detail": detail})),
+        true => {
+            console::json(&json!({"session": session.id().id, "status": status, "detail": detail}))
+        }
         false => console::say(format!(
             "{}  {}  {status}: {}",
             session.label(),
@@ -99,7 +106,10 @@ impl Args {
             Ok(sessions)
         })?;
         let (mut due, mut left) = (Vec::new(), Vec::new());
-        for session in sessions.into_iter().filter(|session| !session.transcripts.is_empty()) {
+        for session in sessions
+            .into_iter()
+            .filter(|session| !session.transcripts.is_empty())
+        {
             match standing(&invocation.home, &session)? {
                 standing if self.is_wanted(standing) => due.push(session),
                 standing => left.push(standing),
@@ -111,8 +121,12 @@ impl Args {
             (Standing::Active, "still active"),
             (Standing::GivenUp, &given_up),
         ];
-        let counts = reasons
-            .map(|(standing, reason)| (left.iter().filter(|other| **other == standing).count(), reason));
+        let counts = reasons.map(|(standing, reason)| {
+            (
+                left.iter().filter(|other| **other == standing).count(),
+                reason,
+            )
+        });
         Ok((
             due,
             counts
@@ -125,10 +139,12 @@ impl Args {
 
     pub(super) fn run(self, invocation: &Invocation) -> Result<()> {
         let (home, request) = (invocation.writable_home(), self.writer.request(invocation)?);
-        let lock =
-            (!self.dry_run).then(|| disk::open_to_append(&home.dir().join("summarize.lock"))).transpose()?;
+        let lock = (!self.dry_run)
+            .then(|| disk::open_to_append(&home.dir().join("summarize.lock")))
+            .transpose()?;
         ensure!(
-            lock.as_ref().map_or(Ok(true), |lock| platform::try_lock(lock, Lock::Exclusive))?,
+            lock.as_ref()
+                .map_or(Ok(true), |lock| platform::try_lock(lock, Lock::Exclusive))?,
             "another `hookledger summarize` is running"
         );
         let (due, rest) = self.choose(invocation)?;
@@ -141,17 +157,27 @@ impl Args {
                     stop.store(true, Ordering::Relaxed);
                     Err(error)
                 }
-                Err(error) => report(invocation, session, "failed", &format!("{error:#}")).map(|()| false),
+                Err(error) => {
+                    report(invocation, session, "failed", &format!("{error:#}")).map(|()| false)
+                }
             },
         });
         // The next refresh takes the summaries into the index and the briefing.
         self.scope.query(invocation, |_, _| Ok(()))?;
-        let done =
-            results.into_iter().collect::<Result<Vec<bool>>>()?.into_iter().filter(|done| *done).count();
+        let done = results
+            .into_iter()
+            .collect::<Result<Vec<bool>>>()?
+            .into_iter()
+            .filter(|done| *done)
+            .count();
         if !invocation.json {
             console::say(format!(
                 "{} {}{rest}",
-                if self.dry_run { "Would summarise" } else { "Summarised" },
+                if self.dry_run {
+                    "Would summarise"
+                } else {
+                    "Summarised"
+                },
                 count(done, "session")
             ))?;
         }

@@ -19,7 +19,11 @@ impl Args {
     pub(super) fn run(self, invocation: &Invocation) -> Result<()> {
         let project = invocation.project();
         let settings = project.settings();
-        ensure!(settings.problems.is_empty(), "{}", settings.problems.join("; "));
+        ensure!(
+            settings.problems.is_empty(),
+            "{}",
+            settings.problems.join("; ")
+        );
         let plan = Plan::new(&project.worktree.root, &settings);
         if !self.check {
             plan.apply(&project.worktree, self.tracked)?;
@@ -32,23 +36,32 @@ impl Args {
         } else if invocation.json {
             console::json(&plan)?;
         } else {
-            let (written, removed) =
-                if self.check { ("Out of date:", "Left over:") } else { ("Wrote", "Removed") };
-            let mut lines: Vec<String> =
-                plan.written.iter().map(|path| format!("{written} {path}")).collect();
+            let (written, removed) = if self.check {
+                ("Out of date:", "Left over:")
+            } else {
+                ("Wrote", "Removed")
+            };
+            let mut lines: Vec<String> = plan
+                .written
+                .iter()
+                .map(|path| format!("{written} {path}"))
+                .collect();
             lines.extend(plan.removed.iter().map(|path| format!("{removed} {path}")));
             let dropped = plan.dropped.iter().filter(|_| !self.check);
-            lines.extend(
-                dropped.map(|(source, keys)| {
-                    format!("{source}: Codex has no equivalent of {}", keys.join("; "))
-                }),
-            );
+            lines.extend(dropped.map(|(source, keys)| {
+                format!("{source}: Codex has no equivalent of {}", keys.join("; "))
+            }));
             lines.push(if has_drift {
                 "Run `hookledger sync`.".into()
             } else {
                 format!("{} up to date", count(plan.generated(), "generated file"))
             });
-            console::print(lines.iter().map(|line| one_line(line, 1_000) + "\n").collect::<String>())?;
+            console::print(
+                lines
+                    .iter()
+                    .map(|line| one_line(line, 1_000) + "\n")
+                    .collect::<String>(),
+            )?;
             plan.problems
                 .iter()
                 .for_each(|problem| console::complain(&format!("hookledger: skipped {problem}")));

@@ -78,8 +78,10 @@ impl Fields {
         title: Option<String>,
         status: Option<TaskStatus>,
     ) -> Result<Changes> {
-        let paths =
-            self.paths.map(|paths| invocation.project().areas(&invocation.dir, &paths)).transpose()?;
+        let paths = self
+            .paths
+            .map(|paths| invocation.project().areas(&invocation.dir, &paths))
+            .transpose()?;
         Ok(Changes {
             title,
             status,
@@ -94,7 +96,10 @@ impl Fields {
 fn print(invocation: &Invocation, with_done: bool, as_markdown: bool) -> Result<()> {
     let (state, now) = (invocation.project().ledger.read()?, Timestamp::now());
     let (all, who) = (Tasks::current(&state, now), Who::new(&state, now));
-    let shown = all.in_order().into_iter().filter(|task| with_done || task.status != TaskStatus::Done);
+    let shown = all
+        .in_order()
+        .into_iter()
+        .filter(|task| with_done || task.status != TaskStatus::Done);
     if invocation.json {
         return console::json_lines(shown.map(|task| tasks::as_json(&who, task)));
     } else if as_markdown {
@@ -109,7 +114,11 @@ fn print(invocation: &Invocation, with_done: bool, as_markdown: bool) -> Result<
             paint(DIM, list(&task.paths, 3)),
         ])
     });
-    if table.is_empty() { console::say("No task is open.") } else { console::print(table) }
+    if table.is_empty() {
+        console::say("No task is open.")
+    } else {
+        console::print(table)
+    }
 }
 
 type Work<'a> = Box<dyn FnOnce(&mut Desk<'_>) -> Result<Task> + 'a>;
@@ -119,7 +128,10 @@ impl Args {
         let change = |verb: &str, work: Work<'_>| {
             self.acting.at_desk(invocation, "task", |desk| {
                 let task = work(desk)?;
-                Ok((format!("{verb} {}", tasks::describe(desk, &task)), tasks::as_json(&desk.who(), &task)))
+                Ok((
+                    format!("{verb} {}", tasks::describe(desk, &task)),
+                    tasks::as_json(&desk.who(), &task),
+                ))
             })
         };
         match self.action {
@@ -129,13 +141,25 @@ impl Args {
                 let changes = fields.changes(invocation, Some(title), None)?;
                 change("Added", Box::new(|desk| tasks::add(desk, changes)))
             }
-            Action::Update { id, title, status, fields } => {
+            Action::Update {
+                id,
+                title,
+                status,
+                fields,
+            } => {
                 let changes = fields.changes(invocation, title, status)?;
-                change("Updated", Box::new(move |desk| tasks::update(desk, id, changes)))
+                change(
+                    "Updated",
+                    Box::new(move |desk| tasks::update(desk, id, changes)),
+                )
             }
             Action::Start { id } => change("Started", Box::new(move |desk| tasks::start(desk, id))),
-            Action::Done { id } => change("Finished", Box::new(move |desk| tasks::finish(desk, id))),
-            Action::Remove { id } => change("Removed", Box::new(move |desk| tasks::remove(desk, id))),
+            Action::Done { id } => {
+                change("Finished", Box::new(move |desk| tasks::finish(desk, id)))
+            }
+            Action::Remove { id } => {
+                change("Removed", Box::new(move |desk| tasks::remove(desk, id)))
+            }
         }
     }
 }

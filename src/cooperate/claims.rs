@@ -20,14 +20,21 @@ const MAX_CLAIMS: usize = 1_000;
 /// `src/auth/ is claimed by codex/amber-fox for 59 min more: "why"`.
 pub fn describe(who: &Who<'_>, holder: &Actor, claim: &Claim) -> String {
     let why = match claim.reason.is_empty() {
-        true => who.task(&holder.session).map(|task| format!(", {task}")).unwrap_or_default(),
+        true => who
+            .task(&holder.session)
+            .map(|task| format!(", {task}"))
+            .unwrap_or_default(),
         false => format!(": {}", quote(&claim.reason, 80)),
     };
     let until = claim.task.map_or_else(
         || format!("for {} more", rough(claim.until.since(who.now))),
         |id| format!("for task {id}"),
     );
-    format!("{} is claimed by {} {until}{why}", claim.area, who.name(holder))
+    format!(
+        "{} is claimed by {} {until}{why}",
+        claim.area,
+        who.name(holder)
+    )
 }
 
 /// Claims all of `areas`, or none. Claiming one's own again renews it.
@@ -52,8 +59,10 @@ pub fn claim(
         !holder.same_owner(&desk.actor) && areas.iter().any(|area| area.overlaps(&claim.area))
     });
     let who = desk.who();
-    let conflicts: Vec<String> =
-        in_the_way.take(5).map(|(holder, claim)| describe(&who, holder, claim)).collect();
+    let conflicts: Vec<String> = in_the_way
+        .take(5)
+        .map(|(holder, claim)| describe(&who, holder, claim))
+        .collect();
     if !conflicts.is_empty() {
         bail!("nothing was claimed, because {}", conflicts.join("; "));
     }
@@ -66,7 +75,9 @@ pub fn claim(
             task,
         })
         .collect();
-    claims.iter().for_each(|claim| desk.push(Body::Claim(claim.clone())));
+    claims
+        .iter()
+        .for_each(|claim| desk.push(Body::Claim(claim.clone())));
     Ok(claims)
 }
 
@@ -78,15 +89,24 @@ pub fn claimed_text(claims: &[Claim], duration: Duration) -> String {
     )
 }
 
-pub(super) fn release_where(desk: &mut Desk<'_>, wanted: impl Fn(&Actor, &Claim) -> bool) -> Vec<Area> {
+pub(super) fn release_where(
+    desk: &mut Desk<'_>,
+    wanted: impl Fn(&Actor, &Claim) -> bool,
+) -> Vec<Area> {
     let held = Claims::in_force(desk.state(), desk.now).into_iter();
-    let (released, kept): (Vec<_>, Vec<_>) = held.partition(|(holder, claim)| wanted(holder, claim));
+    let (released, kept): (Vec<_>, Vec<_>) =
+        held.partition(|(holder, claim)| wanted(holder, claim));
     let areas: Vec<Area> = released.into_iter().map(|(_, claim)| claim.area).collect();
     if !areas.is_empty() {
-        desk.push(Body::Release { areas: areas.clone() });
+        desk.push(Body::Release {
+            areas: areas.clone(),
+        });
     }
     // The same area may also be held for another task, or by itself.
-    for (holder, claim) in kept.into_iter().filter(|(_, claim)| areas.contains(&claim.area)) {
+    for (holder, claim) in kept
+        .into_iter()
+        .filter(|(_, claim)| areas.contains(&claim.area))
+    {
         desk.push_as(holder, Body::Claim(claim));
     }
     areas
@@ -95,18 +115,25 @@ pub(super) fn release_where(desk: &mut Desk<'_>, wanted: impl Fn(&Actor, &Claim)
 /// Releases the caller's claims within `areas`, or all of them. A person may release anyone's, by naming it.
 pub fn release(desk: &mut Desk<'_>, areas: &[Area]) -> Result<Vec<Area>> {
     let actor = desk.actor.clone();
-    let is_within =
-        |claim: &Claim| areas.iter().any(|area| *area == claim.area || area.contains(&claim.area.base()));
-    let may_release =
-        |holder: &Actor| holder.same_owner(&actor) || (!actor.session.is_agent() && !areas.is_empty());
-    let released =
-        release_where(desk, |holder, claim| may_release(holder) && (areas.is_empty() || is_within(claim)));
+    let is_within = |claim: &Claim| {
+        areas
+            .iter()
+            .any(|area| *area == claim.area || area.contains(&claim.area.base()))
+    };
+    let may_release = |holder: &Actor| {
+        holder.same_owner(&actor) || (!actor.session.is_agent() && !areas.is_empty())
+    };
+    let released = release_where(desk, |holder, claim| {
+        may_release(holder) && (areas.is_empty() || is_within(claim))
+    });
     let held = Claims::in_force(desk.state(), desk.now);
-    match held
-        .iter()
-        .find(|(_, claim)| released.is_empty() && areas.iter().any(|area| area.overlaps(&claim.area)))
-    {
-        Some((holder, claim)) => bail!("nothing was released: {}", describe(&desk.who(), holder, claim)),
+    match held.iter().find(|(_, claim)| {
+        released.is_empty() && areas.iter().any(|area| area.overlaps(&claim.area))
+    }) {
+        Some((holder, claim)) => bail!(
+            "nothing was released: {}",
+            describe(&desk.who(), holder, claim)
+        ),
         None => Ok(released),
     }
 }

@@ -34,7 +34,10 @@ fn actor_of_shell(state: &State) -> Actor {
     if actors.len() > 1 {
         let files: Files = state.view(&());
         actors.sort_by_key(|actor| {
-            files.open_calls.iter().rposition(|open| open.actor.session == actor.session)
+            files
+                .open_calls
+                .iter()
+                .rposition(|open| open.actor.session == actor.session)
         });
     }
     actors.pop().unwrap_or_else(|| SessionId::person().into())
@@ -57,7 +60,13 @@ impl<'a> Desk<'a> {
         let session: Session = transaction.view(&actor.session);
         actor.origin = session.origin.clone();
         let is_hookless = actor.session.is_agent() && (session.is_hookless || !session.is_known());
-        let mut desk = Self { project, actor, now: Timestamp::now(), is_hookless, transaction };
+        let mut desk = Self {
+            project,
+            actor,
+            now: Timestamp::now(),
+            is_hookless,
+            transaction,
+        };
         if is_hookless && session.is_known() {
             desk.push(Body::Read { read: Vec::new() });
         } else if is_hookless {

@@ -23,8 +23,10 @@ pub struct Logged {
 
 /// A session without hooks ends here, since nothing else would end it. The worktree must have been scanned just before.
 pub fn log(desk: &mut Desk<'_>, done: &str, next: Option<&str>) -> Result<Logged> {
-    let (done, next) =
-        (stored_text(done, "summary", MAX_TEXT_BYTES)?, optional_text(next, "next step", MAX_TEXT_BYTES)?);
+    let (done, next) = (
+        stored_text(done, "summary", MAX_TEXT_BYTES)?,
+        optional_text(next, "next step", MAX_TEXT_BYTES)?,
+    );
     let (state, worktree) = (desk.state(), &desk.project.worktree.id);
     let session: Session = state.view(&desk.actor.session);
     let mut files: Vec<RepoPath> = session.files().into_iter().cloned().collect();
@@ -37,9 +39,9 @@ pub fn log(desk: &mut Desk<'_>, done: &str, next: Option<&str>) -> Result<Logged
             Timestamp(0)
         };
         let is_its = |file: &crate::ledger::views::Uncommitted| {
-            file.authors
-                .iter()
-                .any(|author| author.actor.session == SessionId::outside() && author.changed >= since)
+            file.authors.iter().any(|author| {
+                author.actor.session == SessionId::outside() && author.changed >= since
+            })
         };
         files = all
             .all_uncommitted(worktree)
@@ -48,12 +50,21 @@ pub fn log(desk: &mut Desk<'_>, done: &str, next: Option<&str>) -> Result<Logged
             .collect();
     }
     files.truncate(MAX_FILES);
-    let handover = Handover { done, next, files, checks: crate::checks::evidence_lines(state, worktree) };
+    let handover = Handover {
+        done,
+        next,
+        files,
+        checks: crate::checks::evidence_lines(state, worktree),
+    };
     desk.push(Body::Handover(handover.clone()));
     if desk.is_hookless {
         desk.push(Body::End { cleared: false });
     }
-    Ok(Logged { handover, name: desk.who().session_name(&desk.actor.session), at: desk.now })
+    Ok(Logged {
+        handover,
+        name: desk.who().session_name(&desk.actor.session),
+        at: desk.now,
+    })
 }
 
 impl Logged {
@@ -63,18 +74,34 @@ impl Logged {
         } else {
             format!(", with its files: {}", list(&self.handover.files, 8))
         };
-        format!("Recorded the handover of {}{files}. The next session's briefing will have it.", self.name)
+        format!(
+            "Recorded the handover of {}{files}. The next session's briefing will have it.",
+            self.name
+        )
     }
 
     /// Saves it as Markdown in the repository.
     pub fn write(&self, project: &Project) -> Result<RepoPath> {
-        let Handover { done, next, files, checks } = &self.handover;
-        let bullets =
-            |items: Vec<String>| items.iter().map(|item| format!("- {item}")).collect::<Vec<_>>().join("\n");
+        let Handover {
+            done,
+            next,
+            files,
+            checks,
+        } = &self.handover;
+        let bullets = |items: Vec<String>| {
+            items
+                .iter()
+                .map(|item| format!("- {item}"))
+                .collect::<Vec<_>>()
+                .join("\n")
+        };
         let sections = [
             ("Done", done.clone()),
             ("Next", next.clone()),
-            ("Files", bullets(files.iter().map(|path| format!("`{path}`")).collect())),
+            (
+                "Files",
+                bullets(files.iter().map(|path| format!("`{path}`")).collect()),
+            ),
             ("Checks", bullets(checks.clone())),
         ];
         let body: String = sections
@@ -82,15 +109,34 @@ impl Logged {
             .filter(|(_, text)| !text.is_empty())
             .map(|(title, text)| format!("\n## {title}\n\n{}\n", escape_controls(text, "\n\t")))
             .collect();
-        let stem = format!("{DIR}/{}-{}", self.at.local("%Y-%m-%d-%H%M"), slug(&self.name, 60));
+        let stem = format!(
+            "{DIR}/{}-{}",
+            self.at.local("%Y-%m-%d-%H%M"),
+            slug(&self.name, 60)
+        );
         let mut names = (1..).map(|number| {
-            RepoPath::from(&*if number == 1 { format!("{stem}.md") } else { format!("{stem}-{number}.md") })
+            RepoPath::from(&*if number == 1 {
+                format!("{stem}.md")
+            } else {
+                format!("{stem}-{number}.md")
+            })
         });
         let path = names
-            .find(|path| path.under(&project.worktree.root).symlink_metadata().is_err())
+            .find(|path| {
+                path.under(&project.worktree.root)
+                    .symlink_metadata()
+                    .is_err()
+            })
             .unwrap_or_default();
         project
-            .create_file(&path, &format!("# {}, {}\n{body}", self.name, self.at.local("%Y-%m-%d %H:%M")))
+            .create_file(
+                &path,
+                &format!(
+                    "# {}, {}\n{body}",
+                    self.name,
+                    self.at.local("%Y-%m-%d %H:%M")
+                ),
+            )
             .map(|()| path)
     }
 }

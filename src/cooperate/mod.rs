@@ -18,7 +18,11 @@ use crate::base::redact::redact;
 pub fn stored_text(text: &str, what: &str, max_bytes: usize) -> Result<String> {
     let text = text.trim();
     ensure!(!text.is_empty(), "the {what} is empty");
-    ensure!(text.len() <= max_bytes, "the {what} is {} bytes long; the limit is {max_bytes}", text.len());
+    ensure!(
+        text.len() <= max_bytes,
+        "the {what} is {} bytes long; the limit is {max_bytes}",
+        text.len()
+    );
     Ok(redact(text).into_owned())
 }
 

@@ -24,18 +24,27 @@ pub struct Changes {
 
 fn load(desk: &Desk<'_>, id: u32) -> Result<(Tasks, Task)> {
     let tasks = Tasks::current(desk.state(), desk.now);
-    let task = tasks.get(id).with_context(|| format!("there is no task {id}"))?.clone();
+    let task = tasks
+        .get(id)
+        .with_context(|| format!("there is no task {id}"))?
+        .clone();
     Ok((tasks, task))
 }
 
 fn holder(desk: &Desk<'_>, task: &Task) -> String {
-    task.owner.as_ref().map(|owner| desk.who().name(owner)).unwrap_or_default()
+    task.owner
+        .as_ref()
+        .map(|owner| desk.who().name(owner))
+        .unwrap_or_default()
 }
 
 /// A person may change any task; an agent, any but another's active one.
 fn ensure_may_change(desk: &Desk<'_>, task: &Task) -> Result<()> {
     let is_anothers = task.status == TaskStatus::Active
-        && task.owner.as_ref().is_some_and(|owner| !owner.same_owner(&desk.actor));
+        && task
+            .owner
+            .as_ref()
+            .is_some_and(|owner| !owner.same_owner(&desk.actor));
     ensure!(
         !is_anothers || !desk.actor.session.is_agent(),
         "task {} is in progress by {}",
@@ -50,7 +59,11 @@ fn ensure_no_cycle(tasks: &Tasks, task: &Task) -> Result<()> {
     while let Some(id) = pending.pop() {
         ensure!(id != task.id, "task {id} would depend on itself");
         pending.extend(
-            tasks.get(id).filter(|_| seen.insert(id)).into_iter().flat_map(|other| &other.depends_on),
+            tasks
+                .get(id)
+                .filter(|_| seen.insert(id))
+                .into_iter()
+                .flat_map(|other| &other.depends_on),
         );
     }
     Ok(())
@@ -61,21 +74,30 @@ fn apply(desk: &mut Desk<'_>, tasks: &Tasks, mut task: Task, changes: Changes) -
     task.title = changes.title.map_or(Ok(task.title), |title| {
         stored_text(&title, "title", 500).map(|title| one_line(&title, 500))
     })?;
-    task.details = changes
-        .details
-        .map_or(Ok(task.details), |details| optional_text(Some(&details), "description", 4_000))?;
-    if let Some(missing) =
-        changes.depends_on.iter().flatten().find(|id| tasks.get(**id).is_none() && **id != task.id)
+    task.details = changes.details.map_or(Ok(task.details), |details| {
+        optional_text(Some(&details), "description", 4_000)
+    })?;
+    if let Some(missing) = changes
+        .depends_on
+        .iter()
+        .flatten()
+        .find(|id| tasks.get(**id).is_none() && **id != task.id)
     {
         bail!("there is no task {missing} to depend on");
     }
     task.depends_on = changes.depends_on.unwrap_or(task.depends_on);
     ensure_no_cycle(tasks, &task)?;
-    let has_new_paths = changes.paths.as_ref().is_some_and(|paths| *paths != task.paths);
+    let has_new_paths = changes
+        .paths
+        .as_ref()
+        .is_some_and(|paths| *paths != task.paths);
     ensure!(
         !(has_new_paths
             && was_active
-            && task.owner.as_ref().is_some_and(|owner| !owner.same_owner(&desk.actor))),
+            && task
+                .owner
+                .as_ref()
+                .is_some_and(|owner| !owner.same_owner(&desk.actor))),
         "only {} can change the paths while it is in progress",
         holder(desk, &task)
     );
@@ -98,7 +120,13 @@ fn apply(desk: &mut Desk<'_>, tasks: &Tasks, mut task: Task, changes: Changes) -
                 task.id,
                 list(awaited, 10)
             );
-            claims::claim(desk, &task.paths, claims::MAX_DURATION, Some(&task.title), id)?;
+            claims::claim(
+                desk,
+                &task.paths,
+                claims::MAX_DURATION,
+                Some(&task.title),
+                id,
+            )?;
             task.owner = Some(desk.actor.clone());
         }
         TaskStatus::Open | TaskStatus::Blocked => task.owner = None,
@@ -112,7 +140,15 @@ fn apply(desk: &mut Desk<'_>, tasks: &Tasks, mut task: Task, changes: Changes) -
 pub fn add(desk: &mut Desk<'_>, changes: Changes) -> Result<Task> {
     ensure!(changes.title.is_some(), "a new task needs a title");
     let tasks = Tasks::current(desk.state(), desk.now);
-    apply(desk, &tasks, Task { id: tasks.last_id + 1, ..Task::default() }, changes)
+    apply(
+        desk,
+        &tasks,
+        Task {
+            id: tasks.last_id + 1,
+            ..Task::default()
+        },
+        changes,
+    )
 }
 
 pub fn update(desk: &mut Desk<'_>, id: u32, changes: Changes) -> Result<Task> {
@@ -123,24 +159,40 @@ pub fn update(desk: &mut Desk<'_>, id: u32, changes: Changes) -> Result<Task> {
 
 /// With no `id`, the first task that can be started.
 pub fn start(desk: &mut Desk<'_>, id: Option<u32>) -> Result<Task> {
-    let activate = || Changes { status: Some(TaskStatus::Active), ..Changes::default() };
+    let activate = || Changes {
+        status: Some(TaskStatus::Active),
+        ..Changes::default()
+    };
     let Some(id) = id else {
         let tasks = Tasks::current(desk.state(), desk.now);
-        let mut open = tasks.in_order().into_iter().filter(|task| task.status == TaskStatus::Open);
+        let mut open = tasks
+            .in_order()
+            .into_iter()
+            .filter(|task| task.status == TaskStatus::Open);
         return open
             .find_map(|task| apply(desk, &tasks, task.clone(), activate()).ok())
             .context("no task can be started now");
     };
     let (tasks, task) = load(desk, id)?;
     match task.status {
-        TaskStatus::Active => bail!("task {id} is already in progress by {}", holder(desk, &task)),
+        TaskStatus::Active => bail!(
+            "task {id} is already in progress by {}",
+            holder(desk, &task)
+        ),
         TaskStatus::Done => bail!("task {id} is done; set its status to open first"),
         _ => apply(desk, &tasks, task, activate()),
     }
 }
 
 pub fn finish(desk: &mut Desk<'_>, id: u32) -> Result<Task> {
-    update(desk, id, Changes { status: Some(TaskStatus::Done), ..Changes::default() })
+    update(
+        desk,
+        id,
+        Changes {
+            status: Some(TaskStatus::Done),
+            ..Changes::default()
+        },
+    )
 }
 
 pub fn remove(desk: &mut Desk<'_>, id: u32) -> Result<Task> {
@@ -168,15 +220,35 @@ pub fn standing(who: &Who<'_>, tasks: &Tasks, task: &Task) -> String {
 
 /// `task 3 "title" (open): src/auth/`.
 pub fn line(who: &Who<'_>, tasks: &Tasks, task: &Task, max_bytes: usize) -> String {
-    let paths = if task.paths.is_empty() { String::new() } else { format!(": {}", list(&task.paths, 3)) };
-    format!("task {} {} ({}){paths}", task.id, quote(&task.title, max_bytes), standing(who, tasks, task))
+    let paths = if task.paths.is_empty() {
+        String::new()
+    } else {
+        format!(": {}", list(&task.paths, 3))
+    };
+    format!(
+        "task {} {} ({}){paths}",
+        task.id,
+        quote(&task.title, max_bytes),
+        standing(who, tasks, task)
+    )
 }
 
 /// All that there is to know of one task.
 pub fn describe(desk: &Desk<'_>, task: &Task) -> String {
-    let details =
-        if task.details.is_empty() { String::new() } else { format!("\n{}", quote(&task.details, 8_000)) };
-    format!("{}{details}", line(&desk.who(), &Tasks::current(desk.state(), desk.now), task, 500))
+    let details = if task.details.is_empty() {
+        String::new()
+    } else {
+        format!("\n{}", quote(&task.details, 8_000))
+    };
+    format!(
+        "{}{details}",
+        line(
+            &desk.who(),
+            &Tasks::current(desk.state(), desk.now),
+            task,
+            500
+        )
+    )
 }
 
 pub fn as_json(who: &Who<'_>, task: &Task) -> Value {
@@ -196,16 +268,32 @@ pub fn as_json(who: &Who<'_>, task: &Task) -> Value {
 /// A Markdown checklist.
 pub fn as_markdown(who: &Who<'_>, tasks: &Tasks) -> String {
     let item = |task: &Task| {
-        let mark = if task.status == TaskStatus::Done { 'x' } else { ' ' };
-        let paths = (!task.paths.is_empty())
-            .then(|| list(task.paths.iter().map(|area| format!("`{area}`")), usize::MAX));
+        let mark = if task.status == TaskStatus::Done {
+            'x'
+        } else {
+            ' '
+        };
+        let paths = (!task.paths.is_empty()).then(|| {
+            list(
+                task.paths.iter().map(|area| format!("`{area}`")),
+                usize::MAX,
+            )
+        });
         let more: String = task
             .details
             .lines()
             .chain(paths.as_deref())
             .map(|line| format!("  {}\n", one_line(line, 4_000)))
             .collect();
-        format!("- [{mark}] {}. {} ({})\n{more}", task.id, task.title, standing(who, tasks, task))
+        format!(
+            "- [{mark}] {}. {} ({})\n{more}",
+            task.id,
+            task.title,
+            standing(who, tasks, task)
+        )
     };
-    format!("# Tasks\n\n{}", tasks.in_order().into_iter().map(item).collect::<String>())
+    format!(
+        "# Tasks\n\n{}",
+        tasks.in_order().into_iter().map(item).collect::<String>()
+    )
 }

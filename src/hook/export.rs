@@ -16,7 +16,12 @@ impl Hook<'_> {
         let home = &self.project.home;
         let is_wanted =
             self.user_settings.user.export.auto && home.is_writable() && self.event.agent.is_none();
-        let Some(path) = self.event.transcript.as_ref().filter(|path| is_wanted && path.exists()) else {
+        let Some(path) = self
+            .event
+            .transcript
+            .as_ref()
+            .filter(|path| is_wanted && path.exists())
+        else {
             return Ok(());
         };
         if path.metadata()?.len() <= MAX_INLINE_BYTES {
@@ -28,8 +33,14 @@ impl Hook<'_> {
             .arg(home.dir())
             .arg("--transcript")
             .arg(path);
-        let started =
-            command.process_group(0).stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).spawn();
-        started.map(drop).context("cannot start `hookledger export`")
+        let started = command
+            .process_group(0)
+            .stdin(Stdio::null())
+            .stdout(Stdio::null())
+            .stderr(Stdio::null())
+            .spawn();
+        started
+            .map(drop)
+            .context("cannot start `hookledger export`")
     }
 }

@@ -11,13 +11,15 @@ use crate::rules::Hazard;
 use crate::shell::{Effects, How, Write};
 use crate::worktree::Worktree;
 
-const DISK_DEVICES: [&str; 11] =
-    ["sd", "hd", "vd", "xvd", "nvme", "mmcblk", "disk", "rdisk", "mapper/", "dm-", "md"];
+const DISK_DEVICES: [&str; 11] = [
+    "sd", "hd", "vd", "xvd", "nvme", "mmcblk", "disk", "rdisk", "mapper/", "dm-", "md",
+];
 const SYSTEM_DIRS: &str =
     "/bin /boot /etc /home /lib /opt /sbin /usr /var /Applications /Library /System /Users";
 
 fn is_disk(path: &str) -> bool {
-    path.strip_prefix("/dev/").is_some_and(|name| DISK_DEVICES.iter().any(|kind| name.starts_with(kind)))
+    path.strip_prefix("/dev/")
+        .is_some_and(|name| DISK_DEVICES.iter().any(|kind| name.starts_with(kind)))
 }
 
 /// Whether `write` removes the directory, or any file in it whatever its name.
@@ -36,18 +38,33 @@ fn removes(write: &Write, path: &Path, is_dir: bool) -> bool {
 
 fn wiped(hook: &Hook<'_>, write: &Write) -> Option<String> {
     if is_disk(&write.target.root) {
-        return Some(format!("the device {}", friendly(Path::new(&write.target.root))));
+        return Some(format!(
+            "the device {}",
+            friendly(Path::new(&write.target.root))
+        ));
     }
     let worktree = &hook.project.worktree;
-    let cleans_home = matches!(write.how, How::Clean { directories: true, .. })
-        && write.git.as_ref().is_some_and(|git| user_home().is_some_and(|home| home.starts_with(&git.dir)));
-    if !(matches!(write.how, How::Delete { .. }) && write.target.status().is_none() || cleans_home) {
+    let cleans_home = matches!(
+        write.how,
+        How::Clean {
+            directories: true,
+            ..
+        }
+    ) && write
+        .git
+        .as_ref()
+        .is_some_and(|git| user_home().is_some_and(|home| home.starts_with(&git.dir)));
+    if !(matches!(write.how, How::Delete { .. }) && write.target.status().is_none() || cleans_home)
+    {
         return None;
     }
-    let git_dir = worktree.repository().map(|repository| repository.common_dir());
+    let git_dir = worktree
+        .repository()
+        .map(|repository| repository.common_dir());
     let ledger = resolve(hook.project.home.dir());
     if empties(write, Path::new("/"))
-        || (is_listed(SYSTEM_DIRS, &write.target.root) && empties(write, Path::new(&write.target.root)))
+        || (is_listed(SYSTEM_DIRS, &write.target.root)
+            && empties(write, Path::new(&write.target.root)))
     {
         Some(friendly(Path::new(&write.target.root)))
     } else if user_home().is_some_and(|home| empties(write, &home)) {
@@ -61,8 +78,12 @@ fn wiped(hook: &Hook<'_>, write: &Write) -> Option<String> {
     }) {
         Some("the repository's history in .git".into())
     } else {
-        removes(write, &resolve(hook.project.ledger.dir()).join("versions/any"), false)
-            .then(|| format!("hookledger's versions in {}", friendly(&ledger)))
+        removes(
+            write,
+            &resolve(hook.project.ledger.dir()).join("versions/any"),
+            false,
+        )
+        .then(|| format!("hookledger's versions in {}", friendly(&ledger)))
     }
 }
 
@@ -72,7 +93,16 @@ fn user_home() -> Option<std::path::PathBuf> {
 
 /// Whether the call deletes the `.git` of `other`, a project beside the session's own that is no scratch copy.
 pub(super) fn deletes_history_of(hook: &Hook<'_>, effects: &Effects, other: &Worktree) -> bool {
-    let began = || Some(hook.project.ledger.read().ok()?.view::<Session>(&hook.session).started);
+    let began = || {
+        Some(
+            hook.project
+                .ledger
+                .read()
+                .ok()?
+                .view::<Session>(&hook.session)
+                .started,
+        )
+    };
     let is_sessions_own = || {
         other
             .root
@@ -81,7 +111,8 @@ pub(super) fn deletes_history_of(hook: &Hook<'_>, effects: &Effects, other: &Wor
             .is_ok_and(|born| began().is_some_and(|began| began <= born.into()))
     };
     let deletes = |write: &Write| {
-        matches!(write.how, How::Delete { .. }) && removes(write, &other.root.join(".git/HEAD"), false)
+        matches!(write.how, How::Delete { .. })
+            && removes(write, &other.root.join(".git/HEAD"), false)
     };
     other.project_root != hook.project.worktree.project_root
         && !other.is_linked()
@@ -92,6 +123,12 @@ pub(super) fn deletes_history_of(hook: &Hook<'_>, effects: &Effects, other: &Wor
 }
 
 pub(super) fn hazards(hook: &Hook<'_>, effects: &Effects) -> Vec<Hazard> {
-    let wipes = effects.writes.iter().filter_map(|write| wiped(hook, write)).map(Hazard::Wipe);
-    wipes.chain(effects.person_only.clone().map(Hazard::PersonOnly)).collect()
+    let wipes = effects
+        .writes
+        .iter()
+        .filter_map(|write| wiped(hook, write))
+        .map(Hazard::Wipe);
+    wipes
+        .chain(effects.person_only.clone().map(Hazard::PersonOnly))
+        .collect()
 }

@@ -24,13 +24,18 @@ fn companions(worktree: &Worktree, path: &RepoPath) -> Option<String> {
     } else {
         Some(path.parent()).filter(|dir| !dir.is_root())?
     };
-    let recent = repository.history().take(MAX_COMMITS).take_while(|_| began.elapsed() < TIME_LIMIT);
+    let recent = repository
+        .history()
+        .take(MAX_COMMITS)
+        .take_while(|_| began.elapsed() < TIME_LIMIT);
     let steps = recent.filter_map(|commit| Some((Some(*commit.parents.first()?), Some(commit.id))));
     let changes = steps
         .filter(|(from, to)| repository.differs_at(*from, *to, &subject))
         .map(|(from, to)| repository.changed_between(from, to));
-    let commits: Vec<Vec<RepoPath>> =
-        changes.filter(|paths| paths.len() <= MAX_COMMIT_FILES).take(ENOUGH_COMMITS).collect();
+    let commits: Vec<Vec<RepoPath>> = changes
+        .filter(|paths| paths.len() <= MAX_COMMIT_FILES)
+        .take(ENOUGH_COMMITS)
+        .collect();
     let mut counts: BTreeMap<&RepoPath, usize> = BTreeMap::new();
     commits
         .iter()
@@ -42,8 +47,9 @@ fn companions(worktree: &Worktree, path: &RepoPath) -> Option<String> {
         .filter(|(_, times)| *times >= commits.len().min(2) && times * 3 >= commits.len())
         .collect();
     usual.sort_by_key(|(_, times)| std::cmp::Reverse(*times));
-    let described =
-        usual.iter().map(|(other, times)| format!("{other} ({times} of {} commits)", commits.len()));
+    let described = usual
+        .iter()
+        .map(|(other, times)| format!("{other} ({times} of {} commits)", commits.len()));
     (!usual.is_empty()).then(|| format!("{subject} usually changes with {}.", list(described, 4)))
 }
 
@@ -52,5 +58,8 @@ pub(super) fn impact(worktree: &Worktree, state: &State, path: &RepoPath) -> Vec
     let notes = NotesAt::about(state, path)
         .take(3)
         .map(|note| format!("From the notes, {}", Recalled::Note(note).line(300)));
-    companions(worktree, path).into_iter().chain(notes).collect()
+    companions(worktree, path)
+        .into_iter()
+        .chain(notes)
+        .collect()
 }

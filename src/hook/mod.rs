@@ -63,7 +63,8 @@ pub struct Hook<'a> {
 impl Program {
     /// Handles one event. What is in `reply` holds even if this fails afterwards.
     pub fn run(&self, home: &Home, event: &Event, reply: &mut Reply) -> Result<()> {
-        let is_ours = self.events.contains(&event.name.as_str()) && !matches!(event.kind, Kind::Other);
+        let is_ours =
+            self.events.contains(&event.name.as_str()) && !matches!(event.kind, Kind::Other);
         if !is_ours || env::get(env::HOOKLEDGER_CHILD).is_some() {
             return Ok(());
         }
@@ -76,12 +77,16 @@ impl Program {
 
 /// Answers an event with whichever program it belongs to.
 pub fn dispatch(home: &Home, event: &Event, reply: &mut Reply) -> Result<()> {
-    PROGRAMS.iter().try_for_each(|program| program.run(home, event, reply))
+    PROGRAMS
+        .iter()
+        .try_for_each(|program| program.run(home, event, reply))
 }
 
 /// What the call of a tool event would read and write, for `hook --explain`.
 pub fn effects(home: &Home, event: &Event) -> Result<Option<crate::shell::Effects>> {
-    let (Kind::PreTool(call) | Kind::PostTool(call, _)) = &event.kind else { return Ok(None) };
+    let (Kind::PreTool(call) | Kind::PostTool(call, _)) = &event.kind else {
+        return Ok(None);
+    };
     Ok(Hook::open(home, event)?.map(|hook| places::Intent::of(&hook, call).effects))
 }
 
@@ -93,10 +98,19 @@ impl<'a> Hook<'a> {
         let begins = matches!(event.kind, Kind::SessionStart(source) if source != Source::Compact);
         let session = match &event.session {
             Some(id) => Some(SessionId::new(event.host, id)),
-            None if matches!(event.kind, Kind::SessionStart(Source::Startup | Source::Clear)) => None,
+            None if matches!(
+                event.kind,
+                Kind::SessionStart(Source::Startup | Source::Clear)
+            ) =>
+            {
+                None
+            }
             None => home.minted_session(event.host, &resolve(cwd)),
         };
-        let root = session.as_ref().filter(|_| !begins).and_then(|session| home.session_root(session));
+        let root = session
+            .as_ref()
+            .filter(|_| !begins)
+            .and_then(|session| home.session_root(session));
         let root = root.filter(|root| root.exists() || !cwd.exists());
         let project = match &root {
             Some(root) => Project::new(home, Worktree::at(root)),
@@ -104,7 +118,9 @@ impl<'a> Hook<'a> {
             None => Project::find(home, cwd),
         };
         let may_skip = !user_settings.user.skip_projects.is_empty();
-        if may_skip && (user_settings.skips_worktree(&project.worktree) || user_settings.skips(&resolve(cwd)))
+        if may_skip
+            && (user_settings.skips_worktree(&project.worktree)
+                || user_settings.skips(&resolve(cwd)))
         {
             return Ok(None);
         }
@@ -113,24 +129,39 @@ impl<'a> Hook<'a> {
             // If this cannot be written, neither can the ledger, and that is what gets reported.
             let _ = home.set_session_root(&session, &project.worktree.root);
         }
-        Ok(Some(Self { event, session, project, user_settings }))
+        Ok(Some(Self {
+            event,
+            session,
+            project,
+            user_settings,
+        }))
     }
 
     pub fn settings_for(&self, project: &Project, reply: &mut Reply) -> Settings {
-        let settings = self.user_settings.for_worktree(&project.home, &project.worktree);
+        let settings = self
+            .user_settings
+            .for_worktree(&project.home, &project.worktree);
         self.report_problems(&settings, reply);
         settings
     }
 
     fn report_problems(&self, settings: &Settings, reply: &mut Reply) {
-        for problem in settings.problems.iter().filter(|_| self.event.kind.takes_notice()) {
-            self.notify_once(format!("hookledger: {problem} The last good settings stay in force."), reply);
+        for problem in settings
+            .problems
+            .iter()
+            .filter(|_| self.event.kind.takes_notice())
+        {
+            self.notify_once(
+                format!("hookledger: {problem} The last good settings stay in force."),
+                reply,
+            );
         }
     }
 
     /// Tells the person, once in this session.
     pub fn notify_once(&self, notice: String, reply: &mut Reply) {
-        if !reply.notices.contains(&notice) && self.project.home.is_first(&(&self.session, &notice)) {
+        if !reply.notices.contains(&notice) && self.project.home.is_first(&(&self.session, &notice))
+        {
             reply.notices.push(notice);
         }
     }

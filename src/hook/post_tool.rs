@@ -26,8 +26,11 @@ use crate::shell::How;
 use crate::upkeep;
 use crate::worktree::Worktree;
 
-pub const PROGRAM: Program =
-    Program { name: "post-tool", events: &["PostToolUse", "PostToolUseFailure"], handle };
+pub const PROGRAM: Program = Program {
+    name: "post-tool",
+    events: &["PostToolUse", "PostToolUseFailure"],
+    handle,
+};
 
 const MAX_PLAN_STEPS: usize = 50;
 
@@ -41,20 +44,34 @@ struct Ended<'a> {
 }
 
 fn handle(hook: &Hook<'_>, reply: &mut Reply) -> Result<()> {
-    let Kind::PostTool(call, report) = &hook.event.kind else { return Ok(()) };
+    let Kind::PostTool(call, report) = &hook.event.kind else {
+        return Ok(());
+    };
     let intent = Intent::of(hook, call);
     let read_only = intent.effects.is_read_only();
     let mut sightings = intent.sightings(hook);
     let outcome = hook.event.outcome(call, *report, !read_only);
-    let ended = Ended { hook, call, intent, outcome, running: *report == Report::Running };
+    let ended = Ended {
+        hook,
+        call,
+        intent,
+        outcome,
+        running: *report == Report::Running,
+    };
     let guests = match read_only {
         true => {
-            let roots = sightings.keys().filter(|root| **root != hook.project.worktree.root);
+            let roots = sightings
+                .keys()
+                .filter(|root| **root != hook.project.worktree.root);
             let projects = roots.map(|root| Project::new(&hook.project.home, Worktree::at(root)));
             // Merely reading in another repository does not start a ledger for it.
             projects
                 .filter(|project| {
-                    project.ledger.exists() || project.worktree.root.starts_with(&hook.project.worktree.root)
+                    project.ledger.exists()
+                        || project
+                            .worktree
+                            .root
+                            .starts_with(&hook.project.worktree.root)
                 })
                 .collect()
         }
@@ -64,8 +81,16 @@ fn handle(hook: &Hook<'_>, reply: &mut Reply) -> Result<()> {
         .iter()
         .chain([&hook.project])
         .map(|project| {
-            let read = sightings.remove(&project.worktree.root).unwrap_or_default().into_iter().unzip();
-            if read_only { ended.note(project, read, reply) } else { ended.close(project, read, reply) }
+            let read = sightings
+                .remove(&project.worktree.root)
+                .unwrap_or_default()
+                .into_iter()
+                .unzip();
+            if read_only {
+                ended.note(project, read, reply)
+            } else {
+                ended.close(project, read, reply)
+            }
         })
         .collect();
     results.into_iter().collect()
@@ -89,9 +114,13 @@ impl Ended<'_> {
                 read,
             })),
             (Tool::Plan(steps), _) => {
-                let stored =
-                    |step: &Step| Step { text: one_line(&redact(&step.text), 200), status: step.status };
-                Some(Body::Plan { steps: steps.iter().take(MAX_PLAN_STEPS).map(stored).collect() })
+                let stored = |step: &Step| Step {
+                    text: one_line(&redact(&step.text), 200),
+                    status: step.status,
+                };
+                Some(Body::Plan {
+                    steps: steps.iter().take(MAX_PLAN_STEPS).map(stored).collect(),
+                })
             }
             (Tool::Read(_), _) => Some(Body::Read { read }),
             _ => (!read_only).then_some(Body::Patch),
@@ -116,7 +145,9 @@ impl Ended<'_> {
             true => self.body(read).map(|body| visit.event_record(body)),
             false => Some(visit.record(Body::Read { read })),
         };
-        record.into_iter().for_each(|record| transaction.push(record));
+        record
+            .into_iter()
+            .for_each(|record| transaction.push(record));
         transaction.commit()
     }
 
@@ -130,17 +161,27 @@ impl Ended<'_> {
         let settings = hook.settings_for(project, reply);
         let mut observation = Observation::begin(project, self.intent.extent(hook, project))?;
         let visit = hook.visit(project, &mut observation.transaction);
-        let is_this =
-            |open: &OpenCall| open.is(&visit.actor, &self.call.id) && open.call.worktree == worktree.id;
-        if visit.is_repeat() && (self.running || !observation.files.open_calls.iter().any(is_this)) {
+        let is_this = |open: &OpenCall| {
+            open.is(&visit.actor, &self.call.id) && open.call.worktree == worktree.id
+        };
+        if visit.is_repeat() && (self.running || !observation.files.open_calls.iter().any(is_this))
+        {
             return Ok(());
         }
         let effects = &self.intent.effects;
-        let edited =
-            effects.writes.iter().filter(|write| write.how == How::Edit && write.target.is_literal());
+        let edited = effects
+            .writes
+            .iter()
+            .filter(|write| write.how == How::Edit && write.target.is_literal());
         let was_read = |path: &RepoPath| {
-            let changed = observation.files.uncommitted(&worktree.id, path).map(|file| file.latest_change());
-            visit.context.last_read(worktree.id.file_key(path)).is_some_and(|read| Some(read) >= changed)
+            let changed = observation
+                .files
+                .uncommitted(&worktree.id, path)
+                .map(|file| file.latest_change());
+            visit
+                .context
+                .last_read(worktree.id.file_key(path))
+                .is_some_and(|read| Some(read) >= changed)
         };
         let rewritten = effects
             .writes
@@ -175,20 +216,31 @@ impl Ended<'_> {
             .map(|open| open.began)
             .filter(|began| began.0 > 0);
         for check in self.checks(&observation, &settings, began.unwrap_or(observation.now)) {
-            observation.push(visit.record(Body::Check { worktree: worktree.id.clone(), check }));
+            observation.push(visit.record(Body::Check {
+                worktree: worktree.id.clone(),
+                check,
+            }));
         }
         let findings = self.judge(&visit, &observation, lost, &settings);
         visit.advise(&mut observation.transaction, findings, reply);
         let edited = observation.edits.iter().map(|edit| &edit.path);
-        visit.recall_for_files(&mut observation.transaction, paths.iter().chain(edited), reply);
+        visit.recall_for_files(
+            &mut observation.transaction,
+            paths.iter().chain(edited),
+            reply,
+        );
         if self.is_main_visit(project) {
-            self.body(read).into_iter().for_each(|body| observation.push(visit.event_record(body)));
+            self.body(read)
+                .into_iter()
+                .for_each(|body| observation.push(visit.event_record(body)));
             visit.deliver(&mut observation.transaction, reply);
         }
         hook.report_unkept(&observation, reply);
-        let grew =
-            observation.edits.iter().any(|edit| edit.after.is_some_and(|content| content.size > 1 << 20))
-                || observation.edits.len() > 100;
+        let grew = observation
+            .edits
+            .iter()
+            .any(|edit| edit.after.is_some_and(|content| content.size > 1 << 20))
+            || observation.edits.len() > 100;
         observation.transaction.commit()?;
         if grew {
             upkeep::expire_if_due(project, observation.files.bytes_kept, &hook.user_settings)
@@ -198,21 +250,36 @@ impl Ended<'_> {
     }
 
     /// The edits that the call made or may have made, and whether that is certain.
-    fn own_edits<'o>(&self, observation: &'o Observation<'_>) -> impl Iterator<Item = (&'o Edit, bool)> {
+    fn own_edits<'o>(
+        &self,
+        observation: &'o Observation<'_>,
+    ) -> impl Iterator<Item = (&'o Edit, bool)> {
         let attributed = observation.edits.iter().zip(&observation.edit_calls);
         attributed.filter_map(|(edit, call)| {
             let is_certain = call.as_ref() == Some(&self.call.id);
-            (is_certain || edit.uncertain.iter().any(|suspect| suspect.call == self.call.id))
-                .then_some((edit, is_certain))
+            (is_certain
+                || edit
+                    .uncertain
+                    .iter()
+                    .any(|suspect| suspect.call == self.call.id))
+            .then_some((edit, is_certain))
         })
     }
 
-    fn checks(&self, observation: &Observation<'_>, settings: &Settings, began: Timestamp) -> Vec<CheckRun> {
+    fn checks(
+        &self,
+        observation: &Observation<'_>,
+        settings: &Settings,
+        began: Timestamp,
+    ) -> Vec<CheckRun> {
         if self.intent.command.is_none() {
             return Vec::new();
         }
-        let (worktree, effects, edits) =
-            (&observation.project.worktree, &self.intent.effects, self.own_edits(observation).collect());
+        let (worktree, effects, edits) = (
+            &observation.project.worktree,
+            &self.intent.effects,
+            self.own_edits(observation).collect(),
+        );
         let uncommitted = &observation.files.uncommitted_paths(&worktree.id);
         Observed {
             worktree,
@@ -237,14 +304,18 @@ impl Ended<'_> {
     ) -> Vec<Finding> {
         let (worktree, writes) = (&visit.project.worktree.id, &self.intent.effects.writes);
         let is_named = |path: &RepoPath| {
-            writes.iter().any(|write| write.git.is_none() && write.reaches(&worktree.absolute(path)))
+            writes
+                .iter()
+                .any(|write| write.git.is_none() && write.reaches(&worktree.absolute(path)))
         };
         let changed = self
             .own_edits(observation)
             .map(|(edit, _)| edit)
             .filter(|edit| !(edit.clean && edit.fate.is_some()) && edit.inherited.is_empty());
-        let paths: Vec<RepoPath> =
-            changed.map(|edit| edit.path.clone()).filter(|path| !is_named(path)).collect();
+        let paths: Vec<RepoPath> = changed
+            .map(|edit| edit.path.clone())
+            .filter(|path| !is_named(path))
+            .collect();
         if paths.is_empty() || self.intent.effects.restores {
             return Vec::new();
         }
@@ -258,9 +329,16 @@ impl Ended<'_> {
         let with_restore = |finding: Finding| {
             let is_about = |path: &&RepoPath| match finding.rule {
                 Rule::Claim => claims.iter().any(|held| held.claim.area.contains(path)),
-                _ => finding.entries.iter().any(|entry| entry.label == path.to_string()),
+                _ => finding
+                    .entries
+                    .iter()
+                    .any(|entry| entry.label == path.to_string()),
             };
-            let files: Vec<_> = paths.iter().filter(is_about).map(|path| (worktree, path)).collect();
+            let files: Vec<_> = paths
+                .iter()
+                .filter(is_about)
+                .map(|path| (worktree, path))
+                .collect();
             let way_forward = format!(
                 "{} If that was not intended, {} puts them back.",
                 finding.way_forward,
@@ -297,10 +375,14 @@ impl Ended<'_> {
             worktree: &project.worktree.id,
         };
         let is_kept = |touch: &Touch| {
-            touch.content.is_none_or(|content| content.version().is_some_and(|id| project.versions.has(id)))
+            touch
+                .content
+                .is_none_or(|content| content.version().is_some_and(|id| project.versions.has(id)))
         };
-        let lost: Vec<(Touch, bool)> =
-            lost.into_iter().map(|touch| (touch.clone(), is_kept(&touch))).collect();
+        let lost: Vec<(Touch, bool)> = lost
+            .into_iter()
+            .map(|touch| (touch.clone(), is_kept(&touch)))
+            .collect();
         let dirs: Vec<_> = observation
             .scan
             .vanished
@@ -316,10 +398,9 @@ impl Ended<'_> {
 
 fn lost_work(visit: &Visit<'_>, files: &Files, open: &OpenCall) -> Vec<Touch> {
     // A call that is open in several worktrees hears of each loss once.
-    let here = open
-        .discarded
-        .iter()
-        .filter(|(worktree, ..)| *worktree == open.call.worktree || !files.worktrees.contains_key(worktree));
+    let here = open.discarded.iter().filter(|(worktree, ..)| {
+        *worktree == open.call.worktree || !files.worktrees.contains_key(worktree)
+    });
     let lost = here.map(|(worktree, path, file)| Touch {
         worktree: worktree.clone(),
         path: path.clone(),

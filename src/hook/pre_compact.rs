@@ -6,7 +6,11 @@ use super::{Hook, Program};
 use crate::host::Reply;
 use crate::ledger::Body;
 
-pub const PROGRAM: Program = Program { name: "pre-compact", events: &["PreCompact"], handle };
+pub const PROGRAM: Program = Program {
+    name: "pre-compact",
+    events: &["PreCompact"],
+    handle,
+};
 
 fn handle(hook: &Hook<'_>, _: &mut Reply) -> Result<()> {
     let mut transaction = hook.project.ledger.begin()?;

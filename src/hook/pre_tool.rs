@@ -17,10 +17,16 @@ use crate::settings::{Mode, PathEntry, Rule, matches_any};
 use crate::shell::How;
 use crate::worktree::{Hint, Keeper, VersionId, WorktreeId};
 
-pub const PROGRAM: Program = Program { name: "pre-tool", events: &["PreToolUse"], handle };
+pub const PROGRAM: Program = Program {
+    name: "pre-tool",
+    events: &["PreToolUse"],
+    handle,
+};
 
 fn handle(hook: &Hook<'_>, reply: &mut Reply) -> Result<()> {
-    let Kind::PreTool(call) = &hook.event.kind else { return Ok(()) };
+    let Kind::PreTool(call) = &hook.event.kind else {
+        return Ok(());
+    };
     let intent = Intent::of(hook, call);
     if intent.effects.is_read_only() {
         let mut transaction = hook.project.ledger.begin()?;
@@ -33,7 +39,9 @@ fn handle(hook: &Hook<'_>, reply: &mut Reply) -> Result<()> {
     }
     // A refused call never opens, so it opens elsewhere only once every worktree has been heard.
     let guests = intent.guests(hook);
-    let foreign = guests.iter().filter(|guest| guest.ledger.dir() != hook.project.ledger.dir());
+    let foreign = guests
+        .iter()
+        .filter(|guest| guest.ledger.dir() != hook.project.ledger.dir());
     let foreign: Vec<WorktreeId> = foreign.map(|guest| guest.worktree.id.clone()).collect();
     let heard: Vec<Result<()>> = guests
         .iter()
@@ -42,7 +50,9 @@ fn handle(hook: &Hook<'_>, reply: &mut Reply) -> Result<()> {
         .collect();
     for project in guests.iter().filter(|_| reply.objections.is_empty()) {
         let mut transaction = project.ledger.begin()?;
-        let record = hook.visit(project, &mut transaction).record(Body::Call(intent.call(&project.worktree)));
+        let record = hook
+            .visit(project, &mut transaction)
+            .record(Body::Call(intent.call(&project.worktree)));
         transaction.push(record);
         transaction.commit()?;
     }
@@ -72,60 +82,105 @@ fn hear(
         facts.add_written(intent.written(&project.worktree));
     }
     facts.hazards.append(&mut losses.hazards);
-    facts.hazards.extend(if is_home { hazards::hazards(hook, &intent.effects) } else { Vec::new() });
+    facts.hazards.extend(if is_home {
+        hazards::hazards(hook, &intent.effects)
+    } else {
+        Vec::new()
+    });
     if !is_home && hazards::deletes_history_of(hook, &intent.effects, &project.worktree) {
-        facts.unkept_dirs.push(UnkeptDir { path: ".git".into(), what: "another repository's history" });
+        facts.unkept_dirs.push(UnkeptDir {
+            path: ".git".into(),
+            what: "another repository's history",
+        });
     }
     facts.orphans = losses.orphans(&observation.files, &project.worktree.id, &visit.actor);
-    let hearing =
-        Hearing { hook, visit: &visit, call, identity: intent.identity, is_shell: intent.command.is_some() };
-    let refused = hearing.decide(&mut observation.transaction, rules::before_tool(&facts), &settings, reply);
-    let is_confirmable =
-        |entry: &&PathEntry| refused.contains(&Rule::Path) && entry.write_mode() == Some(Mode::Confirm);
+    let hearing = Hearing {
+        hook,
+        visit: &visit,
+        call,
+        identity: intent.identity,
+        is_shell: intent.command.is_some(),
+    };
+    let refused = hearing.decide(
+        &mut observation.transaction,
+        rules::before_tool(&facts),
+        &settings,
+        reply,
+    );
+    let is_confirmable = |entry: &&PathEntry| {
+        refused.contains(&Rule::Path) && entry.write_mode() == Some(Mode::Confirm)
+    };
     let protected = facts
         .written
         .iter()
         .find(|path| {
-            settings.paths.iter().filter(is_confirmable).any(|entry| matches_any(&entry.patterns, path))
+            settings
+                .paths
+                .iter()
+                .filter(is_confirmable)
+                .any(|entry| matches_any(&entry.patterns, path))
         })
         .cloned();
 
-    let at_stake = if reply.objections.is_empty() { versions_at_stake(&facts) } else { Vec::new() };
+    let at_stake = if reply.objections.is_empty() {
+        versions_at_stake(&facts)
+    } else {
+        Vec::new()
+    };
     if !at_stake.is_empty() {
         observation.transaction.sync_on_commit();
     }
     if is_home && reply.objections.is_empty() {
         let is_new = |worktree: &&WorktreeId| !visit.context.visited.contains(worktree);
-        foreign
-            .iter()
-            .filter(is_new)
-            .for_each(|worktree| observation.push(visit.record(Body::Visit { worktree: worktree.clone() })));
+        foreign.iter().filter(is_new).for_each(|worktree| {
+            observation.push(visit.record(Body::Visit {
+                worktree: worktree.clone(),
+            }))
+        });
         observation.push(visit.record(Body::Call(intent.call(&project.worktree))));
     }
     visit.deliver(&mut observation.transaction, reply);
     hook.report_unkept(&observation, reply);
     let (state, committed) = observation.transaction.finish();
     if let Some((path, refusal)) = protected.zip(reply.objections.last_mut()) {
-        let lines: String =
-            impact(&project.worktree, &state, &path).iter().map(|line| format!("\n{line}")).collect();
+        let lines: String = impact(&project.worktree, &state, &path)
+            .iter()
+            .map(|line| format!("\n{line}"))
+            .collect();
         refusal.insert_str(refusal.rfind('\n').unwrap_or(refusal.len()), &lines);
     }
     committed?;
-    let keeper = Keeper { versions: &project.versions };
+    let keeper = Keeper {
+        versions: &project.versions,
+    };
     // The scan's cache does not notice a version that has been deleted.
-    for (path, _) in at_stake.iter().filter(|(_, version)| !project.versions.has(*version)) {
+    for (path, _) in at_stake
+        .iter()
+        .filter(|(_, version)| !project.versions.has(*version))
+    {
         project.worktree.inspect(path, Hint::default(), &keeper);
     }
-    project.versions.sync(&at_stake.into_iter().map(|(_, version)| version).collect::<Vec<_>>());
+    project.versions.sync(
+        &at_stake
+            .into_iter()
+            .map(|(_, version)| version)
+            .collect::<Vec<_>>(),
+    );
     Ok(())
 }
 
 /// What would exist nowhere else once the call has run. An agent rewriting its own file is not worth the wait.
 fn versions_at_stake(facts: &Facts<'_>) -> Vec<(RepoPath, VersionId)> {
     let discards = facts.touches.iter().filter(|touch| {
-        matches!(touch.how, How::Delete { .. } | How::Revert { .. } | How::Clean { .. } | How::Unstage)
+        matches!(
+            touch.how,
+            How::Delete { .. } | How::Revert { .. } | How::Clean { .. } | How::Unstage
+        )
     });
-    let overwrites = facts.losses().map(|(touch, _)| touch).filter(|touch| touch.how == How::Overwrite);
+    let overwrites = facts
+        .losses()
+        .map(|(touch, _)| touch)
+        .filter(|touch| touch.how == How::Overwrite);
     discards
         .chain(overwrites)
         .filter_map(|touch| Some((touch.path.clone(), touch.content?.version()?)))

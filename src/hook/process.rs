@@ -31,9 +31,14 @@ impl Options {
     fn parse(&mut self, mut args: impl Iterator<Item = OsString>) -> Result<()> {
         while let Some(arg) = args.next() {
             let arg = arg.to_string_lossy();
-            let (flag, attached) =
-                arg.split_once('=').map_or((&*arg, None), |(flag, value)| (flag, Some(value.into())));
-            let value = || attached.or_else(|| args.next()).with_context(|| format!("{flag} needs a value"));
+            let (flag, attached) = arg
+                .split_once('=')
+                .map_or((&*arg, None), |(flag, value)| (flag, Some(value.into())));
+            let value = || {
+                attached
+                    .or_else(|| args.next())
+                    .with_context(|| format!("{flag} needs a value"))
+            };
             match flag {
                 "--home" => self.home = Some(std::path::absolute(value()?)?),
                 "--host" => {
@@ -62,7 +67,9 @@ fn usage(program: &Program) -> String {
 
 fn print(text: &str) {
     // A host that has stopped listening is no reason to fail.
-    let _ = std::io::stdout().lock().write_all(format!("{text}\n").as_bytes());
+    let _ = std::io::stdout()
+        .lock()
+        .write_all(format!("{text}\n").as_bytes());
 }
 
 fn read_payload() -> Result<Vec<u8>> {
@@ -85,7 +92,8 @@ fn report(home: &Home, program: &str, event: Option<&Event>, message: &str) -> O
     });
     let is_news = event.is_none_or(|event| event.kind.takes_notice())
         && home.is_first(&(event.map(|event| &event.session), &message));
-    is_news.then(|| format!("hookledger-{program} failed: {message}. `hookledger doctor` says more."))
+    is_news
+        .then(|| format!("hookledger-{program} failed: {message}. `hookledger doctor` says more."))
 }
 
 /// The whole of a hook program's `main`.
@@ -94,18 +102,24 @@ pub fn main(program: &Program) {
     let mut options = Options::default();
     let parsed = options.parse(std::env::args_os().skip(1));
     if options.version {
-        return print(&format!("hookledger-{} {}", program.name, env!("CARGO_PKG_VERSION")));
+        return print(&format!(
+            "hookledger-{} {}",
+            program.name,
+            env!("CARGO_PKG_VERSION")
+        ));
     } else if options.help || std::io::stdin().is_terminal() {
         return print(&usage(program));
     }
-    let home = options
-        .home
-        .map_or_else(|| Home::from_env(Access::ReadWrite), |dir| Ok(Home::at(&dir, Access::ReadWrite)));
+    let home = options.home.map_or_else(
+        || Home::from_env(Access::ReadWrite),
+        |dir| Ok(Home::at(&dir, Access::ReadWrite)),
+    );
     let Ok(home) = home else { return };
     exit_quietly_on_panic(home.clone(), program.name);
 
     let mut reply = Reply::default();
-    let decoded = read_payload().and_then(|bytes| host::decode(options.host, &bytes, program.events[0]));
+    let decoded =
+        read_payload().and_then(|bytes| host::decode(options.host, &bytes, program.events[0]));
     let (event, result) = match decoded {
         Ok(event) => {
             if matches!(event.kind, Kind::SessionEnd { .. } | Kind::Interrupt) {
@@ -117,9 +131,17 @@ pub fn main(program: &Program) {
         Err(error) => (None, Err(error)),
     };
     if let Err(error) = result {
-        reply.notices.extend(report(&home, program.name, event.as_ref(), &format!("{error:#}")));
+        reply.notices.extend(report(
+            &home,
+            program.name,
+            event.as_ref(),
+            &format!("{error:#}"),
+        ));
         // A turn is never prolonged on a state that could not be recorded.
-        if event.as_ref().is_some_and(|event| matches!(event.kind, Kind::Stop { .. })) {
+        if event
+            .as_ref()
+            .is_some_and(|event| matches!(event.kind, Kind::Stop { .. }))
+        {
             reply.objections.clear();
         }
     }
@@ -128,11 +150,21 @@ pub fn main(program: &Program) {
     }
 }
 
-#[expect(clippy::exit, reason = "any other status would fail the hook, and 2 would block the tool")]
+#[expect(
+    clippy::exit,
+    reason = "any other status would fail the hook, and 2 would block the tool"
+)]
 fn exit_quietly_on_panic(home: Home, program: &'static str) {
     std::panic::set_hook(Box::new(move |panic| {
-        let notices = report(&home, program, None, &panic.to_string()).into_iter().collect();
-        Reply { notices, ..Reply::default() }.encode(None).inspect(|json| print(json));
+        let notices = report(&home, program, None, &panic.to_string())
+            .into_iter()
+            .collect();
+        Reply {
+            notices,
+            ..Reply::default()
+        }
+        .encode(None)
+        .inspect(|json| print(json));
         std::process::exit(0);
     }));
 }

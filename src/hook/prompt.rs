@@ -8,13 +8,22 @@ use crate::host::{Kind, Reply};
 use crate::ledger::Body;
 use crate::notes;
 
-pub const PROGRAM: Program = Program { name: "prompt", events: &["UserPromptSubmit"], handle };
+pub const PROGRAM: Program = Program {
+    name: "prompt",
+    events: &["UserPromptSubmit"],
+    handle,
+};
 
 const MAX_PROMPT_BYTES: usize = 4_000;
 
 fn handle(hook: &Hook<'_>, reply: &mut Reply) -> Result<()> {
-    let Kind::Prompt(prompt) = &hook.event.kind else { return Ok(()) };
-    let text = prompt.as_deref().map(|text| redact_and_shorten(text, MAX_PROMPT_BYTES)).unwrap_or_default();
+    let Kind::Prompt(prompt) = &hook.event.kind else {
+        return Ok(());
+    };
+    let text = prompt
+        .as_deref()
+        .map(|text| redact_and_shorten(text, MAX_PROMPT_BYTES))
+        .unwrap_or_default();
     let mut transaction = hook.project.ledger.begin()?;
     let visit = hook.visit(&hook.project, &mut transaction);
     if visit.is_repeat() {

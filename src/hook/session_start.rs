@@ -10,8 +10,11 @@ use crate::ledger::record::Source;
 use crate::ledger::views::Recovery;
 use crate::observe::Observation;
 
-pub const PROGRAM: Program =
-    Program { name: "session-start", events: &["SessionStart", "SubagentStart"], handle };
+pub const PROGRAM: Program = Program {
+    name: "session-start",
+    events: &["SessionStart", "SubagentStart"],
+    handle,
+};
 
 fn handle(hook: &Hook<'_>, reply: &mut Reply) -> Result<()> {
     if matches!(hook.event.kind, Kind::SessionStart(Source::Compact)) {
@@ -26,7 +29,9 @@ fn handle(hook: &Hook<'_>, reply: &mut Reply) -> Result<()> {
     }
     let body = match &hook.event.kind {
         Kind::SessionStart(source) => Body::Start(visit.start(&observation.transaction, *source)),
-        Kind::SubagentStart { agent_type } => Body::AgentStart { agent_type: agent_type.clone() },
+        Kind::SubagentStart { agent_type } => Body::AgentStart {
+            agent_type: agent_type.clone(),
+        },
         _ => return Ok(()),
     };
     observation.push(visit.event_record(body));
@@ -37,10 +42,15 @@ fn handle(hook: &Hook<'_>, reply: &mut Reply) -> Result<()> {
     if visit.context.recovery == Recovery::Due {
         return committed;
     }
-    let audience =
-        Audience { actor: Some(&visit.actor), context: Some(&visit.context), ..Audience::of(&settings) };
+    let audience = Audience {
+        actor: Some(&visit.actor),
+        context: Some(&visit.context),
+        ..Audience::of(&settings)
+    };
     let Rendered { text, told } = briefing(&picture, &audience);
-    reply.context.extend(Some(text).filter(|text| !text.is_empty()));
+    reply
+        .context
+        .extend(Some(text).filter(|text| !text.is_empty()));
     if told.is_empty() {
         return committed;
     }

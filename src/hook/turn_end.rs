@@ -25,15 +25,24 @@ pub(super) struct TurnEnd<'a> {
 impl<'a> TurnEnd<'a> {
     pub fn new(visit: &'a Visit<'a>, observation: &Observation<'_>) -> Self {
         let (state, since) = (&observation.transaction, visit.context.turn_began);
-        let (session, standing): (Session, _) =
-            (state.view(&visit.actor.session), Standing::of(state, &visit.project.worktree.id));
+        let (session, standing): (Session, _) = (
+            state.view(&visit.actor.session),
+            Standing::of(state, &visit.project.worktree.id),
+        );
         let different = standing.0.changed_since(since, |_, _| false);
-        let edited = session.files_since(since, visit.actor.agent.as_deref()).into_iter();
+        let edited = session
+            .files_since(since, visit.actor.agent.as_deref())
+            .into_iter();
         let changed = edited
             .filter(|path| standing.0.forgotten_through > since || different.contains(path))
             .cloned()
             .collect();
-        Self { visit, session, standing, changed }
+        Self {
+            visit,
+            session,
+            standing,
+            changed,
+        }
     }
 
     /// Continues the turn if it `may_prolong`, and otherwise tells the person.
@@ -47,7 +56,11 @@ impl<'a> TurnEnd<'a> {
         if self.changed.is_empty() {
             return;
         }
-        let is_due = |check: &&Check| self.changed.iter().any(|path| checks::is_about(check, path));
+        let is_due = |check: &&Check| {
+            self.changed
+                .iter()
+                .any(|path| checks::is_about(check, path))
+        };
         let due: Vec<_> = settings
             .checks
             .iter()
@@ -65,16 +78,25 @@ impl<'a> TurnEnd<'a> {
                 .chain(self.session.files().into_iter().cloned())
                 .collect()
         };
-        let findings = rules::checks::declared(&due).into_iter().chain(rules::path::requirements(
-            &settings.paths,
-            &self.changed,
-            &all_changed,
-        ));
+        let findings = rules::checks::declared(&due)
+            .into_iter()
+            .chain(rules::path::requirements(
+                &settings.paths,
+                &self.changed,
+                &all_changed,
+            ));
         for finding in findings {
-            match (settings.mode_at_stop(finding.rule, finding.declared), finding.rule) {
+            match (
+                settings.mode_at_stop(finding.rule, finding.declared),
+                finding.rule,
+            ) {
                 (Mode::Off, _) => {}
-                (Mode::Confirm | Mode::Deny, _) if may_prolong => self.prolong(observation, &finding, reply),
-                (_, Rule::Checks) => reply.notices.extend(rules::checks::declared_line(&self.changed, &due)),
+                (Mode::Confirm | Mode::Deny, _) if may_prolong => {
+                    self.prolong(observation, &finding, reply)
+                }
+                (_, Rule::Checks) => reply
+                    .notices
+                    .extend(rules::checks::declared_line(&self.changed, &due)),
                 _ => reply.notices.push(format!(
                     "hookledger: {} {}",
                     finding.headline,
@@ -83,13 +105,21 @@ impl<'a> TurnEnd<'a> {
             }
         }
         let last_code = self.changed.iter().find(|path| checks::is_code(path));
-        if let Some(last_code) =
-            last_code.filter(|_| settings.checks.is_empty() && settings.mode(Rule::Checks, None) > Mode::Off)
+        if let Some(last_code) = last_code
+            .filter(|_| settings.checks.is_empty() && settings.mode(Rule::Checks, None) > Mode::Off)
         {
             let runs: Vec<_> = self.standing.runs(|_| true).collect();
-            let detected =
-                if runs.is_empty() { checks::detect(&self.visit.project.worktree) } else { Vec::new() };
-            reply.notices.extend(rules::checks::detected_line(&self.changed, last_code, &runs, &detected));
+            let detected = if runs.is_empty() {
+                checks::detect(&self.visit.project.worktree)
+            } else {
+                Vec::new()
+            };
+            reply.notices.extend(rules::checks::detected_line(
+                &self.changed,
+                last_code,
+                &runs,
+                &detected,
+            ));
         }
     }
 
@@ -108,7 +138,10 @@ impl<'a> TurnEnd<'a> {
 
     /// `None` for a main agent, and for a subagent that only looked.
     pub fn report_to_parent(&self, observation: &Observation<'_>) -> Option<Body> {
-        let (actor, who) = (&self.visit.actor, Who::new(&observation.transaction, self.visit.now));
+        let (actor, who) = (
+            &self.visit.actor,
+            Who::new(&observation.transaction, self.visit.now),
+        );
         let agent = actor.agent.as_ref()?;
         let ran: Vec<String> = self
             .standing
@@ -123,19 +156,36 @@ impl<'a> TurnEnd<'a> {
             .agents
             .iter()
             .find(|(id, kind)| id == agent && !kind.is_empty() && kind != "default");
-        let kind = kind.map(|(_, kind)| format!(" ({})", one_line(kind, 40))).unwrap_or_default();
+        let kind = kind
+            .map(|(_, kind)| format!(" ({})", one_line(kind, 40)))
+            .unwrap_or_default();
         let files = if self.changed.is_empty() {
             "no file".into()
         } else {
-            format!("{}: {}", count(self.changed.len(), "file"), list(&self.changed, 12))
+            format!(
+                "{}: {}",
+                count(self.changed.len(), "file"),
+                list(&self.changed, 12)
+            )
         };
-        let checks =
-            if ran.is_empty() { "No check was seen".into() } else { format!("Checks: {}", list(ran, 4)) };
+        let checks = if ran.is_empty() {
+            "No check was seen".into()
+        } else {
+            format!("Checks: {}", list(ran, 4))
+        };
         let overlaps = self.changed.iter().filter_map(|path| {
-            let authors = &observation.files.uncommitted(&self.visit.project.worktree.id, path)?.authors;
+            let authors = &observation
+                .files
+                .uncommitted(&self.visit.project.worktree.id, path)?
+                .authors;
             Some(format!(
                 "{path} ({})",
-                who.name(&authors.iter().rfind(|author| author.actor.is_sibling_of(actor))?.actor)
+                who.name(
+                    &authors
+                        .iter()
+                        .rfind(|author| author.actor.is_sibling_of(actor))?
+                        .actor
+                )
             ))
         });
         let overlaps = Some(list(overlaps, 5))
@@ -146,6 +196,13 @@ impl<'a> TurnEnd<'a> {
             who.name(actor),
             overlaps.unwrap_or_default()
         );
-        Some(Body::Message(Message { to: Actor { agent: None, ..actor.clone() }, text, is_report: true }))
+        Some(Body::Message(Message {
+            to: Actor {
+                agent: None,
+                ..actor.clone()
+            },
+            text,
+            is_report: true,
+        }))
     }
 }

@@ -20,11 +20,21 @@ const MAX_ENTRIES: usize = 6;
 
 impl Visit<'_> {
     /// The finding as the agent and the person read it. `closing` follows the way forward.
-    pub(super) fn render(&self, transaction: &Transaction<'_>, finding: &Finding, closing: &str) -> String {
+    pub(super) fn render(
+        &self,
+        transaction: &Transaction<'_>,
+        finding: &Finding,
+        closing: &str,
+    ) -> String {
         let who = Who::new(transaction, self.now);
         let shown = &finding.entries[..finding.entries.len().min(MAX_ENTRIES)];
         let sizes: Vec<String> = shown.iter().map(|entry| self.size_of(entry)).collect();
-        let label_width = shown.iter().map(|entry| entry.label.chars().count()).max().unwrap_or(0).min(48);
+        let label_width = shown
+            .iter()
+            .map(|entry| entry.label.chars().count())
+            .max()
+            .unwrap_or(0)
+            .min(48);
         let size_width = sizes.iter().map(String::len).max().unwrap_or(0);
         let mut lines = vec![format!("hookledger: {}", finding.headline)];
         for (entry, size) in shown.iter().zip(sizes) {
@@ -33,11 +43,19 @@ impl Visit<'_> {
                 .iter()
                 .map(|author| who.describe(author))
                 .chain(Some(entry.note.clone()).filter(|note| !note.is_empty()));
-            let size = if size_width == 0 { size } else { format!("{size:size_width$}   ") };
+            let size = if size_width == 0 {
+                size
+            } else {
+                format!("{size:size_width$}   ")
+            };
             lines.push(
-                format!("  {:label_width$}   {size}{}", entry.label, details.collect::<Vec<_>>().join("; "))
-                    .trim_end()
-                    .into(),
+                format!(
+                    "  {:label_width$}   {size}{}",
+                    entry.label,
+                    details.collect::<Vec<_>>().join("; ")
+                )
+                .trim_end()
+                .into(),
             );
         }
         lines.extend(
@@ -49,7 +67,9 @@ impl Visit<'_> {
     }
 
     fn size_of(&self, entry: &Entry) -> String {
-        let Some((worktree, path, content)) = &entry.change else { return String::new() };
+        let Some((worktree, path, content)) = &entry.change else {
+            return String::new();
+        };
         let other = (*worktree != self.project.worktree.id)
             .then(|| Project::new(&self.project.home, Worktree::at(worktree.root())));
         let project = other.as_ref().unwrap_or(self.project);
@@ -65,9 +85,16 @@ impl Visit<'_> {
     ) {
         let mut told = HashSet::new();
         for mut finding in findings {
-            finding.entries.retain(|entry| !self.context.was_told(entry.key) && told.insert(entry.key));
+            finding
+                .entries
+                .retain(|entry| !self.context.was_told(entry.key) && told.insert(entry.key));
             // More files than a context remembers are one fact.
-            let keys: Vec<u64> = finding.entries.iter().map(|entry| entry.key).take(500).collect();
+            let keys: Vec<u64> = finding
+                .entries
+                .iter()
+                .map(|entry| entry.key)
+                .take(500)
+                .collect();
             if !keys.is_empty() {
                 let text = self.render(transaction, &finding, "");
                 let (rule, key) = (finding.rule, fingerprint(&keys));
@@ -110,19 +137,35 @@ impl Hearing<'_> {
             .filter(|finding| mode(finding) > Mode::Off)
             .partition(|finding| mode(finding) > Mode::Advise);
         // What cannot be undone needs no second reason, and allowing it settles those too.
-        if grave.first().is_some_and(|first| first.rule == Rule::Irreversible && mode(first) == Mode::Deny) {
+        if grave
+            .first()
+            .is_some_and(|first| first.rule == Rule::Irreversible && mode(first) == Mode::Deny)
+        {
             grave.retain(|finding| finding.rule != Rule::Discard);
         }
         let judged: Vec<_> = grave
             .iter()
-            .map(|finding| (finding, self.key(finding), self.verdict(finding, mode(finding))))
+            .map(|finding| {
+                (
+                    finding,
+                    self.key(finding),
+                    self.verdict(finding, mode(finding)),
+                )
+            })
             .collect();
-        let is_refused = judged.iter().any(|(.., verdict)| *verdict != Verdict::Confirmed);
+        let is_refused = judged
+            .iter()
+            .any(|(.., verdict)| *verdict != Verdict::Confirmed);
         let mut refused = Vec::new();
-        for (finding, key, verdict) in
-            judged.into_iter().filter(|(.., verdict)| is_refused != (*verdict == Verdict::Confirmed))
+        for (finding, key, verdict) in judged
+            .into_iter()
+            .filter(|(.., verdict)| is_refused != (*verdict == Verdict::Confirmed))
         {
-            let again = if self.is_shell { "run the same command again" } else { "make the same edit again" };
+            let again = if self.is_shell {
+                "run the same command again"
+            } else {
+                "make the same edit again"
+            };
             let closing = match verdict {
                 Verdict::Refused => format!("If {}, {again}.", finding.condition),
                 Verdict::Denied => format!(
@@ -134,7 +177,11 @@ impl Hearing<'_> {
             let text = self.visit.render(transaction, finding, &closing);
             let earlier = self.visit.context.refusal(key);
             let is_recorded = earlier.is_some_and(|earlier| {
-                if is_refused { earlier.call.as_ref() == Some(&self.call.id) } else { earlier.confirmed }
+                if is_refused {
+                    earlier.call.as_ref() == Some(&self.call.id)
+                } else {
+                    earlier.confirmed
+                }
             });
             if !is_recorded {
                 let transcript_length = self.hook.event.transcript_length();
@@ -152,12 +199,18 @@ impl Hearing<'_> {
         }
         if reply.objections.is_empty() {
             let is_said = |entry: &Entry| {
-                grave.iter().flat_map(|finding| &finding.entries).any(|said| {
-                    said.key == entry.key || (said.change.is_some() && said.change == entry.change)
-                })
+                grave
+                    .iter()
+                    .flat_map(|finding| &finding.entries)
+                    .any(|said| {
+                        said.key == entry.key
+                            || (said.change.is_some() && said.change == entry.change)
+                    })
             };
             let mut advice = advice;
-            advice.iter_mut().for_each(|finding| finding.entries.retain(|entry| !is_said(entry)));
+            advice
+                .iter_mut()
+                .for_each(|finding| finding.entries.retain(|entry| !is_said(entry)));
             self.visit.advise(transaction, advice, reply);
         }
         refused
@@ -172,7 +225,11 @@ impl Hearing<'_> {
     fn verdict(&self, finding: &Finding, mode: Mode) -> Verdict {
         let earlier = self.visit.context.refusal(self.key(finding));
         let was_read = |refusal: &crate::ledger::views::Refusal| {
-            refusal.confirmed || self.hook.event.follows_reading(refusal, &self.call.id, self.visit.now)
+            refusal.confirmed
+                || self
+                    .hook
+                    .event
+                    .follows_reading(refusal, &self.call.id, self.visit.now)
         };
         match mode {
             _ if earlier.is_some_and(|refusal| refusal.allowed) => Verdict::Confirmed,
@@ -188,21 +245,37 @@ impl Hook<'_> {
     pub(super) fn report_unkept(&self, observation: &Observation<'_>, reply: &mut Reply) {
         let is_unkept = |edit: &&Edit| {
             !(edit.ignored && edit.before.is_some())
-                && edit.after.is_some_and(|content| content.store == Store::Nowhere)
+                && edit
+                    .after
+                    .is_some_and(|content| content.store == Store::Nowhere)
         };
         let unkept: Vec<&Edit> = observation.edits.iter().filter(is_unkept).collect();
         if !unkept.is_empty() {
-            let limit = |edit: &Edit| if edit.ignored { MAX_IGNORED_FILE_BYTES } else { MAX_FILE_BYTES };
-            let are_large =
-                unkept.iter().all(|edit| edit.after.is_some_and(|content| content.size > limit(edit)));
-            let least = unkept.iter().map(|edit| limit(edit)).min().unwrap_or(MAX_FILE_BYTES);
+            let limit = |edit: &Edit| {
+                if edit.ignored {
+                    MAX_IGNORED_FILE_BYTES
+                } else {
+                    MAX_FILE_BYTES
+                }
+            };
+            let are_large = unkept
+                .iter()
+                .all(|edit| edit.after.is_some_and(|content| content.size > limit(edit)));
+            let least = unkept
+                .iter()
+                .map(|edit| limit(edit))
+                .min()
+                .unwrap_or(MAX_FILE_BYTES);
             let why = if are_large {
                 format!("larger than {}", size(least))
             } else {
                 "unreadable, or the disk is nearly full".into()
             };
             self.notify_once(
-                format!("hookledger: not kept ({why}): {}", list(unkept.iter().map(|edit| &edit.path), 5)),
+                format!(
+                    "hookledger: not kept ({why}): {}",
+                    list(unkept.iter().map(|edit| &edit.path), 5)
+                ),
                 reply,
             );
         }
@@ -210,7 +283,9 @@ impl Hook<'_> {
         if !unread.is_empty() && self.project.home.is_first(&(&self.session, "unread")) {
             let (number, example) = (count(unread.len(), "path"), &unread[0]);
             let limits = "A scan stops after 5 s or 20,000 untracked files; ignoring generated files in .gitignore helps.";
-            reply.notices.push(format!("hookledger: {number} not kept yet, such as {example}. {limits}"));
+            reply.notices.push(format!(
+                "hookledger: {number} not kept yet, such as {example}. {limits}"
+            ));
         }
     }
 }

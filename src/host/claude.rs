@@ -33,20 +33,34 @@ pub(super) fn is_generated(prompt: &str) -> bool {
 
 pub(super) fn tool(payload: &Payload<'_>, cwd: &str) -> Tool {
     let input: ToolInput<'_> = payload.tool_input.get().unwrap_or_default();
-    let file =
-        input.file_path.text().or_else(|| input.notebook_path.text()).map(|path| Target::resolve(cwd, &path));
+    let file = input
+        .file_path
+        .text()
+        .or_else(|| input.notebook_path.text())
+        .map(|path| Target::resolve(cwd, &path));
     match (payload.tool_name.text().unwrap_or_default().as_str(), file) {
         ("Bash", _) => input.command.text().map_or(Tool::Other, Tool::Shell),
         ("Read", Some(target)) => {
-            let last_line =
-                input.limit.get::<usize>().map(|limit| limit.saturating_add(input.offset.or_default()));
+            let last_line = input
+                .limit
+                .get::<usize>()
+                .map(|limit| limit.saturating_add(input.offset.or_default()));
             Tool::Read(Read { target, last_line })
         }
         ("Write", Some(file)) => Tool::Edit(vec![Write::new(file, How::Overwrite)]),
-        ("Edit" | "MultiEdit" | "NotebookEdit", Some(file)) => Tool::Edit(vec![Write::new(file, How::Edit)]),
+        ("Edit" | "MultiEdit" | "NotebookEdit", Some(file)) => {
+            Tool::Edit(vec![Write::new(file, How::Edit)])
+        }
         ("TodoWrite", _) => {
             let todos = input.todos.or_default::<Vec<Todo>>().into_iter();
-            Tool::Plan(todos.map(|todo| Step { text: todo.content, status: todo.status }).collect())
+            Tool::Plan(
+                todos
+                    .map(|todo| Step {
+                        text: todo.content,
+                        status: todo.status,
+                    })
+                    .collect(),
+            )
         }
         (name, _) if name.starts_with("mcp__") && name.contains("hookledger__") => Tool::Ours,
         _ => Tool::Other,
@@ -78,8 +92,8 @@ fn response_of(transcript: &Path, call: &CallId) -> Option<String> {
         id: String,
     }
     search_tail(transcript, |tail| {
-        let found =
-            lines_with(tail, call.0.as_bytes()).find_map(|line| serde_json::from_slice::<Line>(line).ok());
+        let found = lines_with(tail, call.0.as_bytes())
+            .find_map(|line| serde_json::from_slice::<Line>(line).ok());
         found.map_or(Found::NotYet, |line| Found::It(line.message.id))
     })
 }

@@ -34,7 +34,14 @@ pub(super) fn tool(payload: &Payload<'_>, cwd: &str) -> Tool {
         (Some("apply_patch"), Some(text)) => Tool::Edit(patch::writes(&text, cwd)),
         (Some("update_plan"), _) => {
             let steps = input.plan.or_default::<Vec<PlanStep>>().into_iter();
-            Tool::Plan(steps.map(|step| Step { text: step.step, status: step.status }).collect())
+            Tool::Plan(
+                steps
+                    .map(|step| Step {
+                        text: step.step,
+                        status: step.status,
+                    })
+                    .collect(),
+            )
         }
         _ => Tool::Other,
     }
@@ -46,7 +53,9 @@ pub(super) fn report(tool: &Tool, payload: &Payload<'_>) -> Report {
         return Report::InTranscript;
     }
     let response = payload.tool_response.text().unwrap_or_default();
-    let code = response.strip_prefix("Exit code: ").and_then(|rest| rest.lines().next()?.parse().ok());
+    let code = response
+        .strip_prefix("Exit code: ")
+        .and_then(|rest| rest.lines().next()?.parse().ok());
     Report::Ended(Outcome::of_exit_code(code.unwrap_or(0)))
 }
 
@@ -78,7 +87,9 @@ pub(super) fn exit_code(transcript: &Path, call: &CallId, matters: bool) -> Opti
         });
         match code {
             Some(code) => Found::It(code),
-            None if memmem::find_iter(tail, REQUEST_MARK).count() >= requests_back => Found::Nothing,
+            None if memmem::find_iter(tail, REQUEST_MARK).count() >= requests_back => {
+                Found::Nothing
+            }
             None => Found::NotYet,
         }
     })
@@ -86,7 +97,9 @@ pub(super) fn exit_code(transcript: &Path, call: &CallId, matters: bool) -> Opti
 
 pub(super) fn has_new_request(transcript: &Path, since: u64) -> Option<bool> {
     const MAX_BYTES: u64 = 16 << 20;
-    let (file, size) = disk::open_regular(transcript).ok().filter(|(_, size)| *size >= since)?;
+    let (file, size) = disk::open_regular(transcript)
+        .ok()
+        .filter(|(_, size)| *size >= since)?;
     let added = disk::read_range(&file, since.max(size.saturating_sub(MAX_BYTES)), size).ok()?;
     Some(memmem::find(&added, REQUEST_MARK).is_some())
 }
@@ -96,10 +109,16 @@ pub(super) fn forked_from(transcript: &Path) -> Option<String> {
     BufReader::new(disk::open_regular(transcript).ok()?.0.take(4 << 20))
         .read_until(b'\n', &mut first_line)
         .ok()?;
-    serde_json::from_slice::<Line>(&first_line).ok()?.payload.forked_from_id
+    serde_json::from_slice::<Line>(&first_line)
+        .ok()?
+        .payload
+        .forked_from_id
 }
 
 pub(super) fn life_lock(transcript: &Path, session: &str) -> Option<PathBuf> {
-    let home = transcript.ancestors().find(|dir| dir.ends_with("sessions"))?.parent()?;
+    let home = transcript
+        .ancestors()
+        .find(|dir| dir.ends_with("sessions"))?
+        .parent()?;
     Some(home.join(format!("thread-writer-locks/{session}.lock")))
 }

@@ -29,7 +29,11 @@ pub const HOOKED: [Host; 2] = [Host::Codex, Host::Claude];
 const READING_TIME: Duration = Duration::from_secs(1);
 
 pub fn product_name(host: Host) -> &'static str {
-    if host == Host::Claude { "Claude Code" } else { "Codex" }
+    if host == Host::Claude {
+        "Claude Code"
+    } else {
+        "Codex"
+    }
 }
 
 /// The directory of the host's own settings and transcripts.
@@ -42,8 +46,10 @@ pub fn home_dir(host: Host) -> Result<PathBuf> {
 
 /// The agents whose shell this command may be running in. Variables are inherited, so there can be two.
 pub fn actors_from_env() -> Vec<Actor> {
-    let codex = env::text(env::CODEX_SESSION_ID).map(|id| codex_actor(id, env::text(env::CODEX_THREAD_ID)));
-    let claude = env::text(env::CLAUDE_CODE_SESSION_ID).map(|id| SessionId::new(Host::Claude, id).into());
+    let codex =
+        env::text(env::CODEX_SESSION_ID).map(|id| codex_actor(id, env::text(env::CODEX_THREAD_ID)));
+    let claude =
+        env::text(env::CLAUDE_CODE_SESSION_ID).map(|id| SessionId::new(Host::Claude, id).into());
     codex.into_iter().chain(claude).collect()
 }
 
@@ -53,24 +59,42 @@ pub fn call_from_env() -> Option<CallId> {
 }
 
 /// Who made an MCP call, from its metadata. Claude Code gives only the call's id, which its pre-tool event recorded.
-pub fn mcp_caller(meta: &serde_json::Map<String, serde_json::Value>, ledger: &Ledger) -> Option<Actor> {
-    let text =
-        |key: &str| meta.get(key)?.as_str().filter(|text| (1..=256).contains(&text.len())).map(str::to_owned);
+pub fn mcp_caller(
+    meta: &serde_json::Map<String, serde_json::Value>,
+    ledger: &Ledger,
+) -> Option<Actor> {
+    let text = |key: &str| {
+        meta.get(key)?
+            .as_str()
+            .filter(|text| (1..=256).contains(&text.len()))
+            .map(str::to_owned)
+    };
     if let Some(call) = text("claudecode/toolUseId") {
         let Callers(callers) = ledger.read().ok()?.view(&());
-        return callers.into_iter().rfind(|(id, _)| id.0 == call).map(|(_, actor)| actor);
+        return callers
+            .into_iter()
+            .rfind(|(id, _)| id.0 == call)
+            .map(|(_, actor)| actor);
     }
-    Some(codex_actor(text("sessionId").or_else(|| text("threadId"))?, text("threadId")))
+    Some(codex_actor(
+        text("sessionId").or_else(|| text("threadId"))?,
+        text("threadId"),
+    ))
 }
 
 /// The main agent's thread has the session's id.
 fn codex_actor(session: String, thread: Option<String>) -> Actor {
-    Actor { agent: thread.filter(|thread| *thread != session), ..SessionId::new(Host::Codex, session).into() }
+    Actor {
+        agent: thread.filter(|thread| *thread != session),
+        ..SessionId::new(Host::Codex, session).into()
+    }
 }
 
 impl Event {
     fn codex_transcript(&self) -> Option<&Path> {
-        self.transcript.as_deref().filter(|_| self.host == Host::Codex)
+        self.transcript
+            .as_deref()
+            .filter(|_| self.host == Host::Codex)
     }
 
     /// How a command ended. Only a command that `matters` is worth a long search.
@@ -79,7 +103,9 @@ impl Event {
             Report::Ended(outcome) => outcome,
             Report::Running => Outcome::Unknown,
             Report::InTranscript => {
-                let code = self.codex_transcript().and_then(|path| codex::exit_code(path, &call.id, matters));
+                let code = self
+                    .codex_transcript()
+                    .and_then(|path| codex::exit_code(path, &call.id, matters));
                 code.map_or(Outcome::Unknown, Outcome::of_exit_code)
             }
         }
@@ -92,7 +118,9 @@ impl Event {
     /// Whether the model was asked again after `refusal`, and so had it to read.
     pub fn follows_reading(&self, refusal: &Refusal, call: &CallId, now: Timestamp) -> bool {
         let told = self.transcript.as_deref().and_then(|path| match self.host {
-            Host::Claude => claude::are_from_different_responses(path, refusal.call.as_ref()?, call),
+            Host::Claude => {
+                claude::are_from_different_responses(path, refusal.call.as_ref()?, call)
+            }
             _ => codex::has_new_request(path, refusal.transcript_length?),
         });
         // Either way round, in case the clock was set back.

@@ -23,11 +23,13 @@ impl Reply {
     /// `None` when there is nothing to say. An unexpected field would make the host drop it all.
     pub fn encode(&self, event: Option<&Event>) -> Option<String> {
         let text = |parts: &[String]| {
-            (!parts.is_empty()).then(|| Value::from(shorten(&redact(&parts.join("\n\n")), MAX_CONTEXT_BYTES)))
+            (!parts.is_empty())
+                .then(|| Value::from(shorten(&redact(&parts.join("\n\n")), MAX_CONTEXT_BYTES)))
         };
         let (mut object, mut specific) = (Map::new(), Map::new());
         object.extend(text(&self.notices).map(|notice| ("systemMessage".to_owned(), notice)));
-        let context = |parts: &[String]| text(parts).map(|context| ("additionalContext".to_owned(), context));
+        let context =
+            |parts: &[String]| text(parts).map(|context| ("additionalContext".to_owned(), context));
         match (event.map(|event| &event.kind), text(&self.objections)) {
             (Some(Kind::PreTool(_)), Some(reason)) => {
                 specific.insert("permissionDecision".into(), json!("deny"));
@@ -35,12 +37,23 @@ impl Reply {
                 // A script can catch a refusal, but not its context.
                 specific.extend(context(&[&self.objections[..], &self.context[..]].concat()));
             }
-            (Some(Kind::Stop { continued: false, .. }), Some(reason)) => {
-                object.extend([("decision".to_owned(), json!("block")), ("reason".to_owned(), reason)]);
+            (
+                Some(Kind::Stop {
+                    continued: false, ..
+                }),
+                Some(reason),
+            ) => {
+                object.extend([
+                    ("decision".to_owned(), json!("block")),
+                    ("reason".to_owned(), reason),
+                ]);
             }
             (Some(kind), _) if kind.takes_context() => specific.extend(context(&self.context)),
             // Claude Code hands this event's output to its summariser, and nobody sees the others'.
-            (Some(Kind::PreCompact | Kind::SessionEnd { .. } | Kind::Interrupt | Kind::Other), _) => {
+            (
+                Some(Kind::PreCompact | Kind::SessionEnd { .. } | Kind::Interrupt | Kind::Other),
+                _,
+            ) => {
                 return None;
             }
             _ => {}

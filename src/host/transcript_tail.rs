@@ -29,11 +29,15 @@ pub(super) fn search_tail<T>(path: &Path, search: impl Fn(&[u8]) -> Found<T>) ->
 }
 
 /// The lines that contain `needle`, the last first.
-pub(super) fn lines_with<'a>(mut text: &'a [u8], needle: &'a [u8]) -> impl Iterator<Item = &'a [u8]> {
+pub(super) fn lines_with<'a>(
+    mut text: &'a [u8],
+    needle: &'a [u8],
+) -> impl Iterator<Item = &'a [u8]> {
     std::iter::from_fn(move || {
         let at = memmem::rfind(text, needle).filter(|_| !text.is_empty())?;
         let start = memrchr(b'\n', &text[..at]).map_or(0, |newline| newline + 1);
-        let line = &text[start..memchr(b'\n', &text[at..]).map_or(text.len(), |newline| at + newline)];
+        let line =
+            &text[start..memchr(b'\n', &text[at..]).map_or(text.len(), |newline| at + newline)];
         text = &text[..start];
         Some(line)
     })

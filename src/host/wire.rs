@@ -43,7 +43,8 @@ impl<'a> Field<'a> {
     }
 
     fn id(self) -> Option<String> {
-        self.text().map(|id| crate::base::text::shorten(&id, MAX_ID_BYTES))
+        self.text()
+            .map(|id| crate::base::text::shorten(&id, MAX_ID_BYTES))
     }
 }
 
@@ -87,14 +88,24 @@ pub(super) struct ToolInput<'a> {
 
 /// `default_name` stands in for a missing event name.
 pub fn decode(host: Host, bytes: &[u8], default_name: &str) -> Result<Event> {
-    ensure!(bytes.len() as u64 <= MAX_PAYLOAD_BYTES, "the payload is larger than 128 MiB");
+    ensure!(
+        bytes.len() as u64 <= MAX_PAYLOAD_BYTES,
+        "the payload is larger than 128 MiB"
+    );
     let text = String::from_utf8_lossy(bytes);
-    ensure!(without_bom(&text).trim_start().starts_with('{'), "the payload is not a JSON object");
+    ensure!(
+        without_bom(&text).trim_start().starts_with('{'),
+        "the payload is not a JSON object"
+    );
     let payload: Payload<'_> =
         serde_json::from_str(without_bom(&text)).context("the payload is not valid JSON")?;
-    let name = payload.hook_event_name.text().unwrap_or_else(|| default_name.to_owned());
-    let cwd =
-        std::path::absolute(payload.cwd.text().unwrap_or_else(|| ".".into()))?.to_string_lossy().into_owned();
+    let name = payload
+        .hook_event_name
+        .text()
+        .unwrap_or_else(|| default_name.to_owned());
+    let cwd = std::path::absolute(payload.cwd.text().unwrap_or_else(|| ".".into()))?
+        .to_string_lossy()
+        .into_owned();
     Ok(Event {
         host,
         kind: kind(host, &name, &payload, &cwd),
@@ -111,28 +122,56 @@ fn kind(host: Host, name: &str, payload: &Payload<'_>, cwd: &str) -> Kind {
     let is_claude = host == Host::Claude;
     let call = || {
         // A patch in a heredoc is one call, which Codex reports under a second id as well.
-        let id = payload.parent_tool_use_id.id().or_else(|| payload.tool_use_id.id());
-        let derived =
-            || format!("{:016x}", crate::base::fingerprint(&payload.tool_input.0.map(RawValue::get)));
-        let tool = if is_claude { claude::tool(payload, cwd) } else { codex::tool(payload, cwd) };
+        let id = payload
+            .parent_tool_use_id
+            .id()
+            .or_else(|| payload.tool_use_id.id());
+        let derived = || {
+            format!(
+                "{:016x}",
+                crate::base::fingerprint(&payload.tool_input.0.map(RawValue::get))
+            )
+        };
+        let tool = if is_claude {
+            claude::tool(payload, cwd)
+        } else {
+            codex::tool(payload, cwd)
+        };
         let is_ours = matches!(&tool, Tool::Shell(command) if command.contains("hookledger"));
         let output = is_ours
-            .then(|| payload.tool_response.text().or_else(|| payload.error.text()))
+            .then(|| {
+                payload
+                    .tool_response
+                    .text()
+                    .or_else(|| payload.error.text())
+            })
             .flatten()
             .unwrap_or_default();
-        ToolCall { id: CallId(id.unwrap_or_else(derived)), output, tool }
+        ToolCall {
+            id: CallId(id.unwrap_or_else(derived)),
+            output,
+            tool,
+        }
     };
     match name {
         "SessionStart" => Kind::SessionStart(payload.source.or_default::<Source>()),
-        "SubagentStart" => Kind::SubagentStart { agent_type: payload.agent_type.id().unwrap_or_default() },
-        "UserPromptSubmit" => {
-            Kind::Prompt(payload.prompt.text().filter(|text| !(is_claude && claude::is_generated(text))))
-        }
+        "SubagentStart" => Kind::SubagentStart {
+            agent_type: payload.agent_type.id().unwrap_or_default(),
+        },
+        "UserPromptSubmit" => Kind::Prompt(
+            payload
+                .prompt
+                .text()
+                .filter(|text| !(is_claude && claude::is_generated(text))),
+        ),
         "PreToolUse" => Kind::PreTool(call()),
         "PostToolUse" | "PostToolUseFailure" => {
             let call = call();
-            let report =
-                if is_claude { claude::report(name, payload) } else { codex::report(&call.tool, payload) };
+            let report = if is_claude {
+                claude::report(name, payload)
+            } else {
+                codex::report(&call.tool, payload)
+            };
             Kind::PostTool(call, report)
         }
         // Claude Code's summariser stops like a subagent, without ever having started as one.
@@ -142,9 +181,12 @@ fn kind(host: Host, name: &str, payload: &Payload<'_>, cwd: &str) -> Kind {
             reply: payload.last_assistant_message.text().unwrap_or_default(),
         },
         "Interrupt" => Kind::Interrupt,
-        "SessionEnd" => {
-            Kind::SessionEnd { cleared: payload.reason.text().is_some_and(|reason| reason == "clear") }
-        }
+        "SessionEnd" => Kind::SessionEnd {
+            cleared: payload
+                .reason
+                .text()
+                .is_some_and(|reason| reason == "clear"),
+        },
         "PreCompact" => Kind::PreCompact,
         _ => Kind::Other,
     }

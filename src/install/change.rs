@@ -22,7 +22,11 @@ impl Change {
     /// The file as it is, with no change yet.
     pub fn read(path: &Path) -> Result<Self> {
         let before = disk::read_text(path)?;
-        Ok(Self { path: path.to_owned(), after: before.clone(), before })
+        Ok(Self {
+            path: path.to_owned(),
+            after: before.clone(),
+            before,
+        })
     }
 
     pub fn text(&self) -> &str {
@@ -31,7 +35,8 @@ impl Change {
 
     /// An absent file stays absent if `edit` leaves it empty.
     pub fn edit(&mut self, edit: impl FnOnce(&str) -> Result<String>) -> Result<()> {
-        let text = edit(self.text()).with_context(|| format!("{} was left alone", friendly(&self.path)))?;
+        let text = edit(self.text())
+            .with_context(|| format!("{} was left alone", friendly(&self.path)))?;
         self.after = Some(text).filter(|text| !text.is_empty() || self.after.is_some());
         Ok(())
     }
@@ -43,12 +48,19 @@ impl Change {
     /// Where the bytes go: a link into a dotfiles repository stays a link, even a dangling one.
     fn real_path(&self) -> PathBuf {
         let follow = |path: &PathBuf| Some(path.parent()?.join(fs::read_link(path).ok()?));
-        resolve(&std::iter::successors(Some(self.path.clone()), follow).take(32).last().unwrap_or_default())
+        resolve(
+            &std::iter::successors(Some(self.path.clone()), follow)
+                .take(32)
+                .last()
+                .unwrap_or_default(),
+        )
     }
 
     pub fn ensure_writable(&self) -> Result<()> {
         let real = self.real_path();
-        let is_read_only = real.metadata().is_ok_and(|meta| meta.permissions().readonly());
+        let is_read_only = real
+            .metadata()
+            .is_ok_and(|meta| meta.permissions().readonly());
         let link = if real == resolve(&self.path) && !self.path.is_symlink() {
             String::new()
         } else {
@@ -69,11 +81,14 @@ impl Change {
                 "another program changed it meanwhile; try again"
             );
             let real = self.real_path();
-            let Some(text) = &self.after else { return Ok(fs::remove_file(real)?) };
+            let Some(text) = &self.after else {
+                return Ok(fs::remove_file(real)?);
+            };
             let dir = real.parent().context("it has no directory")?;
             fs::create_dir_all(dir)?;
-            let mut file =
-                tempfile::Builder::new().permissions(Permissions::from_mode(0o644)).tempfile_in(dir)?;
+            let mut file = tempfile::Builder::new()
+                .permissions(Permissions::from_mode(0o644))
+                .tempfile_in(dir)?;
             if let Ok(old) = real.metadata() {
                 // Only root can keep another user's ownership, and only root needs to.
                 let _ = std::os::unix::fs::fchown(file.as_file(), Some(old.uid()), Some(old.gid()));
@@ -88,5 +103,9 @@ impl Change {
 }
 
 pub(super) fn line_end(text: &str) -> &'static str {
-    if text.matches("\r\n").count() * 2 > text.matches('\n').count() { "\r\n" } else { "\n" }
+    if text.matches("\r\n").count() * 2 > text.matches('\n').count() {
+        "\r\n"
+    } else {
+        "\n"
+    }
 }

@@ -17,7 +17,11 @@ pub(super) const RENAMED_IN: Version = Version(0, 129, 0);
 const TRUST: [&str; 2] = ["hooks", "state"];
 
 pub(super) fn feature_name(version: Option<Version>) -> &'static str {
-    if version.is_some_and(|version| version < RENAMED_IN) { OLD_FEATURE } else { FEATURE }
+    if version.is_some_and(|version| version < RENAMED_IN) {
+        OLD_FEATURE
+    } else {
+        FEATURE
+    }
 }
 
 pub(super) fn feature(config: &DocumentMut, name: &str) -> Option<bool> {
@@ -25,7 +29,10 @@ pub(super) fn feature(config: &DocumentMut, name: &str) -> Option<bool> {
 }
 
 /// The key by which the user has switched hooks off, under either name.
-pub(super) fn switched_off_by(config: &DocumentMut, version: Option<Version>) -> Option<&'static str> {
+pub(super) fn switched_off_by(
+    config: &DocumentMut,
+    version: Option<Version>,
+) -> Option<&'static str> {
     let deciding = [feature_name(version), FEATURE, OLD_FEATURE]
         .into_iter()
         .find_map(|name| Some((name, feature(config, name)?)));
@@ -46,7 +53,9 @@ pub(super) fn trusts_project(config: &DocumentMut, root: &Path) -> bool {
         project.get("trust_level").and_then(|level| level.as_str()) == Some("trusted")
     };
     projects.is_some_and(|projects| {
-        projects.iter().any(|(path, project)| resolve(Path::new(path)) == root && is_trusted(project))
+        projects
+            .iter()
+            .any(|(path, project)| resolve(Path::new(path)) == root && is_trusted(project))
     })
 }
 
@@ -55,19 +64,37 @@ pub(super) fn trust(config: &mut DocumentMut, key: &str, hash: &str) -> Result<(
 }
 
 fn snake_case(event: &str) -> String {
-    let letters = event
-        .chars()
-        .flat_map(|c| c.is_ascii_uppercase().then_some('_').into_iter().chain([c.to_ascii_lowercase()]));
+    let letters = event.chars().flat_map(|c| {
+        c.is_ascii_uppercase()
+            .then_some('_')
+            .into_iter()
+            .chain([c.to_ascii_lowercase()])
+    });
     letters.skip(1).collect()
 }
 
 /// Drops the trust of handlers that were removed from `file`. Those behind one in its group move up, with theirs.
 pub(super) fn forget_trust(config: &mut DocumentMut, file: &Path, removed: &[Found]) -> Result<()> {
-    let spellings = [file.to_owned(), crate::base::path::resolve_parent(file), resolve(file)];
-    let files: std::collections::BTreeSet<_> =
-        spellings.iter().map(|path| path.display().to_string()).collect();
-    for (found, file) in removed.iter().flat_map(|found| files.iter().map(move |file| (found, file))) {
-        let key = |index: usize| format!("{file}:{}:{}:{index}", snake_case(&found.event), found.group_index);
+    let spellings = [
+        file.to_owned(),
+        crate::base::path::resolve_parent(file),
+        resolve(file),
+    ];
+    let files: std::collections::BTreeSet<_> = spellings
+        .iter()
+        .map(|path| path.display().to_string())
+        .collect();
+    for (found, file) in removed
+        .iter()
+        .flat_map(|found| files.iter().map(move |file| (found, file)))
+    {
+        let key = |index: usize| {
+            format!(
+                "{file}:{}:{}:{index}",
+                snake_case(&found.event),
+                found.group_index
+            )
+        };
         toml_file::remove(config, &[TRUST[0], TRUST[1], &key(found.index)]);
         for index in found.index + 1..found.group_size {
             if let Some(state) = toml_file::remove(config, &[TRUST[0], TRUST[1], &key(index)]) {

@@ -17,15 +17,21 @@ use crate::base::{env, platform};
 
 const ANSWER_TIME: Duration = Duration::from_secs(20);
 /// Without these, listing hooks would reach for the network.
-const OFFLINE: [&str; 3] =
-    ["features.plugins=false", "analytics.enabled=false", "check_for_update_on_startup=false"];
+const OFFLINE: [&str; 3] = [
+    "features.plugins=false",
+    "analytics.enabled=false",
+    "check_for_update_on_startup=false",
+];
 
 /// What each version of Codex added that we use.
 const ADDED_IN: [(Version, &str); 7] = [
     (Version(0, 116, 0), "prompts"),
     (Version(0, 117, 0), "shell commands and the rules on them"),
     (Version(0, 124, 0), "patches"),
-    (Version(0, 129, 0), "advice before a tool, and recovery after compaction"),
+    (
+        Version(0, 129, 0),
+        "advice before a tool, and recovery after compaction",
+    ),
     (Version(0, 133, 0), "subagents"),
     (Version(0, 145, 0), "the end of a session"),
     (Version(0, 148, 0), "commands' outcomes"),
@@ -45,12 +51,21 @@ impl Version {
     pub fn of(program: &Path) -> Option<Self> {
         let scratch = tempfile::tempdir().ok()?;
         let homes = [env::CODEX_HOME, env::CLAUDE_CONFIG_DIR].map(|name| (name, scratch.path()));
-        let output = Command::new(program).arg("--version").envs(homes).stdin(Stdio::null()).output().ok()?;
-        String::from_utf8_lossy(&output.stdout).split_whitespace().find_map(|word| {
-            let mut numbers =
-                word.trim_start_matches('v').split(['.', '-', '+']).map(|number| number.parse().ok());
-            Some(Self(numbers.next()??, numbers.next()??, numbers.next()??))
-        })
+        let output = Command::new(program)
+            .arg("--version")
+            .envs(homes)
+            .stdin(Stdio::null())
+            .output()
+            .ok()?;
+        String::from_utf8_lossy(&output.stdout)
+            .split_whitespace()
+            .find_map(|word| {
+                let mut numbers = word
+                    .trim_start_matches('v')
+                    .split(['.', '-', '+'])
+                    .map(|number| number.parse().ok());
+                Some(Self(numbers.next()??, numbers.next()??, numbers.next()??))
+            })
     }
 
     /// What hookledger cannot do on this version of Codex, if anything.
@@ -61,7 +76,10 @@ impl Version {
             .map(|(since, what)| format!("{what} (0.{})", since.1))
             .collect();
         (!missing.is_empty()).then(|| {
-            format!("Codex {self} is too old for: {}. Upgrading Codex brings them.", missing.join("; "))
+            format!(
+                "Codex {self} is too old for: {}. Upgrading Codex brings them.",
+                missing.join("; ")
+            )
         })
     }
 }
@@ -111,22 +129,30 @@ impl Listing {
                 crate::base::path::resolve(Path::new(path)) == crate::base::path::resolve(file)
             })
         };
-        self.hooks
-            .iter()
-            .filter(move |hook| hook.command.as_deref().and_then(our_program).is_some() && is_from_file(hook))
+        self.hooks.iter().filter(move |hook| {
+            hook.command.as_deref().and_then(our_program).is_some() && is_from_file(hook)
+        })
     }
 }
 
 impl Codex {
     pub fn find() -> Option<Self> {
-        env::programs("codex").next().map(|program| Self { version: Version::of(&program), program })
+        env::programs("codex").next().map(|program| Self {
+            version: Version::of(&program),
+            program,
+        })
     }
 
     /// The hooks that Codex would load in `dir`, from its app server.
     pub fn list_hooks(&self, dir: &Path) -> Result<Listing> {
         let mut server = Command::new(&self.program)
             .arg("app-server")
-            .args(OFFLINE.iter().chain(&["features.hooks=true"]).flat_map(|setting| ["-c", setting]))
+            .args(
+                OFFLINE
+                    .iter()
+                    .chain(&["features.hooks=true"])
+                    .flat_map(|setting| ["-c", setting]),
+            )
             .current_dir(dir)
             .process_group(0)
             .stdin(Stdio::piped())
@@ -134,8 +160,11 @@ impl Codex {
             .stderr(Stdio::piped())
             .spawn()
             .context("cannot start `codex app-server`")?;
-        let (mut input, output) =
-            server.stdin.take().zip(server.stdout.take()).context("no pipes to `codex app-server`")?;
+        let (mut input, output) = server
+            .stdin
+            .take()
+            .zip(server.stdout.take())
+            .context("no pipes to `codex app-server`")?;
         let errors = server.stderr.take().map(|pipe| {
             std::thread::spawn(move || BufReader::new(pipe).lines().map_while(Result::ok).last())
         });
@@ -147,9 +176,13 @@ impl Codex {
                 .try_for_each(|message| sender.send(message))
         });
         let mut ask = |messages_out: &[Value], id: u32| -> Result<Value> {
-            messages_out.iter().try_for_each(|message| writeln!(input, "{message}"))?;
+            messages_out
+                .iter()
+                .try_for_each(|message| writeln!(input, "{message}"))?;
             let mut answers = std::iter::from_fn(|| messages.recv_timeout(ANSWER_TIME).ok());
-            let mut answer = answers.find(|message| message["id"] == id).context("it did not answer")?;
+            let mut answer = answers
+                .find(|message| message["id"] == id)
+                .context("it did not answer")?;
             if let Some(error) = answer["error"]["message"].as_str() {
                 bail!("{error}");
             }
@@ -160,8 +193,11 @@ impl Codex {
             json!({"method": "initialized"}),
             json!({"id": 2, "method": "hooks/list", "params": {"cwds": [dir.to_string_lossy()]}}),
         ];
-        let answer = ask(&[json!({"id": 1, "method": "initialize", "params": {"clientInfo": client}})], 1)
-            .and_then(|_| ask(&list, 2));
+        let answer = ask(
+            &[json!({"id": 1, "method": "initialize", "params": {"clientInfo": client}})],
+            1,
+        )
+        .and_then(|_| ask(&list, 2));
         drop(input);
         platform::end_process_group(&mut server, Duration::from_secs(2));
         let last_words = || {
@@ -172,7 +208,10 @@ impl Codex {
                 .unwrap_or_default()
         };
         let mut answer = answer.map_err(|error| {
-            anyhow::anyhow!("`codex app-server` could not list hooks: {error}{}", last_words())
+            anyhow::anyhow!(
+                "`codex app-server` could not list hooks: {error}{}",
+                last_words()
+            )
         })?;
         Ok(serde_json::from_value(answer["data"][0].take())?)
     }

@@ -69,7 +69,11 @@ pub fn examine(project: &Project) -> Vec<Diagnosis> {
     examine_errors(&mut report, project);
     examine_settings(&mut report, project);
     if let Err(error) = examine_ledger(&mut report, project) {
-        report.problem("ledger", format!("{error:#}"), "check that the directory is yours and readable");
+        report.problem(
+            "ledger",
+            format!("{error:#}"),
+            "check that the directory is yours and readable",
+        );
     }
     if project.worktree.repository().is_some() && env::programs("git").next().is_none() {
         report.note(
@@ -88,9 +92,15 @@ pub fn examine(project: &Project) -> Vec<Diagnosis> {
 
 fn examine_errors(report: &mut Report, project: &Project) {
     let now = Timestamp::now();
-    let recent: Vec<_> =
-        project.home.errors().into_iter().filter(|error| now.since(error.at) < RECENT).collect();
-    let Some(last) = recent.last() else { return report.ok("hook errors", "none in the last day") };
+    let recent: Vec<_> = project
+        .home
+        .errors()
+        .into_iter()
+        .filter(|error| now.since(error.at) < RECENT)
+        .collect();
+    let Some(last) = recent.last() else {
+        return report.ok("hook errors", "none in the last day");
+    };
     let detail = format!(
         "{} in the last day; the latest, {} in {}: {}",
         recent.len(),
@@ -101,14 +111,21 @@ fn examine_errors(report: &mut Report, project: &Project) {
     report.problem(
         "hook errors",
         detail,
-        &format!("see {}; once the cause is gone, {FIX}", friendly(&project.home.error_log())),
+        &format!(
+            "see {}; once the cause is gone, {FIX}",
+            friendly(&project.home.error_log())
+        ),
     );
 }
 
 fn examine_settings(report: &mut Report, project: &Project) {
     let settings = project.settings();
     for problem in &settings.problems {
-        report.problem("settings", problem, "correct the file; its last good version is in force until then");
+        report.problem(
+            "settings",
+            problem,
+            "correct the file; its last good version is in force until then",
+        );
     }
     for check in &settings.checks {
         if let Some(program) = crate::checks::missing_program(check, &project.worktree) {
@@ -129,17 +146,26 @@ fn examine_settings(report: &mut Report, project: &Project) {
         );
     }
     if settings.skips_worktree(&project.worktree) {
-        report.note("settings", "this project is under skip_projects, so the hooks do nothing here");
+        report.note(
+            "settings",
+            "this project is under skip_projects, so the hooks do nothing here",
+        );
     }
 }
 
 fn damaged_versions(project: &Project) -> Vec<VersionId> {
     let ids = project.versions.all().into_iter().map(|version| version.id);
-    ids.filter(|id| project.versions.read(*id).is_err() && project.versions.has(*id)).collect()
+    ids.filter(|id| project.versions.read(*id).is_err() && project.versions.has(*id))
+        .collect()
 }
 
 fn is_open_to_others(project: &Project) -> bool {
-    project.home.dir().join("projects").metadata().is_ok_and(|meta| meta.permissions().mode() & 0o077 != 0)
+    project
+        .home
+        .dir()
+        .join("projects")
+        .metadata()
+        .is_ok_and(|meta| meta.permissions().mode() & 0o077 != 0)
 }
 
 fn examine_ledger(report: &mut Report, project: &Project) -> Result<()> {
@@ -158,7 +184,10 @@ fn examine_ledger(report: &mut Report, project: &Project) -> Result<()> {
     if health.newer_records > 0 {
         report.problem(
             "journal",
-            format!("{} from a newer hookledger", count(health.newer_records, "record")),
+            format!(
+                "{} from a newer hookledger",
+                count(health.newer_records, "record")
+            ),
             "upgrade hookledger",
         );
     }
@@ -166,8 +195,10 @@ fn examine_ledger(report: &mut Report, project: &Project) -> Result<()> {
         report.problem("state", "damaged, or out of step with the journal", FIX);
     }
     if health.lock_is_stuck {
-        let fix =
-            format!("resume or end the process that holds {}", friendly(&project.ledger.dir().join("lock")));
+        let fix = format!(
+            "resume or end the process that holds {}",
+            friendly(&project.ledger.dir().join("lock"))
+        );
         report.problem(
             "lock",
             format!(
@@ -181,12 +212,20 @@ fn examine_ledger(report: &mut Report, project: &Project) -> Result<()> {
     if !damaged.is_empty() {
         report.problem(
             "versions",
-            format!("{} damaged: {}", damaged.len(), list(damaged.iter().map(|id| format!("{id:.10}")), 3)),
+            format!(
+                "{} damaged: {}",
+                damaged.len(),
+                list(damaged.iter().map(|id| format!("{id:.10}")), 3)
+            ),
             FIX,
         );
     }
     if is_open_to_others(project) {
-        report.problem("privacy", format!("other users can enter {}", friendly(project.home.dir())), FIX);
+        report.problem(
+            "privacy",
+            format!("other users can enter {}", friendly(project.home.dir())),
+            FIX,
+        );
     }
     if project.versions.room().is_ok_and(|room| room < 1 << 20) {
         report.problem(
@@ -197,7 +236,10 @@ fn examine_ledger(report: &mut Report, project: &Project) -> Result<()> {
     }
     if report.0.len() == before {
         let (records, bytes) = (count(health.records, "record"), size(health.journal_bytes));
-        report.ok("ledger", format!("{records} ({bytes}) in {}", friendly(project.ledger.dir())));
+        report.ok(
+            "ledger",
+            format!("{records} ({bytes}) in {}", friendly(project.ledger.dir())),
+        );
     }
     Ok(())
 }
@@ -211,16 +253,24 @@ pub fn mend(project: &Project) -> Result<Vec<String>> {
     {
         project.ledger.repair()?;
         done.extend((!health.damaged_lines.is_empty()).then(|| {
-            format!("moved the damaged lines to {}", friendly(&project.ledger.dir().join("damaged.txt")))
+            format!(
+                "moved the damaged lines to {}",
+                friendly(&project.ledger.dir().join("damaged.txt"))
+            )
         }));
         done.push("rebuilt the state from the journal".into());
     }
     let damaged = damaged_versions(&project);
     if !damaged.is_empty() {
-        damaged.iter().try_for_each(|id| project.versions.remove(*id))?;
+        damaged
+            .iter()
+            .try_for_each(|id| project.versions.remove(*id))?;
         crate::worktree::forget_scans(project.ledger.dir())?;
         Picture::take(&project)?;
-        let lost = damaged.iter().filter(|id| !project.versions.has(**id)).count();
+        let lost = damaged
+            .iter()
+            .filter(|id| !project.versions.has(**id))
+            .count();
         done.push(format!(
             "kept {} again from the worktree; {lost} could not be recovered",
             count(damaged.len() - lost, "damaged version")

@@ -29,15 +29,28 @@ impl Install {
     fn command(&self) -> String {
         let level = match self.site.level {
             Level::User => "",
-            _ if self.handlers.iter().any(|found| found.command.starts_with("command -v")) => " --tracked",
+            _ if self
+                .handlers
+                .iter()
+                .any(|found| found.command.starts_with("command -v")) =>
+            {
+                " --tracked"
+            }
             _ => " --project",
         };
-        format!("hookledger install-hooks{}{level}", host_flag(self.site.host))
+        format!(
+            "hookledger install-hooks{}{level}",
+            host_flag(self.site.host)
+        )
     }
 }
 
 fn host_flag(host: Host) -> &'static str {
-    if host == Host::Claude { " --host claude" } else { "" }
+    if host == Host::Claude {
+        " --host claude"
+    } else {
+        ""
+    }
 }
 
 fn installs(host: Host, dir: &Path) -> Result<Vec<Install>> {
@@ -47,7 +60,11 @@ fn installs(host: Host, dir: &Path) -> Result<Vec<Install>> {
         let file = JsonFile::parse(Change::read(&site.hooks_file)?.text())
             .with_context(|| friendly(&site.hooks_file))?;
         let handlers = find_ours(&file);
-        if !handlers.is_empty() && installs.iter().all(|other| other.site.hooks_file != site.hooks_file) {
+        if !handlers.is_empty()
+            && installs
+                .iter()
+                .all(|other| other.site.hooks_file != site.hooks_file)
+        {
             installs.push(Install { site, handlers });
         }
     }
@@ -56,8 +73,9 @@ fn installs(host: Host, dir: &Path) -> Result<Vec<Install>> {
 
 pub(super) fn examine_hosts(report: &mut Report, project: &Project) {
     let found = host::HOOKED.map(|host| (host, installs(host, &project.worktree.root)));
-    let any_installed =
-        found.iter().any(|(_, installs)| installs.as_ref().is_ok_and(|installs| !installs.is_empty()));
+    let any_installed = found
+        .iter()
+        .any(|(_, installs)| installs.as_ref().is_ok_and(|installs| !installs.is_empty()));
     for (host, installs) in found {
         let name = |topic: &str| format!("{host} {topic}");
         let program = env::programs(host.as_str()).next();
@@ -88,7 +106,12 @@ pub(super) fn examine_hosts(report: &mut Report, project: &Project) {
         } else {
             program.as_deref().and_then(Version::of)
         };
-        match (version, version.filter(|_| host == Host::Codex).and_then(Version::shortfall)) {
+        match (
+            version,
+            version
+                .filter(|_| host == Host::Codex)
+                .and_then(Version::shortfall),
+        ) {
             (None, _) => report.note(&name("version"), format!("`{host}` is not on PATH")),
             (_, Some(shortfall)) => report.note(&name("version"), shortfall),
             (Some(version), None) => report.ok(&name("version"), version.to_string()),
@@ -101,7 +124,9 @@ pub(super) fn examine_hosts(report: &mut Report, project: &Project) {
         }
         for install in &installs {
             examine_install(report, project, install);
-            if host == Host::Codex && version.is_none_or(|version| version >= codex_config::RENAMED_IN) {
+            if host == Host::Codex
+                && version.is_none_or(|version| version >= codex_config::RENAMED_IN)
+            {
                 examine_trust(report, project, codex.as_ref(), install);
             }
         }
@@ -140,7 +165,10 @@ fn examine_switch(report: &mut Report, host: Host, version: Option<Version>) -> 
         report.problem(
             &name,
             "hooks are off",
-            &format!("set `{key} = true` under [features] in {}", friendly(&file.path)),
+            &format!(
+                "set `{key} = true` under [features] in {}",
+                friendly(&file.path)
+            ),
         );
     } else {
         report.ok(&name, "hooks are on");
@@ -151,16 +179,20 @@ fn examine_switch(report: &mut Report, host: Host, version: Option<Version>) -> 
 /// What is wrong with the program that a hook's command starts.
 fn fault_of(project: &Project, command: &str) -> Option<String> {
     let spelled = our_program(command)?;
-    let path =
-        if spelled.contains('/') { Some(PathBuf::from(&spelled)) } else { env::programs(&spelled).next() };
+    let path = if spelled.contains('/') {
+        Some(PathBuf::from(&spelled))
+    } else {
+        env::programs(&spelled).next()
+    };
     let Some(path) = path.filter(|path| platform::is_executable(path)) else {
         return Some(format!("{spelled} is not there"));
     };
     // Doctor runs outside the sandbox, so a program that the repository names is never started.
-    let is_foreign = resolve(&path).starts_with(&project.worktree.root) && project.worktree.lists_untracked();
+    let is_foreign =
+        resolve(&path).starts_with(&project.worktree.root) && project.worktree.lists_untracked();
     let ours = env!("CARGO_PKG_VERSION");
-    let version =
-        (!is_foreign).then(|| Version::of(&path).map_or("unknown".into(), |version| version.to_string()));
+    let version = (!is_foreign)
+        .then(|| Version::of(&path).map_or("unknown".into(), |version| version.to_string()));
     version
         .filter(|version| version != ours)
         .map(|version| format!("{} is version {version}, not {ours}", friendly(&path)))
@@ -168,7 +200,10 @@ fn fault_of(project: &Project, command: &str) -> Option<String> {
 
 fn examine_install(report: &mut Report, project: &Project, install: &Install) {
     let (site, fix) = (&install.site, format!("run `{}`", install.command()));
-    let (name, file) = (format!("{} installed", site.host), friendly(&site.hooks_file));
+    let (name, file) = (
+        format!("{} installed", site.host),
+        friendly(&site.hooks_file),
+    );
     let wanted = handlers(site.host).unwrap_or_default();
     let missing = wanted
         .iter()
@@ -176,16 +211,26 @@ fn examine_install(report: &mut Report, project: &Project, install: &Install) {
         .filter(|event| install.handlers.iter().all(|found| found.event != **event));
     let missing = list(missing, 10);
     let words = shlex::split(&install.handlers[0].command).unwrap_or_default();
-    let written_home =
-        words.iter().skip_while(|word| *word != "--home").nth(1).map(|dir| resolve(Path::new(dir)));
+    let written_home = words
+        .iter()
+        .skip_while(|word| *word != "--home")
+        .nth(1)
+        .map(|dir| resolve(Path::new(dir)));
     if !missing.is_empty() {
         report.problem(&name, format!("{file} lacks {missing}"), &fix);
-    } else if let Some(fault) = install.handlers.iter().find_map(|found| fault_of(project, &found.command)) {
+    } else if let Some(fault) = install
+        .handlers
+        .iter()
+        .find_map(|found| fault_of(project, &found.command))
+    {
         report.problem(&name, format!("{file}: {fault}"), &fix);
     } else if let Some(dir) = written_home.filter(|dir| *dir != resolve(project.home.dir())) {
         report.problem(
             &name,
-            format!("the hooks write to {}, which this command does not read", friendly(&dir)),
+            format!(
+                "the hooks write to {}, which this command does not read",
+                friendly(&dir)
+            ),
             "set HOOKLEDGER_HOME to that directory",
         );
     } else {
@@ -212,23 +257,36 @@ fn examine_trust(report: &mut Report, project: &Project, codex: Option<&Codex>, 
     let ours: Vec<_> = listing.ours(&install.site.hooks_file).collect();
     let (untrusted, disabled) = (
         ours.iter().filter(|hook| !hook.is_trusted()).count(),
-        ours.iter().filter(|hook| hook.enabled == Some(false)).count(),
+        ours.iter()
+            .filter(|hook| hook.enabled == Some(false))
+            .count(),
     );
     if ours.is_empty() {
         let fix = match listing.complaint() {
             Some(warning) => format!("correct this: {warning}"),
-            None => "trust the project in Codex; a linked worktree also needs a .codex directory".into(),
+            None => {
+                "trust the project in Codex; a linked worktree also needs a .codex directory".into()
+            }
         };
         report.problem(
             name,
-            format!("Codex does not load {} here", friendly(&install.site.hooks_file)),
+            format!(
+                "Codex does not load {} here",
+                friendly(&install.site.hooks_file)
+            ),
             &fix,
         );
     } else if untrusted > 0 {
-        let fix = format!("run `{} --trust`, or review them under /hooks in Codex", install.command());
+        let fix = format!(
+            "run `{} --trust`, or review them under /hooks in Codex",
+            install.command()
+        );
         report.problem(
             name,
-            format!("{untrusted} of {} hooks are not trusted, and Codex skips those in silence", ours.len()),
+            format!(
+                "{untrusted} of {} hooks are not trusted, and Codex skips those in silence",
+                ours.len()
+            ),
             &fix,
         );
     } else if disabled > 0 {
@@ -243,8 +301,11 @@ fn examine_trust(report: &mut Report, project: &Project, codex: Option<&Codex>, 
 }
 
 fn last_fired(project: &Project, host: Host) -> Option<Timestamp> {
-    let rosters =
-        project.home.ledgers().into_iter().filter_map(|ledger| Some(ledger.read().ok()?.view::<Roster>(&())));
+    let rosters = project
+        .home
+        .ledgers()
+        .into_iter()
+        .filter_map(|ledger| Some(ledger.read().ok()?.view::<Roster>(&())));
     rosters
         .filter_map(|roster| {
             roster

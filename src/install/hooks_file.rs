@@ -29,16 +29,28 @@ fn elements(array: Option<CstArray>) -> Vec<CstNode> {
 
 pub(super) fn find_ours(file: &JsonFile) -> Vec<Found> {
     let mut found = Vec::new();
-    for property in file.object.object_value("hooks").map(|hooks| hooks.properties()).unwrap_or_default() {
+    for property in file
+        .object
+        .object_value("hooks")
+        .map(|hooks| hooks.properties())
+        .unwrap_or_default()
+    {
         for (group_index, group) in elements(property.array_value()).iter().enumerate() {
-            let Some(group) = group.as_object() else { continue };
+            let Some(group) = group.as_object() else {
+                continue;
+            };
             let members = elements(group.array_value("hooks"));
             for (index, member) in members.iter().enumerate() {
                 let value = member.to_serde_value().unwrap_or_default();
-                let command = value["command"].as_str().filter(|command| our_program(command).is_some());
+                let command = value["command"]
+                    .as_str()
+                    .filter(|command| our_program(command).is_some());
                 if let Some((command, handler)) = command.zip(member.as_object()) {
-                    let (event, command, group) =
-                        (property.decoded_name().unwrap_or_default(), command.to_owned(), group.clone());
+                    let (event, command, group) = (
+                        property.decoded_name().unwrap_or_default(),
+                        command.to_owned(),
+                        group.clone(),
+                    );
                     found.push(Found {
                         event,
                         group_index,
@@ -87,7 +99,11 @@ pub(super) fn uninstall(text: &str, host: Host) -> Result<(String, Vec<Found>)> 
     let file = JsonFile::parse(text)?;
     let mut removed = find_ours(&file);
     removed.reverse();
-    let Some(hooks) = file.object.object_value("hooks").filter(|_| !removed.is_empty()) else {
+    let Some(hooks) = file
+        .object
+        .object_value("hooks")
+        .filter(|_| !removed.is_empty())
+    else {
         return Ok((text.to_owned(), removed));
     };
     for found in &removed {
@@ -95,7 +111,10 @@ pub(super) fn uninstall(text: &str, host: Host) -> Result<(String, Vec<Found>)> 
         if elements(found.group.array_value("hooks")).len() > 1 {
             found.handler.clone().remove();
         } else if host == Host::Codex && found.group_index + 1 < groups() {
-            found.group.clone().replace_with(json_file::input(&json!({"hooks": []})));
+            found
+                .group
+                .clone()
+                .replace_with(json_file::input(&json!({"hooks": []})));
         } else if groups() > 1 {
             found.group.clone().remove();
         } else {
@@ -110,5 +129,7 @@ pub(super) fn uninstall(text: &str, host: Host) -> Result<(String, Vec<Found>)> 
 
 /// Whether nothing is left that anyone wrote.
 pub(super) fn is_bare(text: &str) -> bool {
-    text.replace("\"hooks\"", "").chars().all(|c| c.is_whitespace() || "{}:".contains(c))
+    text.replace("\"hooks\"", "")
+        .chars()
+        .all(|c| c.is_whitespace() || "{}:".contains(c))
 }

@@ -28,13 +28,23 @@ impl JsonFile {
             allow_extended_string_escapes: false,
         };
         let body = without_bom(text);
-        let bom = if body.len() < text.len() { "\u{feff}" } else { "" };
-        let root = CstRootNode::parse(if body.trim().is_empty() { "{}\n" } else { body }, &options).map_err(
-            |error| {
-                anyhow!("line {}, column {}: {}", error.line_display(), error.column_display(), error.kind())
-            },
-        )?;
-        let object = root.object_value_or_create().context("line 1, column 1: it is not a JSON object")?;
+        let bom = if body.len() < text.len() {
+            "\u{feff}"
+        } else {
+            ""
+        };
+        let root = CstRootNode::parse(if body.trim().is_empty() { "{}\n" } else { body }, &options)
+            .map_err(|error| {
+                anyhow!(
+                    "line {}, column {}: {}",
+                    error.line_display(),
+                    error.column_display(),
+                    error.kind()
+                )
+            })?;
+        let object = root
+            .object_value_or_create()
+            .context("line 1, column 1: it is not a JSON object")?;
         Ok(Self { root, bom, object })
     }
 
@@ -48,21 +58,30 @@ impl JsonFile {
 }
 
 pub(super) fn child(parent: &CstObject, name: &str) -> Result<CstObject> {
-    parent.object_value_or_create(name).with_context(|| format!("\"{name}\" is not an object"))
+    parent
+        .object_value_or_create(name)
+        .with_context(|| format!("\"{name}\" is not an object"))
 }
 
 /// Changes nothing if the value is already that.
 pub(super) fn set(object: &CstObject, name: &str, value: &Value) {
     match object.get(name) {
-        Some(property) if property.value().and_then(|node| node.to_serde_value()).as_ref() == Some(value) => {
-        }
+        Some(property)
+            if property
+                .value()
+                .and_then(|node| node.to_serde_value())
+                .as_ref()
+                == Some(value) => {}
         Some(property) => property.set_value(input(value)),
         None => drop(object.append(name, input(value))),
     }
 }
 
 pub(super) fn remove(object: &CstObject, name: &str) {
-    object.get(name).into_iter().for_each(|property| property.remove());
+    object
+        .get(name)
+        .into_iter()
+        .for_each(|property| property.remove());
 }
 
 pub(super) fn input(value: &Value) -> CstInputValue {
@@ -73,8 +92,10 @@ pub(super) fn input(value: &Value) -> CstInputValue {
         Value::String(text) => CstInputValue::String(text.clone()),
         Value::Array(items) => CstInputValue::Array(items.iter().map(input).collect()),
         Value::Object(fields) => {
-            let mut fields: Vec<_> =
-                fields.iter().map(|(name, value)| (name.clone(), input(value))).collect();
+            let mut fields: Vec<_> = fields
+                .iter()
+                .map(|(name, value)| (name.clone(), input(value)))
+                .collect();
             // As the hosts' own examples have them.
             fields.sort_by_key(|(name, _)| !matches!(name.as_str(), "matcher" | "type"));
             CstInputValue::Object(fields)

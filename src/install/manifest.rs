@@ -33,8 +33,10 @@ pub(super) fn handlers(host: Host) -> Result<Vec<Handler>> {
         .filter(|event| manifest["hooks"].get(event).is_some());
     let handler = |event: &&str| {
         let group = &manifest["hooks"][event][0];
-        let (program, timeout) =
-            (group["hooks"][0]["command"].as_str()?.to_owned(), group["hooks"][0]["timeout"].as_u64()?);
+        let (program, timeout) = (
+            group["hooks"][0]["command"].as_str()?.to_owned(),
+            group["hooks"][0]["timeout"].as_u64()?,
+        );
         Some(Handler {
             event: (*event).to_owned(),
             matcher: group["matcher"].as_str().map(str::to_owned),
@@ -42,7 +44,10 @@ pub(super) fn handlers(host: Host) -> Result<Vec<Handler>> {
             timeout,
         })
     };
-    events.map(handler).collect::<Option<_>>().context("the built-in hook manifest is malformed")
+    events
+        .map(handler)
+        .collect::<Option<_>>()
+        .context("the built-in hook manifest is malformed")
 }
 
 /// How the programs are started.
@@ -56,7 +61,11 @@ pub(super) struct Launcher {
 
 impl Launcher {
     pub fn command(&self, program: &str) -> String {
-        let host = if self.host == Host::Codex { String::new() } else { format!(" --host {}", self.host) };
+        let host = if self.host == Host::Codex {
+            String::new()
+        } else {
+            format!(" --host {}", self.host)
+        };
         match &self.dir {
             Some(dir) => {
                 let home = self
@@ -73,7 +82,8 @@ impl Launcher {
 
 /// The hookledger program that `command` starts, as it is spelled there.
 pub(super) fn our_program(command: &str) -> Option<String> {
-    let program = shlex::Shlex::new(command.strip_prefix("command -v ").unwrap_or(command)).next()?;
+    let program =
+        shlex::Shlex::new(command.strip_prefix("command -v ").unwrap_or(command)).next()?;
     // Claude Code also takes a bare path, spaces and all, with its arguments apart.
     [program.as_str(), command]
         .into_iter()
@@ -82,6 +92,9 @@ pub(super) fn our_program(command: &str) -> Option<String> {
 }
 
 fn is_ours(path: &str) -> bool {
-    let name = path.rsplit('/').next().and_then(|name| name.strip_prefix("hookledger-"));
+    let name = path
+        .rsplit('/')
+        .next()
+        .and_then(|name| name.strip_prefix("hookledger-"));
     PROGRAMS.iter().any(|program| Some(program.name) == name)
 }

@@ -22,10 +22,17 @@ pub(super) struct McpEntry {
 
 impl McpEntry {
     pub fn of(site: &Site) -> Self {
-        let root = site.checkout.as_ref().map(|checkout| &checkout.project_root);
+        let root = site
+            .checkout
+            .as_ref()
+            .map(|checkout| &checkout.project_root);
         if site.host == Host::Claude {
-            let dir = env::path(env::CLAUDE_CONFIG_DIR).or_else(env::user_home).unwrap_or_default();
-            let project = root.into_iter().flat_map(|root| ["projects".into(), root.display().to_string()]);
+            let dir = env::path(env::CLAUDE_CONFIG_DIR)
+                .or_else(env::user_home)
+                .unwrap_or_default();
+            let project = root
+                .into_iter()
+                .flat_map(|root| ["projects".into(), root.display().to_string()]);
             return Self {
                 file: dir.join(".claude.json"),
                 parents: project.chain(["mcpServers".into()]).collect(),
@@ -43,32 +50,55 @@ impl McpEntry {
     }
 
     fn keys(&self) -> Vec<&str> {
-        self.parents.iter().map(String::as_str).chain([NAME]).collect()
+        self.parents
+            .iter()
+            .map(String::as_str)
+            .chain([NAME])
+            .collect()
     }
 
     pub fn is_in(&self, text: &str) -> bool {
         match self.host {
             Host::Claude => JsonFile::parse(text).is_ok_and(|file| {
-                self.keys().iter().try_fold(&file.value(), |value, key| value.get(key)).is_some()
+                self.keys()
+                    .iter()
+                    .try_fold(&file.value(), |value, key| value.get(key))
+                    .is_some()
             }),
-            _ => toml_file::parse(text).is_ok_and(|config| toml_file::get(&config, &self.keys()).is_some()),
+            _ => toml_file::parse(text)
+                .is_ok_and(|config| toml_file::get(&config, &self.keys()).is_some()),
         }
     }
 
     /// A host gives a server few of its variables, so the ledger's place is an argument.
     pub fn add(&self, text: &str, program: &str, home: Option<&str>) -> Result<String> {
-        let args: Vec<&str> =
-            ["mcp"].into_iter().chain(home.into_iter().flat_map(|home| ["--home", home])).collect();
+        let args: Vec<&str> = ["mcp"]
+            .into_iter()
+            .chain(home.into_iter().flat_map(|home| ["--home", home]))
+            .collect();
         if self.host != Host::Claude {
             return toml_file::edit(text, |config| {
                 toml_file::set(config, &self.keys(), "command", program)?;
-                toml_file::set(config, &self.keys(), "args", toml_edit::Array::from_iter(args))
+                toml_file::set(
+                    config,
+                    &self.keys(),
+                    "args",
+                    toml_edit::Array::from_iter(args),
+                )
             });
         }
         let file = JsonFile::parse(text)?;
-        let entry =
-            self.keys().iter().try_fold(file.object.clone(), |parent, key| json_file::child(&parent, key))?;
-        for (name, value) in [("type", json!("stdio")), ("command", json!(program)), ("args", json!(args))] {
+        let entry = self
+            .keys()
+            .iter()
+            .try_fold(file.object.clone(), |parent, key| {
+                json_file::child(&parent, key)
+            })?;
+        for (name, value) in [
+            ("type", json!("stdio")),
+            ("command", json!(program)),
+            ("args", json!(args)),
+        ] {
             json_file::set(&entry, name, &value);
         }
         Ok(file.text())
@@ -87,7 +117,9 @@ impl McpEntry {
         let servers = self
             .parents
             .iter()
-            .try_fold(file.object.clone(), |parent, key| json_file::child(&parent, key))?;
+            .try_fold(file.object.clone(), |parent, key| {
+                json_file::child(&parent, key)
+            })?;
         json_file::remove(&servers, NAME);
         Ok(file.text())
     }

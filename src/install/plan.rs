@@ -22,13 +22,21 @@ pub struct Plan {
 
 impl Plan {
     pub fn changes(&self) -> impl Iterator<Item = &Change> {
-        self.files.iter().map(|(change, _)| change).filter(|change| change.is_needed())
+        self.files
+            .iter()
+            .map(|(change, _)| change)
+            .filter(|change| change.is_needed())
     }
 
     fn file(&mut self, home: &Home, path: &Path) -> Result<&mut (Change, Receipt)> {
-        let index = self.files.iter().position(|(change, _)| change.path == path).unwrap_or(self.files.len());
+        let index = self
+            .files
+            .iter()
+            .position(|(change, _)| change.path == path)
+            .unwrap_or(self.files.len());
         if index == self.files.len() {
-            self.files.push((Change::read(path)?, Receipt::load(home, path)));
+            self.files
+                .push((Change::read(path)?, Receipt::load(home, path)));
         }
         Ok(&mut self.files[index])
     }
@@ -48,12 +56,19 @@ fn utf8(path: &Path) -> Result<String> {
 
 impl Installer {
     pub fn new(home: &Home, site: Site) -> Self {
-        Self { home: home.clone(), site, codex: None }
+        Self {
+            home: home.clone(),
+            site,
+            codex: None,
+        }
     }
 
     /// Looks for Codex, whose version decides the name of the feature flag.
     pub fn with_host_version(self) -> Self {
-        Self { codex: (self.site.host == Host::Codex).then(Codex::find).flatten(), ..self }
+        Self {
+            codex: (self.site.host == Host::Codex).then(Codex::find).flatten(),
+            ..self
+        }
     }
 
     fn version(&self) -> Option<Version> {
@@ -65,29 +80,44 @@ impl Installer {
     }
 
     fn moved_home(&self) -> Result<Option<String>> {
-        (!self.home.is_default()).then(|| utf8(self.home.dir())).transpose()
+        (!self.home.is_default())
+            .then(|| utf8(self.home.dir()))
+            .transpose()
     }
 
     fn launcher(&self) -> Result<Launcher> {
-        let dir = (!self.is_shared()).then(|| utf8(&program_dir()?)).transpose()?;
-        Ok(Launcher { host: self.site.host, dir, home: self.moved_home()? })
+        let dir = (!self.is_shared())
+            .then(|| utf8(&program_dir()?))
+            .transpose()?;
+        Ok(Launcher {
+            host: self.site.host,
+            dir,
+            home: self.moved_home()?,
+        })
     }
 
     /// Each distinct command that the hooks run.
     pub fn commands(&self) -> Result<Vec<String>> {
         let launcher = self.launcher()?;
-        let mut commands: Vec<String> =
-            handlers(self.site.host)?.iter().map(|handler| launcher.command(&handler.program)).collect();
+        let mut commands: Vec<String> = handlers(self.site.host)?
+            .iter()
+            .map(|handler| launcher.command(&handler.program))
+            .collect();
         commands.dedup();
         Ok(commands)
     }
 
     /// The setting by which the user has switched hooks off, if they have.
     pub fn switched_off_by(&self) -> Option<String> {
-        let config =
-            Change::read(&self.site.codex_config()).ok().filter(|_| self.site.host == Host::Codex)?;
-        let name = codex_config::switched_off_by(&toml_file::parse(config.text()).ok()?, self.version())?;
-        Some(format!("`{name} = false` under [features] in {}", friendly(&config.path)))
+        let config = Change::read(&self.site.codex_config())
+            .ok()
+            .filter(|_| self.site.host == Host::Codex)?;
+        let name =
+            codex_config::switched_off_by(&toml_file::parse(config.text()).ok()?, self.version())?;
+        Some(format!(
+            "`{name} = false` under [features] in {}",
+            friendly(&config.path)
+        ))
     }
 
     /// `switch_on` is the user's agreement to undo their own `false`.
@@ -102,20 +132,30 @@ impl Installer {
             );
         }
         let launcher = self.launcher()?;
-        plan.file(&self.home, &site.hooks_file)?.0.edit(|text| hooks_file::install(text, &launcher))?;
+        plan.file(&self.home, &site.hooks_file)?
+            .0
+            .edit(|text| hooks_file::install(text, &launcher))?;
         if site.host == Host::Codex {
             self.plan_feature(&mut plan, switch_on)?;
         }
         let mcp = McpEntry::of(site);
         if with_mcp {
             let (program, home) = (utf8(&dir.join("hookledger"))?, self.moved_home()?);
-            plan.file(&self.home, &mcp.file)?.0.edit(|text| mcp.add(text, &program, home.as_deref()))?;
+            plan.file(&self.home, &mcp.file)?
+                .0
+                .edit(|text| mcp.add(text, &program, home.as_deref()))?;
         }
         if let Some(file) = site.exclude_file() {
             let hooks = Vec::from_iter(site.exclude_pattern(&site.hooks_file));
-            let (mut add, remove) = if self.is_shared() { (Vec::new(), hooks) } else { (hooks, Vec::new()) };
+            let (mut add, remove) = if self.is_shared() {
+                (Vec::new(), hooks)
+            } else {
+                (hooks, Vec::new())
+            };
             add.extend(site.exclude_pattern(&mcp.file).filter(|_| with_mcp));
-            plan.file(&self.home, &file)?.0.edit(|text| Ok(exclude::update(text, &add, &remove)))?;
+            plan.file(&self.home, &file)?
+                .0
+                .edit(|text| Ok(exclude::update(text, &add, &remove)))?;
         }
         self.add_notes(&mut plan)?;
         Ok(plan)
@@ -151,7 +191,11 @@ impl Installer {
                 friendly(&site.hooks_file)
             ));
         }
-        if self.is_shared() && crate::base::env::programs("hookledger-pre-tool").next().is_none() {
+        if self.is_shared()
+            && crate::base::env::programs("hookledger-pre-tool")
+                .next()
+                .is_none()
+        {
             plan.notes.push(format!(
                 "Shared hooks look on PATH, and will stay silent until {} is on it.",
                 friendly(&program_dir()?)
@@ -160,22 +204,23 @@ impl Installer {
         if site.host != Host::Codex {
             return Ok(());
         }
-        plan.notes.extend(self.version().and_then(Version::shortfall));
+        plan.notes
+            .extend(self.version().and_then(Version::shortfall));
         let config = toml_file::parse(plan.file(&self.home, &site.codex_config())?.0.text())?;
         if codex_config::feature_name(self.version()) == codex_config::FEATURE
             && codex_config::feature(&config, codex_config::OLD_FEATURE).is_some()
         {
             plan.notes.push("Your config.toml also has the old `codex_hooks` key, which Codex 0.129 and later warn about.".into());
         }
-        let Some(checkout) = &site.checkout else { return Ok(()) };
+        let Some(checkout) = &site.checkout else {
+            return Ok(());
+        };
         if !codex_config::trusts_project(&config, &checkout.root) {
             plan.notes.push(format!("{} is not trusted in Codex, so its hooks will not run. Start `codex` there, trust it, and run this again.", friendly(&checkout.root)));
         }
-        for root in checkout
-            .siblings()
-            .iter()
-            .filter(|root| **root != checkout.root && root.exists() && !root.join(".codex").is_dir())
-        {
+        for root in checkout.siblings().iter().filter(|root| {
+            **root != checkout.root && root.exists() && !root.join(".codex").is_dir()
+        }) {
             plan.notes.push(format!("The worktree {} has no .codex directory, so it will not run project hooks. Installing without --project covers every worktree.", friendly(root)));
         }
         Ok(())
@@ -197,32 +242,53 @@ impl Installer {
     /// Whether this host runs hooks only once they are trusted.
     pub fn needs_trust(&self) -> bool {
         self.site.host == Host::Codex
-            && self.version().is_none_or(|version| version >= codex_config::RENAMED_IN)
+            && self
+                .version()
+                .is_none_or(|version| version >= codex_config::RENAMED_IN)
     }
 
     /// What would record trust for our hooks alone. It changes nothing if they are trusted already.
     pub fn plan_trust(&self) -> Result<Plan> {
         let codex = self.codex.as_ref().context("`codex` is not on PATH")?;
         let listing = codex.list_hooks(
-            self.site.checkout.as_ref().map_or(&self.site.host_home, |checkout| &checkout.root),
+            self.site
+                .checkout
+                .as_ref()
+                .map_or(&self.site.host_home, |checkout| &checkout.root),
         )?;
         // Only the exact commands that the person was shown.
         let commands = self.commands()?;
         let ours: Vec<_> = listing
             .ours(&self.site.hooks_file)
-            .filter(|hook| hook.command.as_ref().is_some_and(|command| commands.contains(command)))
+            .filter(|hook| {
+                hook.command
+                    .as_ref()
+                    .is_some_and(|command| commands.contains(command))
+            })
             .collect();
         let warnings = listing
             .complaint()
-            .map(|complaint| format!(", and says: {}", crate::base::text::one_line(complaint, 400)))
+            .map(|complaint| {
+                format!(
+                    ", and says: {}",
+                    crate::base::text::one_line(complaint, 400)
+                )
+            })
             .unwrap_or_default();
-        ensure!(!ours.is_empty(), "Codex does not load {}{warnings}", friendly(&self.site.hooks_file));
+        ensure!(
+            !ours.is_empty(),
+            "Codex does not load {}{warnings}",
+            friendly(&self.site.hooks_file)
+        );
         let mut plan = Plan::default();
         let mut untrusted = ours.iter().filter(|hook| !hook.is_trusted());
         let trust = |config: &mut _| {
-            untrusted.try_for_each(|hook| codex_config::trust(config, &hook.key, &hook.current_hash))
+            untrusted
+                .try_for_each(|hook| codex_config::trust(config, &hook.key, &hook.current_hash))
         };
-        plan.file(&self.home, &self.site.codex_config())?.0.edit(|text| toml_file::edit(text, trust))?;
+        plan.file(&self.home, &self.site.codex_config())?
+            .0
+            .edit(|text| toml_file::edit(text, trust))?;
         Ok(plan)
     }
 
@@ -235,11 +301,19 @@ impl Installer {
             Ok(text)
         })?;
         let config = (site.host == Host::Codex).then(|| site.codex_config());
-        let others: Vec<PathBuf> =
-            config.iter().cloned().chain([mcp.file.clone()]).chain(site.exclude_file()).collect();
-        others.iter().try_for_each(|path| plan.file(&self.home, path).map(drop))?;
-        let patterns: Vec<String> =
-            [&site.hooks_file, &mcp.file].into_iter().filter_map(|file| site.exclude_pattern(file)).collect();
+        let others: Vec<PathBuf> = config
+            .iter()
+            .cloned()
+            .chain([mcp.file.clone()])
+            .chain(site.exclude_file())
+            .collect();
+        others
+            .iter()
+            .try_for_each(|path| plan.file(&self.home, path).map(drop))?;
+        let patterns: Vec<String> = [&site.hooks_file, &mcp.file]
+            .into_iter()
+            .filter_map(|file| site.exclude_pattern(file))
+            .collect();
         for (change, receipt) in &mut plan.files {
             let was_served = receipt.serves.remove(&resolve(&site.hooks_file));
             receipt.serves.retain(|file| file.exists());
@@ -253,7 +327,8 @@ impl Installer {
                 change.edit(|text| Ok(exclude::update(text, &[], &patterns)))?;
             }
             // Another install may share the user's entry, which a project's own never is.
-            let owns_entry = (is_last && (was_served || !removed.is_empty() || site.level == Level::User))
+            let owns_entry = (is_last
+                && (was_served || !removed.is_empty() || site.level == Level::User))
                 || site.host == Host::Claude;
             if change.path == mcp.file && owns_entry {
                 change.edit(|text| mcp.remove(text))?;
@@ -264,7 +339,9 @@ impl Installer {
                         let switched_on = receipt
                             .feature
                             .iter()
-                            .find(|(name, _)| is_last && codex_config::feature(config, name) == Some(true))
+                            .find(|(name, _)| {
+                                is_last && codex_config::feature(config, name) == Some(true)
+                            })
                             .cloned();
                         switched_on.map_or(Ok(()), |(name, previous)| {
                             codex_config::set_feature(config, &name, previous)

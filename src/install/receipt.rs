@@ -30,7 +30,8 @@ pub(super) struct Receipt {
 fn place(home: &Home, file: &Path, extension: &str) -> PathBuf {
     let name = file.file_name().unwrap_or_default().to_string_lossy();
     let hash = fingerprint(resolve(file).as_os_str().as_bytes());
-    home.dir().join(format!("installs/{hash:016x}-{name}.{extension}"))
+    home.dir()
+        .join(format!("installs/{hash:016x}-{name}.{extension}"))
 }
 
 impl Receipt {
@@ -48,8 +49,14 @@ impl Receipt {
     /// Takes `change` back to the backup, if the file is still just as we left it.
     pub fn rewind(&self, home: &Home, change: &mut Change) {
         if self.is_untouched(change) {
-            let backup = disk::read_text(&place(home, &change.path, "backup")).ok().flatten();
-            change.after = if self.created { None } else { backup.or(change.after.take()) };
+            let backup = disk::read_text(&place(home, &change.path, "backup"))
+                .ok()
+                .flatten();
+            change.after = if self.created {
+                None
+            } else {
+                backup.or(change.after.take())
+            };
         }
     }
 
@@ -58,14 +65,27 @@ impl Receipt {
         let mut write = || -> Result<()> {
             if change.is_needed() {
                 let backup = place(home, &change.path, "backup");
-                let is_first = !place(home, &change.path, "receipt").exists() || change.before.is_none();
-                self.created = if is_first { change.before.is_none() } else { self.created };
-                if let Some(text) = change.before.as_ref().filter(|_| !self.is_untouched(change)) {
+                let is_first =
+                    !place(home, &change.path, "receipt").exists() || change.before.is_none();
+                self.created = if is_first {
+                    change.before.is_none()
+                } else {
+                    self.created
+                };
+                if let Some(text) = change
+                    .before
+                    .as_ref()
+                    .filter(|_| !self.is_untouched(change))
+                {
                     disk::write_private(&backup, text.as_bytes())?;
                 }
-                self.installed = (is_first || self.is_untouched(change)).then(|| fingerprint(&change.after));
+                self.installed =
+                    (is_first || self.is_untouched(change)).then(|| fingerprint(&change.after));
             }
-            Ok(disk::write_private(&place(home, &change.path, "receipt"), &serde_json::to_vec(self)?)?)
+            Ok(disk::write_private(
+                &place(home, &change.path, "receipt"),
+                &serde_json::to_vec(self)?,
+            )?)
         };
         write().with_context(|| format!("cannot write a backup in {}", home.dir().display()))
     }

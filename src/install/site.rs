@@ -34,7 +34,11 @@ impl Site {
             let worktree = Worktree::around(dir);
             // Codex reads the main checkout's hooks in every worktree.
             let main = Worktree::at(&worktree.project_root);
-            if host == Host::Codex && main.repository().is_some() { main } else { worktree }
+            if host == Host::Codex && main.repository().is_some() {
+                main
+            } else {
+                worktree
+            }
         });
         let hooks_file = match (&checkout, host) {
             (None, Host::Claude) => host_home.join("settings.json"),
@@ -45,7 +49,13 @@ impl Site {
             (Some(checkout), Host::Claude) => checkout.root.join(".claude/settings.json"),
             (Some(checkout), _) => checkout.root.join(".codex/hooks.json"),
         };
-        Ok(Self { host, level, host_home, hooks_file, checkout })
+        Ok(Self {
+            host,
+            level,
+            host_home,
+            hooks_file,
+            checkout,
+        })
     }
 
     pub(super) fn codex_config(&self) -> PathBuf {
@@ -59,7 +69,8 @@ impl Site {
 
     /// Git would show a change to this file whatever `info/exclude` says.
     pub(super) fn is_committed(&self, file: &Path) -> bool {
-        self.in_checkout(file).is_some_and(|(checkout, path)| checkout.committed(&path).is_some())
+        self.in_checkout(file)
+            .is_some_and(|(checkout, path)| checkout.committed(&path).is_some())
     }
 
     pub(super) fn exclude_pattern(&self, file: &Path) -> Option<String> {
@@ -81,5 +92,9 @@ pub(super) fn program_dir() -> Result<PathBuf> {
         |path: &PathBuf| path.is_absolute() && path.with_file_name("hookledger-pre-tool").exists();
     let on_path = crate::base::env::programs("hookledger")
         .find(|path| path.canonicalize().is_ok_and(|path| path == real) && is_complete(path));
-    Ok(on_path.unwrap_or(real).parent().context("hookledger has no directory")?.to_owned())
+    Ok(on_path
+        .unwrap_or(real)
+        .parent()
+        .context("hookledger has no directory")?
+        .to_owned())
 }

@@ -15,7 +15,10 @@ pub(super) fn parse(text: &str) -> Result<DocumentMut> {
     let text = without_bom(text);
     text.parse().map_err(|error: toml_edit::TomlError| {
         let (line, column) = line_and_column(text, error.span().map_or(0, |span| span.start));
-        anyhow!("line {line}, column {column}: {}", one_line(error.message(), 200))
+        anyhow!(
+            "line {line}, column {column}: {}",
+            one_line(error.message(), 200)
+        )
     })
 }
 
@@ -23,7 +26,10 @@ fn meaning(text: &str) -> Option<Value> {
     toml_edit::de::from_str(without_bom(text)).ok()
 }
 
-pub(super) fn edit(text: &str, change: impl FnOnce(&mut DocumentMut) -> Result<()>) -> Result<String> {
+pub(super) fn edit(
+    text: &str,
+    change: impl FnOnce(&mut DocumentMut) -> Result<()>,
+) -> Result<String> {
     let mut document = parse(text)?;
     let before = document.to_string();
     change(&mut document)?;
@@ -34,20 +40,35 @@ pub(super) fn edit(text: &str, change: impl FnOnce(&mut DocumentMut) -> Result<(
     let body = without_bom(text);
     let mut result = transplant(body, &before, &after);
     if meaning(&result) != meaning(&after) {
-        result = after.lines().flat_map(|line| [line, line_end(body)]).collect();
+        result = after
+            .lines()
+            .flat_map(|line| [line, line_end(body)])
+            .collect();
     }
-    ensure!(meaning(&result).is_some(), "the edit would have made it invalid");
+    ensure!(
+        meaning(&result).is_some(),
+        "the edit would have made it invalid"
+    );
     Ok(format!("{}{result}", &text[..text.len() - body.len()]))
 }
 
 fn transplant(original: &str, before: &str, after: &str) -> String {
-    let (old, new): (Vec<&str>, Vec<&str>) =
-        (original.split_inclusive('\n').collect(), after.lines().collect());
+    let (old, new): (Vec<&str>, Vec<&str>) = (
+        original.split_inclusive('\n').collect(),
+        after.lines().collect(),
+    );
     let (end, before): (_, Vec<&str>) = (line_end(original), before.lines().collect());
     let mut lines: Vec<String> = Vec::new();
     for op in TextDiff::from_slices(&before, &new).ops() {
-        let replaced = old.iter().take(op.old_range().end).skip(op.old_range().start);
-        let added = if op.tag() == DiffTag::Equal { &[][..] } else { &new[op.new_range()] };
+        let replaced = old
+            .iter()
+            .take(op.old_range().end)
+            .skip(op.old_range().start);
+        let added = if op.tag() == DiffTag::Equal {
+            &[][..]
+        } else {
+            &new[op.new_range()]
+        };
         // A comment above a table that is removed is still the user's.
         let is_kept = |line: &&&str| {
             op.tag() == DiffTag::Equal
@@ -57,7 +78,11 @@ fn transplant(original: &str, before: &str, after: &str) -> String {
         lines.extend(added.iter().map(|line| format!("{line}{end}")));
     }
     let last = lines.len().saturating_sub(1);
-    lines.iter_mut().take(last).filter(|line| !line.ends_with('\n')).for_each(|line| line.push_str(end));
+    lines
+        .iter_mut()
+        .take(last)
+        .filter(|line| !line.ends_with('\n'))
+        .for_each(|line| line.push_str(end));
     let text = lines.concat();
     if original.is_empty() || original.ends_with('\n') {
         text
@@ -67,22 +92,29 @@ fn transplant(original: &str, before: &str, after: &str) -> String {
 }
 
 /// The table at `keys`, in whichever of its three forms, made if it is missing.
-pub(super) fn table<'a>(document: &'a mut DocumentMut, keys: &[&str]) -> Result<&'a mut dyn TableLike> {
-    keys.iter().try_fold(document.as_table_mut() as &mut dyn TableLike, |parent, key| {
-        if !parent.contains_key(key) {
-            let mut fresh = Table::new();
-            fresh.set_implicit(true);
-            parent.insert(key, Item::Table(fresh));
-        }
-        parent
-            .get_mut(key)
-            .and_then(Item::as_table_like_mut)
-            .with_context(|| format!("`{key}` is not a table"))
-    })
+pub(super) fn table<'a>(
+    document: &'a mut DocumentMut,
+    keys: &[&str],
+) -> Result<&'a mut dyn TableLike> {
+    keys.iter().try_fold(
+        document.as_table_mut() as &mut dyn TableLike,
+        |parent, key| {
+            if !parent.contains_key(key) {
+                let mut fresh = Table::new();
+                fresh.set_implicit(true);
+                parent.insert(key, Item::Table(fresh));
+            }
+            parent
+                .get_mut(key)
+                .and_then(Item::as_table_like_mut)
+                .with_context(|| format!("`{key}` is not a table"))
+        },
+    )
 }
 
 pub(super) fn get<'a>(document: &'a DocumentMut, keys: &[&str]) -> Option<&'a Item> {
-    keys.iter().try_fold(document.as_item(), |item, key| item.get(key))
+    keys.iter()
+        .try_fold(document.as_item(), |item, key| item.get(key))
 }
 
 /// Sets a value, keeping the comment beside an old one.
@@ -107,7 +139,9 @@ pub(super) fn set(
 
 /// Removes the item at `keys`, and each table above it that this leaves empty.
 pub(super) fn remove(document: &mut DocumentMut, keys: &[&str]) -> Option<Item> {
-    let (key, parents) = keys.split_last().filter(|_| get(document, keys).is_some())?;
+    let (key, parents) = keys
+        .split_last()
+        .filter(|_| get(document, keys).is_some())?;
     let parent = table(document, parents).ok()?;
     let removed = parent.remove(key);
     if parent.is_empty() {

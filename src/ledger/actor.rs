@@ -7,7 +7,9 @@ use serde::{Deserialize, Serialize};
 use crate::base::fingerprint;
 
 /// The program that an actor works in.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
+)]
 #[serde(rename_all = "lowercase")]
 pub enum Host {
     #[default]
@@ -46,7 +48,10 @@ pub struct SessionId {
 
 impl SessionId {
     pub fn new(host: Host, id: impl Into<String>) -> Self {
-        Self { host, id: id.into() }
+        Self {
+            host,
+            id: id.into(),
+        }
     }
 
     /// A new id, for a host that gives none.
@@ -82,7 +87,10 @@ pub struct Actor {
 impl Actor {
     /// Work is one's own when the owners are equal.
     pub fn owner(&self) -> (Host, &str) {
-        (self.session.host, self.origin.as_deref().unwrap_or(&self.session.id))
+        (
+            self.session.host,
+            self.origin.as_deref().unwrap_or(&self.session.id),
+        )
     }
 
     pub fn same_owner(&self, other: &Self) -> bool {
@@ -100,7 +108,11 @@ impl Actor {
 
 impl From<SessionId> for Actor {
     fn from(session: SessionId) -> Self {
-        Self { session, agent: None, origin: None }
+        Self {
+            session,
+            agent: None,
+            origin: None,
+        }
     }
 }
 

@@ -47,21 +47,31 @@ impl Ledger {
         let mut refolds = Refolds(Vec::new());
         views::visit_all(&mut refolds)?;
         for segment in state.journal.segments() {
-            let Some(chunk) = state.journal.chunk(Position { segment, offset: 0 })? else { continue };
+            let Some(chunk) = state.journal.chunk(Position { segment, offset: 0 })? else {
+                continue;
+            };
             health.journal_bytes += chunk.end().offset;
             for (index, line) in chunk.lines().enumerate() {
                 match line.record() {
-                    Some(Record { body: Body::Unknown, .. }) => health.newer_records += 1,
+                    Some(Record {
+                        body: Body::Unknown,
+                        ..
+                    }) => health.newer_records += 1,
                     Some(_) => health.records += 1,
                     None if is_newer(line) => health.newer_records += 1,
                     None => {
                         let file = state.journal.segment_path(segment);
-                        health.damaged_lines.push(format!("{}:{}", file.display(), index + 1));
+                        health
+                            .damaged_lines
+                            .push(format!("{}:{}", file.display(), index + 1));
                     }
                 }
             }
             let chunks = [chunk];
-            refolds.0.iter_mut().try_for_each(|refold| refold.fold(&chunks))?;
+            refolds
+                .0
+                .iter_mut()
+                .try_for_each(|refold| refold.fold(&chunks))?;
         }
         // Others may have written meanwhile, and then the two are not comparable.
         let is_comparable = health.spooled_batches == 0 && self.read()?.end() == state.end();
@@ -71,7 +81,9 @@ impl Ledger {
     }
 
     fn lock_is_stuck(&self) -> bool {
-        let Ok((file, _)) = disk::open_regular(&self.dir().join("lock")) else { return false };
+        let Ok((file, _)) = disk::open_regular(&self.dir().join("lock")) else {
+            return false;
+        };
         (0..200).all(|attempt| {
             std::thread::sleep(Duration::from_millis(attempt.min(5)));
             platform::try_lock(&file, Lock::Shared).is_ok_and(|taken| !taken)
@@ -89,7 +101,10 @@ impl Ledger {
             Rewrite::Drop
         })?;
         if !damaged.is_empty() {
-            io::Write::write_all(&mut disk::open_to_append(&self.dir().join("damaged.txt"))?, &damaged)?;
+            io::Write::write_all(
+                &mut disk::open_to_append(&self.dir().join("damaged.txt"))?,
+                &damaged,
+            )?;
         }
         Ok(())
     }
@@ -121,7 +136,9 @@ impl Ledger {
 
 fn is_newer(line: Line<'_>) -> bool {
     let json = serde_json::from_slice::<serde_json::Value>(line.bytes).unwrap_or_default();
-    json["v"].as_u64().is_some_and(|version| version > super::record::FORMAT.into())
+    json["v"]
+        .as_u64()
+        .is_some_and(|version| version > super::record::FORMAT.into())
 }
 
 /// All views of one type, folded from nothing.
@@ -136,7 +153,8 @@ impl<V: View> Refold for HashMap<V::Key, (Position, V)> {
     }
 
     fn differs(&self, state: &State) -> bool {
-        self.iter().any(|(key, (_, view))| fingerprint(view) != fingerprint(&state.view::<V>(key)))
+        self.iter()
+            .any(|(key, (_, view))| fingerprint(view) != fingerprint(&state.view::<V>(key)))
     }
 }
 
@@ -144,7 +162,8 @@ struct Refolds(Vec<Box<dyn Refold>>);
 
 impl Visitor for Refolds {
     fn visit<V: View>(&mut self) -> io::Result<()> {
-        self.0.push(Box::new(HashMap::<V::Key, (Position, V)>::new()));
+        self.0
+            .push(Box::new(HashMap::<V::Key, (Position, V)>::new()));
         Ok(())
     }
 }

@@ -32,12 +32,18 @@ pub struct HookError {
 
 impl Home {
     pub fn at(dir: &Path, access: Access) -> Self {
-        Self { dir: dir.to_owned(), access }
+        Self {
+            dir: dir.to_owned(),
+            access,
+        }
     }
 
     /// `$HOOKLEDGER_HOME`, or else `~/.hookledger`.
     pub fn from_env(access: Access) -> Result<Self> {
-        Ok(Self { dir: env::dir_or_default(env::HOOKLEDGER_HOME, DEFAULT_DIR)?, access })
+        Ok(Self {
+            dir: env::dir_or_default(env::HOOKLEDGER_HOME, DEFAULT_DIR)?,
+            access,
+        })
     }
 
     pub fn dir(&self) -> &Path {
@@ -63,14 +69,23 @@ impl Home {
     /// The ledger of the project whose main worktree is `root`.
     pub fn ledger(&self, root: &Path) -> Ledger {
         let name = root.file_name().unwrap_or_default().to_string_lossy();
-        let readable: String =
-            name.chars().filter(|c| c.is_ascii_alphanumeric() || *c == '-').take(32).collect();
+        let readable: String = name
+            .chars()
+            .filter(|c| c.is_ascii_alphanumeric() || *c == '-')
+            .take(32)
+            .collect();
         let hash = fingerprint(root.as_os_str().as_bytes());
-        Ledger::at(self.dir.join(format!("projects/{readable}-{hash:016x}")), self.access)
+        Ledger::at(
+            self.dir.join(format!("projects/{readable}-{hash:016x}")),
+            self.access,
+        )
     }
 
     pub fn ledgers(&self) -> Vec<Ledger> {
-        disk::list(&self.dir.join("projects")).into_iter().map(|dir| Ledger::at(dir, self.access)).collect()
+        disk::list(&self.dir.join("projects"))
+            .into_iter()
+            .map(|dir| Ledger::at(dir, self.access))
+            .collect()
     }
 
     pub fn links_dir(&self) -> PathBuf {
@@ -103,7 +118,9 @@ impl Home {
 
     /// The session last minted for `host` in `dir` or a directory above it.
     pub fn minted_session(&self, host: Host, dir: &Path) -> Option<SessionId> {
-        let id = dir.ancestors().find_map(|dir| fs::read_link(self.link(&(host, dir, "minted"))).ok())?;
+        let id = dir
+            .ancestors()
+            .find_map(|dir| fs::read_link(self.link(&(host, dir, "minted"))).ok())?;
         Some(SessionId::new(host, id.to_string_lossy()))
     }
 
@@ -119,24 +136,35 @@ impl Home {
 
     pub fn log_error(&self, error: &HookError) -> io::Result<()> {
         let path = self.error_log();
-        if path.metadata().is_ok_and(|meta| meta.len() > ERROR_LOG_BYTES) {
+        if path
+            .metadata()
+            .is_ok_and(|meta| meta.len() > ERROR_LOG_BYTES)
+        {
             fs::rename(&path, path.with_extension("old.jsonl"))?;
         }
-        disk::open_to_append(&path)?.write_all(format!("{}\n", serde_json::to_string(error)?).as_bytes())
+        disk::open_to_append(&path)?
+            .write_all(format!("{}\n", serde_json::to_string(error)?).as_bytes())
     }
 
     pub fn errors(&self) -> Vec<HookError> {
         let log = fs::read(self.error_log()).unwrap_or_default();
-        log.split(|byte| *byte == b'\n').filter_map(|line| serde_json::from_slice(line).ok()).collect()
+        log.split(|byte| *byte == b'\n')
+            .filter_map(|line| serde_json::from_slice(line).ok())
+            .collect()
     }
 
     /// True for the first caller with this `key`. It works when the ledger cannot be written,
     /// which is the failure that most needs telling, and telling only once.
     pub fn is_first(&self, key: &impl Serialize) -> bool {
         let name = format!("hookledger-told-{:016x}", fingerprint(&(&self.dir, key)));
-        let places = [self.links_dir().join(&name), std::env::temp_dir().join(&name)];
-        let mark =
-            |path: &PathBuf| disk::in_private_dir(path, || std::os::unix::fs::symlink("told", path)).is_ok();
-        !places.iter().any(|path| path.is_symlink()) && (!self.is_writable() || places.iter().any(mark))
+        let places = [
+            self.links_dir().join(&name),
+            std::env::temp_dir().join(&name),
+        ];
+        let mark = |path: &PathBuf| {
+            disk::in_private_dir(path, || std::os::unix::fs::symlink("told", path)).is_ok()
+        };
+        !places.iter().any(|path| path.is_symlink())
+            && (!self.is_writable() || places.iter().any(mark))
     }
 }

@@ -32,7 +32,10 @@ impl Position {
     }
 
     pub(super) fn plus(self, bytes: usize) -> Self {
-        Self { offset: self.offset + bytes as u64, ..self }
+        Self {
+            offset: self.offset + bytes as u64,
+            ..self
+        }
     }
 
     pub(super) fn is_segment_full(self) -> bool {
@@ -60,7 +63,9 @@ pub struct Line<'a> {
 impl<'a> Line<'a> {
     /// `None` for a torn or damaged line.
     pub fn record(self) -> Option<&'a Record> {
-        self.parsed.get_or_init(|| serde_json::from_slice(self.bytes).ok()).as_deref()
+        self.parsed
+            .get_or_init(|| serde_json::from_slice(self.bytes).ok())
+            .as_deref()
     }
 
     /// The text of each field called `key`, as spelled, without parsing the line.
@@ -89,25 +94,37 @@ impl Chunk {
     pub(super) fn new(start: Position, bytes: Vec<u8>) -> Self {
         let mut from = 0;
         let ends = memchr::memchr_iter(b'\n', &bytes);
-        let lines = ends.map(|end| (std::mem::replace(&mut from, end + 1)..end, OnceCell::new())).collect();
-        Self { start, bytes, lines }
+        let lines = ends
+            .map(|end| (std::mem::replace(&mut from, end + 1)..end, OnceCell::new()))
+            .collect();
+        Self {
+            start,
+            bytes,
+            lines,
+        }
     }
 
     pub(super) fn push(&mut self, record: Record) {
         let start = self.bytes.len();
         // Writing to memory cannot fail, and every field has a JSON form.
         let _ = serde_json::to_writer(&mut self.bytes, &record);
-        self.lines.push((start..self.bytes.len(), OnceCell::from(Some(Box::new(record)))));
+        self.lines.push((
+            start..self.bytes.len(),
+            OnceCell::from(Some(Box::new(record))),
+        ));
         self.bytes.push(b'\n');
     }
 
     /// Complete lines only: the last one may be in the middle of being written.
     pub fn lines(&self) -> impl DoubleEndedIterator<Item = Line<'_>> {
-        self.lines.iter().filter(|(range, _)| !range.is_empty()).map(|(range, parsed)| Line {
-            position: self.start.plus(range.start),
-            bytes: &self.bytes[range.clone()],
-            parsed,
-        })
+        self.lines
+            .iter()
+            .filter(|(range, _)| !range.is_empty())
+            .map(|(range, parsed)| Line {
+                position: self.start.plus(range.start),
+                bytes: &self.bytes[range.clone()],
+                parsed,
+            })
     }
 
     pub(super) fn bytes(&self) -> &[u8] {
@@ -124,7 +141,8 @@ impl Chunk {
 
     /// The position after the last complete line.
     pub fn complete_end(&self) -> Position {
-        self.start.plus(self.lines.last().map_or(0, |(range, _)| range.end + 1))
+        self.start
+            .plus(self.lines.last().map_or(0, |(range, _)| range.end + 1))
     }
 }
 
@@ -134,7 +152,9 @@ pub struct Journal {
 
 impl Journal {
     pub(super) fn in_project(dir: &Path) -> Self {
-        Self { dir: dir.join("journal") }
+        Self {
+            dir: dir.join("journal"),
+        }
     }
 
     pub fn segment_path(&self, segment: u32) -> PathBuf {
@@ -152,7 +172,10 @@ impl Journal {
             None if from.offset == 0 => Ok(None),
             Some((file, size)) if from.offset <= size => {
                 let end = size.min(from.offset.saturating_add(max_bytes));
-                Ok(Some(Chunk::new(from, disk::read_range(&file, from.offset, end)?)))
+                Ok(Some(Chunk::new(
+                    from,
+                    disk::read_range(&file, from.offset, end)?,
+                )))
             }
             _ => Err(ErrorKind::UnexpectedEof.into()),
         }
@@ -178,14 +201,21 @@ impl Journal {
     }
 
     pub fn segments(&self) -> Vec<u32> {
-        let number = |path: &PathBuf| path.file_name()?.to_str()?.strip_suffix(".jsonl")?.parse().ok();
+        let number = |path: &PathBuf| {
+            path.file_name()?
+                .to_str()?
+                .strip_suffix(".jsonl")?
+                .parse()
+                .ok()
+        };
         disk::list(&self.dir).iter().filter_map(number).collect()
     }
 
     /// Fills in for segments that were deleted by hand, so that those after them are still read.
     pub(super) fn close_gaps(&self) -> io::Result<()> {
         let last = self.segments().last().copied().unwrap_or(0);
-        (1..last).try_for_each(|segment| disk::open_to_append(&self.segment_path(segment)).map(drop))
+        (1..last)
+            .try_for_each(|segment| disk::open_to_append(&self.segment_path(segment)).map(drop))
     }
 
     pub(super) fn append(&self, segment: u32, bytes: &[u8]) -> io::Result<File> {

@@ -18,43 +18,70 @@ const ANIMALS: &str = "badger bear beaver bison boar carp cat cobra crab crane c
 
 /// The names that `session` may take, best first. The same id gets the same names everywhere.
 pub fn candidates(session: &SessionId) -> impl Iterator<Item = String> {
-    let pick = |words: &'static str, hash: u64| words.split(' ').nth(hash as usize % 64).unwrap_or_default();
+    let pick = |words: &'static str, hash: u64| {
+        words.split(' ').nth(hash as usize % 64).unwrap_or_default()
+    };
     (0u64..).map(move |attempt| {
         let hash = fingerprint(&(&session.id, attempt));
         let name = format!("{}-{}", pick(ADJECTIVES, hash), pick(ANIMALS, hash >> 8));
-        if attempt < 4 { name } else { format!("{name}-{}", (hash >> 16) % (attempt * attempt * attempt)) }
+        if attempt < 4 {
+            name
+        } else {
+            format!("{name}-{}", (hash >> 16) % (attempt * attempt * attempt))
+        }
     })
 }
 
 /// The first of its candidates that no other session of the project has.
 pub fn choose(state: &State, session: &SessionId) -> String {
-    let is_free = |name: &String| state.view::<NameOwner>(name).0.is_none_or(|owner| owner == *session);
+    let is_free = |name: &String| {
+        state
+            .view::<NameOwner>(name)
+            .0
+            .is_none_or(|owner| owner == *session)
+    };
     candidates(session).find(is_free).unwrap_or_default()
 }
 
 /// The session that a person means by a name, `host/name`, an id, or the start of an id.
 pub fn find(state: &State, typed: &str) -> Result<SessionId> {
-    let named = state.view::<NameOwner>(&typed.rsplit('/').next().unwrap_or(typed).to_owned()).0;
-    let mut exact =
-        [Host::Codex, Host::Claude, Host::Other].into_iter().map(|host| SessionId::new(host, typed));
-    let people = [SessionId::outside(), SessionId::person()].into_iter().find(|person| person.id == typed);
-    if let Some(session) = exact.find(|id| state.view::<Session>(id).is_known()).or(named).or(people) {
+    let named = state
+        .view::<NameOwner>(&typed.rsplit('/').next().unwrap_or(typed).to_owned())
+        .0;
+    let mut exact = [Host::Codex, Host::Claude, Host::Other]
+        .into_iter()
+        .map(|host| SessionId::new(host, typed));
+    let people = [SessionId::outside(), SessionId::person()]
+        .into_iter()
+        .find(|person| person.id == typed);
+    if let Some(session) = exact
+        .find(|id| state.view::<Session>(id).is_known())
+        .or(named)
+        .or(people)
+    {
         return Ok(session);
     }
     let mut matches = std::collections::BTreeSet::new();
     state.search_backwards(
         |line| line.may_mention(typed) && line.kind() == "start",
         |record| {
-            matches
-                .extend(Some(record.actor.session.clone()).filter(|session| session.id.starts_with(typed)));
+            matches.extend(
+                Some(record.actor.session.clone()).filter(|session| session.id.starts_with(typed)),
+            );
             matches.len() < 2
         },
     )?;
     match (matches.pop_first(), matches.is_empty()) {
         (Some(session), true) => Ok(session),
-        (Some(_), false) => bail!("several sessions' ids begin with {}; use its name", one_line(typed, 60)),
+        (Some(_), false) => bail!(
+            "several sessions' ids begin with {}; use its name",
+            one_line(typed, 60)
+        ),
         (None, _) => {
-            bail!("this project has no session {}; `hookledger status` names the latest", one_line(typed, 60))
+            bail!(
+                "this project has no session {}; `hookledger status` names the latest",
+                one_line(typed, 60)
+            )
         }
     }
 }

@@ -48,22 +48,72 @@ struct Line {
 }
 
 impl From<Line> for Record {
-    fn from(Line { v, at, host, session, agent, origin, call, event, body }: Line) -> Self {
-        let actor = Actor { session: SessionId::new(host, session), agent, origin };
-        Self { at, actor, call, event, body: if v > FORMAT { Body::Unknown } else { body } }
+    fn from(
+        Line {
+            v,
+            at,
+            host,
+            session,
+            agent,
+            origin,
+            call,
+            event,
+            body,
+        }: Line,
+    ) -> Self {
+        let actor = Actor {
+            session: SessionId::new(host, session),
+            agent,
+            origin,
+        };
+        Self {
+            at,
+            actor,
+            call,
+            event,
+            body: if v > FORMAT { Body::Unknown } else { body },
+        }
     }
 }
 
 impl From<Record> for Line {
-    fn from(Record { at, actor, call, event, body }: Record) -> Self {
-        let Actor { session: SessionId { host, id: session }, agent, origin } = actor;
-        Self { v: FORMAT, at, host, session, agent, origin, call, event, body }
+    fn from(
+        Record {
+            at,
+            actor,
+            call,
+            event,
+            body,
+        }: Record,
+    ) -> Self {
+        let Actor {
+            session: SessionId { host, id: session },
+            agent,
+            origin,
+        } = actor;
+        Self {
+            v: FORMAT,
+            at,
+            host,
+            session,
+            agent,
+            origin,
+            call,
+            event,
+            body,
+        }
     }
 }
 
 impl Record {
     pub fn new(at: Timestamp, actor: Actor, body: Body) -> Self {
-        Self { at, actor, call: None, event: None, body }
+        Self {
+            at,
+            actor,
+            call: None,
+            event: None,
+            body,
+        }
     }
 }
 
@@ -269,7 +319,11 @@ pub enum Outcome {
 
 impl Outcome {
     pub fn of_exit_code(code: i64) -> Self {
-        if code == 0 { Self::Passed } else { Self::Failed }
+        if code == 0 {
+            Self::Passed
+        } else {
+            Self::Failed
+        }
     }
 
     pub fn as_str(self) -> &'static str {

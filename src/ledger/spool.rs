@@ -15,7 +15,10 @@ pub struct Spool {
 impl Spool {
     pub fn in_project(project_dir: &Path) -> Self {
         let dir = project_dir.join("spool");
-        Self { files: disk::list(&dir), dir }
+        Self {
+            files: disk::list(&dir),
+            dir,
+        }
     }
 
     pub fn is_empty(&self) -> bool {
@@ -29,7 +32,9 @@ impl Spool {
 
     pub fn add(&self, lines: &[u8]) -> io::Result<()> {
         disk::write_private(
-            &self.dir.join(format!("{:020}-{}", Timestamp::now().0, std::process::id())),
+            &self
+                .dir
+                .join(format!("{:020}-{}", Timestamp::now().0, std::process::id())),
             lines,
         )
     }

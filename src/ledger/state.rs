@@ -50,7 +50,9 @@ pub(super) struct Saved {
 
 impl Saved {
     pub fn in_project(dir: &Path) -> Self {
-        Self { dir: dir.join(STATE_DIR) }
+        Self {
+            dir: dir.join(STATE_DIR),
+        }
     }
 
     fn checkpoint_path(&self) -> PathBuf {
@@ -58,7 +60,8 @@ impl Saved {
     }
 
     fn path<V: View>(&self, key: &V::Key) -> PathBuf {
-        self.dir.join(format!("{}/{:016x}", V::NAME, fingerprint(key)))
+        self.dir
+            .join(format!("{}/{:016x}", V::NAME, fingerprint(key)))
     }
 
     pub fn checkpoint(&self) -> Option<Position> {
@@ -68,7 +71,9 @@ impl Saved {
     /// A view, and the position up to which it is folded.
     pub fn load<V: View>(&self, key: &V::Key) -> io::Result<(Position, V)> {
         let saved = disk::read_cache(&self.path::<V>(key))?;
-        saved.map_or_else(|| Ok((Position::START, V::default())), V::decode).map_err(io::Error::other)
+        saved
+            .map_or_else(|| Ok((Position::START, V::default())), V::decode)
+            .map_err(io::Error::other)
     }
 
     /// Folds `chunks` into the saved views, and moves the checkpoint to `end`.
@@ -79,9 +84,9 @@ impl Saved {
                 let Self(saved, chunks, end) = *self;
                 let mut changed = HashMap::new();
                 fold_all::<V>(chunks, &mut changed, |key| saved.load(key))?;
-                changed
-                    .iter()
-                    .try_for_each(|(key, (_, view))| disk::save_cache(&saved.path::<V>(key), &(end, view)))
+                changed.iter().try_for_each(|(key, (_, view))| {
+                    disk::save_cache(&saved.path::<V>(key), &(end, view))
+                })
             }
         }
         views::visit_all(&mut Advance(self, chunks, end))?;
@@ -118,7 +123,9 @@ pub(super) fn fold_all<V: View>(
     load: impl Fn(&V::Key) -> io::Result<(Position, V)>,
 ) -> io::Result<()> {
     for line in chunks.iter().flat_map(Chunk::lines) {
-        let Some(record) = line.record() else { continue };
+        let Some(record) = line.record() else {
+            continue;
+        };
         for key in V::keys(record) {
             let (folded_to, view) = match views.entry(key.clone()) {
                 Entry::Occupied(entry) => entry.into_mut(),
@@ -147,7 +154,11 @@ pub struct State {
 impl State {
     pub fn view<V: View>(&self, key: &V::Key) -> V {
         let (folded_to, mut view) = self.saved.load(key).unwrap_or_else(|_| self.refold(key));
-        let recent = self.tail.iter().flat_map(Chunk::lines).filter(|line| line.position >= folded_to);
+        let recent = self
+            .tail
+            .iter()
+            .flat_map(Chunk::lines)
+            .filter(|line| line.position >= folded_to);
         fold_one(&mut view, key, recent.chain(self.pending.lines()));
         view
     }
@@ -157,7 +168,11 @@ impl State {
         self.found_damage.set(true);
         let mut view = V::default();
         for chunk in self.journal.chunks(Position::START).flatten() {
-            fold_one(&mut view, key, chunk.lines().filter(|line| line.position < self.checkpoint));
+            fold_one(
+                &mut view,
+                key,
+                chunk.lines().filter(|line| line.position < self.checkpoint),
+            );
         }
         (self.checkpoint, view)
     }
@@ -169,7 +184,9 @@ impl State {
 
     /// The position after the last complete line of the journal.
     pub fn journal_end(&self) -> Position {
-        self.tail.last().map_or(self.checkpoint, Chunk::complete_end)
+        self.tail
+            .last()
+            .map_or(self.checkpoint, Chunk::complete_end)
     }
 
     /// Gives `visit` every line, the oldest first, a segment at a time.
@@ -179,7 +196,11 @@ impl State {
     ) -> anyhow::Result<()> {
         for segment in self.journal.segments() {
             if let Some(chunk) = self.journal.chunk(Position { segment, offset: 0 })? {
-                visit(&mut chunk.lines().filter(|line| line.position < self.journal_end()))?;
+                visit(
+                    &mut chunk
+                        .lines()
+                        .filter(|line| line.position < self.journal_end()),
+                )?;
             }
         }
         visit(&mut self.pending.lines())
@@ -192,7 +213,10 @@ impl State {
         mut visit: impl FnMut(&Record) -> bool,
     ) -> io::Result<()> {
         let mut search = |chunk: &Chunk, end: Position| {
-            let lines = chunk.lines().rev().filter(|line| line.position < end && wanted(*line));
+            let lines = chunk
+                .lines()
+                .rev()
+                .filter(|line| line.position < end && wanted(*line));
             lines.filter_map(Line::record).all(&mut visit)
         };
         if search(&self.pending, self.end()) {
@@ -207,7 +231,10 @@ impl State {
 }
 
 fn fold_one<'a, V: View>(view: &mut V, key: &V::Key, lines: impl Iterator<Item = Line<'a>>) {
-    for record in lines.filter(|line| V::may_concern(key, *line)).filter_map(Line::record) {
+    for record in lines
+        .filter(|line| V::may_concern(key, *line))
+        .filter_map(Line::record)
+    {
         if V::keys(record).contains(key) {
             view.apply(key, record);
         }

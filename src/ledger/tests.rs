@@ -8,7 +8,11 @@ use super::*;
 use crate::base::time::Timestamp;
 
 fn record(session: u8, body: Body) -> Record {
-    Record::new(Timestamp::now(), SessionId::new(Host::Codex, format!("s\"{session}")).into(), body)
+    Record::new(
+        Timestamp::now(),
+        SessionId::new(Host::Codex, format!("s\"{session}")).into(),
+        body,
+    )
 }
 
 fn prompts(ledger: &Ledger) -> Vec<String> {
@@ -19,7 +23,11 @@ fn prompts(ledger: &Ledger) -> Vec<String> {
         }
         true
     };
-    ledger.read().unwrap().search_backwards(|_| true, collect).unwrap();
+    ledger
+        .read()
+        .unwrap()
+        .search_backwards(|_| true, collect)
+        .unwrap();
     texts
 }
 
@@ -65,11 +73,22 @@ fn the_journal_rolls_over_and_the_state_stays_small() {
     let ledger = Ledger::at(dir.path().into(), Access::ReadWrite);
     for session in 0..200 {
         let mut transaction = ledger.begin().unwrap();
-        transaction.push(record(session, Body::Prompt { text: "x".repeat(50_000) }));
+        transaction.push(record(
+            session,
+            Body::Prompt {
+                text: "x".repeat(50_000),
+            },
+        ));
         transaction.push(record(session, Body::End { cleared: false }));
         transaction.commit().unwrap();
     }
-    assert_eq!((ledger.journal().segments(), prompts(&ledger).len()), (vec![1, 2], 200));
-    assert_eq!(ledger.read().unwrap().view::<Roster>(&()).recent().count(), 48);
+    assert_eq!(
+        (ledger.journal().segments(), prompts(&ledger).len()),
+        (vec![1, 2], 200)
+    );
+    assert_eq!(
+        ledger.read().unwrap().view::<Roster>(&()).recent().count(),
+        48
+    );
     assert!(!ledger.health().unwrap().state_is_wrong);
 }

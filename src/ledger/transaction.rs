@@ -65,20 +65,31 @@ impl Ledger {
 
     /// The current state. This takes no lock and writes nothing.
     pub fn read(&self) -> Result<State> {
-        self.load(&Spool::in_project(&self.dir)).with_context(|| self.failure("read"))
+        self.load(&Spool::in_project(&self.dir))
+            .with_context(|| self.failure("read"))
     }
 
     /// For hooks, which must not wait: without the lock, the records are spooled.
     pub fn begin(&self) -> Result<Transaction<'_>> {
-        let lock = if self.is_writable() { self.lock(HOOK_WAIT).ok().flatten() } else { None };
+        let lock = if self.is_writable() {
+            self.lock(HOOK_WAIT).ok().flatten()
+        } else {
+            None
+        };
         self.transaction(lock)
     }
 
     /// For decisions that exactly one contender may win.
     pub fn begin_exclusive(&self) -> Result<Transaction<'_>> {
-        match self.lock(COMMAND_WAIT).with_context(|| self.failure("write"))? {
+        match self
+            .lock(COMMAND_WAIT)
+            .with_context(|| self.failure("write"))?
+        {
             Some(lock) => self.transaction(Some(lock)),
-            None => bail!("another process has held the lock of {} for 10 s", self.dir.display()),
+            None => bail!(
+                "another process has held the lock of {} for 10 s",
+                self.dir.display()
+            ),
         }
     }
 
@@ -120,14 +131,22 @@ impl Ledger {
 
     fn journal_reaches(&self, checkpoint: Option<Position>) -> bool {
         checkpoint.is_some_and(|Position { segment, offset }| {
-            offset <= self.journal().segment_path(segment).metadata().map_or(0, |meta| meta.len())
+            offset
+                <= self
+                    .journal()
+                    .segment_path(segment)
+                    .metadata()
+                    .map_or(0, |meta| meta.len())
         })
     }
 
     fn load(&self, spool: &Spool) -> io::Result<State> {
         let (saved, journal) = (Saved::in_project(&self.dir), self.journal());
         let checkpoint = saved.checkpoint().unwrap_or(Position::START);
-        let tail = match journal.chunks(checkpoint).collect::<io::Result<Vec<Chunk>>>() {
+        let tail = match journal
+            .chunks(checkpoint)
+            .collect::<io::Result<Vec<Chunk>>>()
+        {
             // A power cut took the journal's end. The saved views still know what it held.
             Err(error) if error.kind() == ErrorKind::UnexpectedEof => Vec::new(),
             other => other?,
@@ -140,7 +159,10 @@ impl Ledger {
             pending.push(b'\n');
         }
         // A holder may have died between appending a batch and removing it.
-        let is_new = |batch: &Vec<u8>| tail.iter().all(|chunk| memmem::find(chunk.bytes(), batch).is_none());
+        let is_new = |batch: &Vec<u8>| {
+            tail.iter()
+                .all(|chunk| memmem::find(chunk.bytes(), batch).is_none())
+        };
         pending.extend(spool.batches().filter(is_new).flatten());
         Ok(State {
             saved,
@@ -188,37 +210,65 @@ impl Transaction<'_> {
 
     /// Commits, and hands the state on for reading without the lock.
     pub fn finish(mut self) -> (State, Result<()>) {
-        let written = if self.ledger.is_writable() { self.write() } else { Ok(()) };
+        let written = if self.ledger.is_writable() {
+            self.write()
+        } else {
+            Ok(())
+        };
         // The pushed records now have their places, by which a saved view knows that it has them.
         if written.is_ok() && self.is_appended {
             let pending = Chunk::new(self.state.pending.end(), Vec::new());
-            self.state.tail.push(std::mem::replace(&mut self.state.pending, pending));
+            self.state
+                .tail
+                .push(std::mem::replace(&mut self.state.pending, pending));
         }
-        (self.state, written.with_context(|| self.ledger.failure("write")))
+        (
+            self.state,
+            written.with_context(|| self.ledger.failure("write")),
+        )
     }
 
     fn write(&mut self) -> io::Result<()> {
-        let State { saved, journal, checkpoint, tail, pending, found_damage } = &self.state;
+        let State {
+            saved,
+            journal,
+            checkpoint,
+            tail,
+            pending,
+            found_damage,
+        } = &self.state;
         let own = &pending.bytes()[self.spooled_bytes..];
         if self.lock.is_none() {
-            return if own.is_empty() { Ok(()) } else { self.spool.add(own) };
+            return if own.is_empty() {
+                Ok(())
+            } else {
+                self.spool.add(own)
+            };
         }
         let mut appended = None;
         if !own.is_empty() || !self.spool.is_empty() {
             appended = Some(journal.append(pending.start().segment, pending.bytes())?);
             self.spool.clear()?;
         }
-        let tail_bytes = tail.iter().chain([pending]).map(|chunk| chunk.bytes().len()).sum::<usize>();
+        let tail_bytes = tail
+            .iter()
+            .chain([pending])
+            .map(|chunk| chunk.bytes().len())
+            .sum::<usize>();
         if found_damage.get() {
             saved.rebuild(journal)?;
         } else if tail_bytes > TAIL_BYTES && appended.is_some() {
             // Read again, so that the views are folded from exactly what a rebuild would read.
-            saved.catch_up(journal, *checkpoint).or_else(|error| match error.kind() {
-                ErrorKind::InvalidData => saved.rebuild(journal),
-                _ => Err(error),
-            })?;
+            saved
+                .catch_up(journal, *checkpoint)
+                .or_else(|error| match error.kind() {
+                    ErrorKind::InvalidData => saved.rebuild(journal),
+                    _ => Err(error),
+                })?;
         }
         (self.lock, self.is_appended) = (None, appended.is_some());
-        appended.filter(|_| self.sync).map_or(Ok(()), |file| file.sync_data())
+        appended
+            .filter(|_| self.sync)
+            .map_or(Ok(()), |file| file.sync_data())
     }
 }

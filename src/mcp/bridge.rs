@@ -36,13 +36,19 @@ impl Tools for Bridge {
             args.stdin_content.is_some() || request.name != "consult_codex_with_stdin",
             "`stdin_content` is missing"
         );
-        let dir = args.directory.map_or_else(|| self.dir.clone(), |dir| self.dir.join(dir));
+        let dir = args
+            .directory
+            .map_or_else(|| self.dir.clone(), |dir| self.dir.join(dir));
         let mut consultation = Consultation::new(dir, &Settings::of_user(&self.home))?;
-        (consultation.format, consultation.material) =
-            (args.format.unwrap_or(Format::Json), args.stdin_content.unwrap_or_default());
+        (consultation.format, consultation.material) = (
+            args.format.unwrap_or(Format::Json),
+            args.stdin_content.unwrap_or_default(),
+        );
         if request.name != "consult_codex_batch" {
-            let question =
-                Question { query: args.query.context("the question is missing")?, timeout: args.timeout };
+            let question = Question {
+                query: args.query.context("the question is missing")?,
+                timeout: args.timeout,
+            };
             return consultation.one(&question, &request.cancelled);
         }
         let batch = consultation.batch(

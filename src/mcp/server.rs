@@ -5,8 +5,8 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use anyhow::Result;
 use rmcp::model::{
-    CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation, ListToolsResult,
-    PaginatedRequestParams, ServerCapabilities, ServerConfig, Tool,
+    CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation,
+    ListToolsResult, PaginatedRequestParams, ServerCapabilities, ServerConfig, Tool,
 };
 use rmcp::service::{RequestContext, ServerInitializeError};
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
@@ -76,7 +76,10 @@ impl<T: Tools> ServerHandler for Server<T> {
         context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
         if self.definitions.iter().all(|tool| tool.name != params.name) {
-            return Err(ErrorData::invalid_params(format!("there is no tool called {}", params.name), None));
+            return Err(ErrorData::invalid_params(
+                format!("there is no tool called {}", params.name),
+                None,
+            ));
         }
         let (tools, guard) = (Arc::clone(&self.tools), CancelOnDrop(Arc::default()));
         let arguments = params.arguments.unwrap_or_default().into();
@@ -92,7 +95,9 @@ impl<T: Tools> ServerHandler for Server<T> {
         };
         let result = match answer {
             Ok(text) => CallToolResult::success(vec![ContentBlock::text(text)]),
-            Err(error) => CallToolResult::error(vec![ContentBlock::text(redact(&format!("{error:#}")))]),
+            Err(error) => {
+                CallToolResult::error(vec![ContentBlock::text(redact(&format!("{error:#}")))])
+            }
         };
         Ok(result.into())
     }
@@ -101,8 +106,13 @@ impl<T: Tools> ServerHandler for Server<T> {
 /// Serves until the client closes standard input.
 pub fn serve<T: Tools>(tools: T) -> Result<()> {
     let tools = Arc::new(tools);
-    let server = Server { tools: Arc::clone(&tools), definitions: serde_json::from_str(T::DEFINITIONS)? };
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_time().build()?;
+    let server = Server {
+        tools: Arc::clone(&tools),
+        definitions: serde_json::from_str(T::DEFINITIONS)?,
+    };
+    let runtime = tokio::runtime::Builder::new_current_thread()
+        .enable_time()
+        .build()?;
     let served = runtime.block_on(async {
         match server.serve(rmcp::transport::stdio()).await {
             Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),

@@ -60,12 +60,18 @@ pub struct LedgerTools {
 }
 
 fn required<'a, T>(value: &'a Option<T>, name: &str) -> Result<&'a T> {
-    value.as_ref().with_context(|| format!("`{name}` is required"))
+    value
+        .as_ref()
+        .with_context(|| format!("`{name}` is required"))
 }
 
 impl LedgerTools {
     pub fn new(home: Home, dir: PathBuf) -> Self {
-        Self { home, dir, minted: Mutex::default() }
+        Self {
+            home,
+            dir,
+            minted: Mutex::default(),
+        }
     }
 
     fn minted(&self) -> std::sync::MutexGuard<'_, Option<SessionId>> {
@@ -84,7 +90,10 @@ impl LedgerTools {
             "status" => without_colour(&Status::of(&Picture::take(project)?).render()),
             "context" => {
                 let settings = project.settings();
-                let audience = Audience { actor: caller, ..Audience::of(&settings) };
+                let audience = Audience {
+                    actor: caller,
+                    ..Audience::of(&settings)
+                };
                 Some(briefing(&Picture::take(project)?, &audience).text)
                     .filter(|text| !text.is_empty())
                     .unwrap_or_else(|| "Nothing is recorded in this project yet.".into())
@@ -96,11 +105,14 @@ impl LedgerTools {
                     required(&args.query, "query")?,
                     MAX_RECALLED,
                 );
-                let mut lines: Vec<String> =
-                    found.iter().map(|found| format!("- {}", found.line(1_500))).collect();
+                let mut lines: Vec<String> = found
+                    .iter()
+                    .map(|found| format!("- {}", found.line(1_500)))
+                    .collect();
                 // Notes are still worth giving where there is no index.
                 lines.extend(
-                    from_past_sessions(project, required(&args.query, "query")?, caller).unwrap_or_default(),
+                    from_past_sessions(project, required(&args.query, "query")?, caller)
+                        .unwrap_or_default(),
                 );
                 if lines.is_empty() {
                     "Nothing matches.".into()
@@ -113,18 +125,30 @@ impl LedgerTools {
     }
 
     fn act(&self, desk: &mut Desk<'_>, name: &str, args: Arguments) -> Result<String> {
-        let areas = args.paths.as_ref().map(|paths| desk.project.areas(&self.dir, paths)).transpose()?;
+        let areas = args
+            .paths
+            .as_ref()
+            .map(|paths| desk.project.areas(&self.dir, paths))
+            .transpose()?;
         match name {
             "claim" => {
                 ensure!(!required(&areas, "paths")?.is_empty(), "`paths` is empty");
-                let duration = args
-                    .minutes
-                    .map_or(claims::DEFAULT_DURATION, |minutes| Duration::from_mins(minutes.into()));
-                let claims =
-                    claims::claim(desk, &areas.unwrap_or_default(), duration, args.reason.as_deref(), None)?;
+                let duration = args.minutes.map_or(claims::DEFAULT_DURATION, |minutes| {
+                    Duration::from_mins(minutes.into())
+                });
+                let claims = claims::claim(
+                    desk,
+                    &areas.unwrap_or_default(),
+                    duration,
+                    args.reason.as_deref(),
+                    None,
+                )?;
                 Ok(claims::claimed_text(&claims, duration))
             }
-            "release" => Ok(claims::released_text(&claims::release(desk, &areas.unwrap_or_default())?)),
+            "release" => Ok(claims::released_text(&claims::release(
+                desk,
+                &areas.unwrap_or_default(),
+            )?)),
             "send" => Ok(messages::sent_text(&messages::send(
                 desk,
                 args.to.as_deref(),
@@ -136,42 +160,91 @@ impl LedgerTools {
                     args.kind.unwrap_or_default(),
                     areas.unwrap_or_default(),
                 );
-                let (tags, important) = (args.tags.unwrap_or_default(), args.important.unwrap_or(false));
+                let (tags, important) = (
+                    args.tags.unwrap_or_default(),
+                    args.important.unwrap_or(false),
+                );
                 let note = notes::add(
                     desk,
-                    Note { text, kind, paths, tags, important, replaces: args.replaces, ..Note::default() },
+                    Note {
+                        text,
+                        kind,
+                        paths,
+                        tags,
+                        important,
+                        replaces: args.replaces,
+                        ..Note::default()
+                    },
                 )?;
                 Ok(format!("Saved as {} {}.", note.kind, note.id))
             }
-            "log_session" => {
-                Ok(handover::log(desk, required(&args.summary, "summary")?, args.next.as_deref())?.text())
-            }
+            "log_session" => Ok(handover::log(
+                desk,
+                required(&args.summary, "summary")?,
+                args.next.as_deref(),
+            )?
+            .text()),
             _ => {
-                let Arguments { action, id, title, details, priority, status, depends_on, .. } = args;
+                let Arguments {
+                    action,
+                    id,
+                    title,
+                    details,
+                    priority,
+                    status,
+                    depends_on,
+                    ..
+                } = args;
                 task(
                     desk,
                     required(&action, "action")?,
                     id,
-                    tasks::Changes { title, details, priority, status, depends_on, paths: areas },
+                    tasks::Changes {
+                        title,
+                        details,
+                        priority,
+                        status,
+                        depends_on,
+                        paths: areas,
+                    },
                 )
             }
         }
     }
 }
 
-fn task(desk: &mut Desk<'_>, action: &str, id: Option<u32>, changes: tasks::Changes) -> Result<String> {
+fn task(
+    desk: &mut Desk<'_>,
+    action: &str,
+    id: Option<u32>,
+    changes: tasks::Changes,
+) -> Result<String> {
     let task = match action {
         "add" => tasks::add(desk, changes)?,
         "start" => tasks::start(desk, id)?,
         "done" => tasks::finish(desk, *required(&id, "id")?)?,
         "update" => tasks::update(desk, *required(&id, "id")?, changes)?,
-        "remove" => return Ok(format!("Removed task {}.", tasks::remove(desk, *required(&id, "id")?)?.id)),
+        "remove" => {
+            return Ok(format!(
+                "Removed task {}.",
+                tasks::remove(desk, *required(&id, "id")?)?.id
+            ));
+        }
         "list" => {
             let (all, who) = (Tasks::current(desk.state(), desk.now), desk.who());
-            let unfinished = all.in_order().into_iter().filter(|task| task.status != TaskStatus::Done);
-            let lines: Vec<String> =
-                unfinished.take(MAX_LISTED_TASKS).map(|task| tasks::line(&who, &all, task, 200)).collect();
-            return Ok(if lines.is_empty() { "No task is open.".into() } else { lines.join("\n") });
+            let unfinished = all
+                .in_order()
+                .into_iter()
+                .filter(|task| task.status != TaskStatus::Done);
+            let lines: Vec<String> = unfinished
+                .take(MAX_LISTED_TASKS)
+                .map(|task| tasks::line(&who, &all, task, 200))
+                .collect();
+            return Ok(if lines.is_empty() {
+                "No task is open.".into()
+            } else {
+                lines.join("\n")
+            });
         }
         other => bail!("`action` is list, add, start, done, update or remove, not {other}"),
     };
@@ -193,14 +266,20 @@ impl Tools for LedgerTools {
         let joins = !matches!(name, "status" | "recall");
         let minted = || {
             if joins {
-                Some(self.minted().get_or_insert_with(|| SessionId::mint(Host::Other)).clone())
+                Some(
+                    self.minted()
+                        .get_or_insert_with(|| SessionId::mint(Host::Other))
+                        .clone(),
+                )
             } else {
                 self.minted().clone()
             }
         };
         let caller = identified.or_else(|| minted().map(Actor::from));
         let report = self.report(&project, name, &args, caller.as_ref())?;
-        let Some(caller) = caller else { return Ok(redact(&report.unwrap_or_default()).into_owned()) };
+        let Some(caller) = caller else {
+            return Ok(redact(&report.unwrap_or_default()).into_owned());
+        };
         if name == "log_session" {
             Picture::take(&project)?;
         }
@@ -212,7 +291,11 @@ impl Tools for LedgerTools {
                 matches!(name, "status" | "context")
                     .then(|| format!("You are {}.", desk.who().name(&desk.actor))),
             );
-            Ok(parts.iter().map(|part| part.trim_end()).collect::<Vec<_>>().join("\n\n"))
+            Ok(parts
+                .iter()
+                .map(|part| part.trim_end())
+                .collect::<Vec<_>>()
+                .join("\n\n"))
         })?;
         if name == "log_session" {
             self.minted().take_if(|minted| *minted == caller.session);
@@ -232,7 +315,11 @@ impl Tools for LedgerTools {
     }
 }
 
-fn from_past_sessions(project: &Project, text: &str, caller: Option<&Actor>) -> Result<Vec<String>> {
+fn from_past_sessions(
+    project: &Project,
+    text: &str,
+    caller: Option<&Actor>,
+) -> Result<Vec<String>> {
     let query = Query {
         text,
         project: Some(&project.worktree.project_root),
@@ -241,7 +328,9 @@ fn from_past_sessions(project: &Project, text: &str, caller: Option<&Actor>) -> 
         deep: false,
     };
     let hits = Chronicle::open_quickly(&project.home)?.search(&query)?;
-    let others = hits.iter().filter(|hit| caller.is_none_or(|caller| caller.session != *hit.session.id()));
+    let others = hits
+        .iter()
+        .filter(|hit| caller.is_none_or(|caller| caller.session != *hit.session.id()));
     let line = |hit: &Hit| {
         format!(
             "- {} of {}, {}: {}",

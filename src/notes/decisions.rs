@@ -46,7 +46,13 @@ pub(super) struct Decision {
 fn dirs(worktree: &Worktree) -> Vec<RepoPath> {
     let named = worktree
         .current_bytes(&DIR_FILE.into(), 1_000)
-        .map(|bytes| RepoPath::from(without_bom(&String::from_utf8_lossy(&bytes)).trim().trim_matches('/')));
+        .map(|bytes| {
+            RepoPath::from(
+                without_bom(&String::from_utf8_lossy(&bytes))
+                    .trim()
+                    .trim_matches('/'),
+            )
+        });
     let is_here = |dir: &RepoPath| {
         Some(dir.under(&worktree.root))
             .is_some_and(|path| path.is_dir() && path.canonicalize().is_ok_and(|real| real == path))
@@ -61,7 +67,10 @@ fn dirs(worktree: &Worktree) -> Vec<RepoPath> {
 
 /// The first run of digits: `0007-use-postgres.md`, `ADR-7`.
 fn number_in(text: &str) -> Option<u32> {
-    text.split(|c: char| !c.is_ascii_digit()).find(|digits| !digits.is_empty())?.parse().ok()
+    text.split(|c: char| !c.is_ascii_digit())
+        .find(|digits| !digits.is_empty())?
+        .parse()
+        .ok()
 }
 
 fn files_in(worktree: &Worktree, dir: &RepoPath) -> Vec<RepoPath> {
@@ -70,7 +79,9 @@ fn files_in(worktree: &Worktree, dir: &RepoPath) -> Vec<RepoPath> {
         .filter_map(|path| Some(dir.child(path.file_name()?.as_bytes())));
     files
         .filter(|path| {
-            path.extension() == "md" && number_in(path.name()).is_some() && !path.name().contains("template")
+            path.extension() == "md"
+                && number_in(path.name()).is_some()
+                && !path.name().contains("template")
         })
         .take(MAX_RECORDS)
         .collect()
@@ -105,12 +116,20 @@ impl Decision {
                 .find(|(heading, _)| names.contains(&heading.as_str()))
                 .map(|(_, text)| text.trim())
         };
-        let stated = sections[0].1.lines().filter(|line| line.to_lowercase().contains("status"));
-        let status =
-            section(&["status"]).into_iter().chain(stated).collect::<Vec<_>>().join("\n").to_lowercase();
+        let stated = sections[0]
+            .1
+            .lines()
+            .filter(|line| line.to_lowercase().contains("status"));
+        let status = section(&["status"])
+            .into_iter()
+            .chain(stated)
+            .collect::<Vec<_>>()
+            .join("\n")
+            .to_lowercase();
         // What follows is the name of another record.
         let own_status = status.split("supersedes").next().unwrap_or_default();
-        let decision = section(&["decision", "decision outcome"]).unwrap_or_else(|| sections[0].1.trim());
+        let decision =
+            section(&["decision", "decision outcome"]).unwrap_or_else(|| sections[0].1.trim());
         let title = title
             .trim_start_matches("ADR")
             .trim_start_matches(|c: char| c.is_ascii_digit() || ".:- ".contains(c));
@@ -133,7 +152,11 @@ impl Decision {
             is_withdrawn: ["superseded", "deprecated", "rejected"]
                 .iter()
                 .any(|word| own_status.contains(word)),
-            supersedes: status.split("supersedes").skip(1).filter_map(number_in).collect(),
+            supersedes: status
+                .split("supersedes")
+                .skip(1)
+                .filter_map(number_in)
+                .collect(),
             path,
             stamp,
         }
@@ -153,18 +176,28 @@ fn read(project: &Project, dirs: &[RepoPath]) -> Vec<Decision> {
     } else {
         disk::load_cache(&cache).ok().flatten().unwrap_or_default()
     };
-    let mut known: HashMap<u64, Decision> = known.into_iter().map(|record| (record.stamp, record)).collect();
+    let mut known: HashMap<u64, Decision> = known
+        .into_iter()
+        .map(|record| (record.stamp, record))
+        .collect();
     let mut changed = false;
     let load = |path: RepoPath| {
         let stamp = fingerprint(&(&path, Stat::of(&path.under(&worktree.root))?.stamp));
         known.remove(&stamp).or_else(|| {
             let bytes = worktree.current_bytes(&path, MAX_RECORD_BYTES)?;
             changed = true;
-            Some(Decision::parse(path, stamp, &String::from_utf8_lossy(&bytes)))
+            Some(Decision::parse(
+                path,
+                stamp,
+                &String::from_utf8_lossy(&bytes),
+            ))
         })
     };
-    let records: Vec<Decision> =
-        dirs.iter().flat_map(|dir| files_in(worktree, dir)).filter_map(load).collect();
+    let records: Vec<Decision> = dirs
+        .iter()
+        .flat_map(|dir| files_in(worktree, dir))
+        .filter_map(load)
+        .collect();
     if changed && project.ledger.is_writable() {
         // Without it they are only parsed again.
         let _ = disk::save_cache(&cache, &records);
@@ -175,7 +208,10 @@ fn read(project: &Project, dirs: &[RepoPath]) -> Vec<Decision> {
 /// The records that are neither withdrawn nor superseded.
 pub(super) fn in_force(project: &Project) -> Vec<Decision> {
     let mut records = read(project, &dirs(&project.worktree));
-    let superseded: Vec<u32> = records.iter().flat_map(|record| record.supersedes.clone()).collect();
+    let superseded: Vec<u32> = records
+        .iter()
+        .flat_map(|record| record.supersedes.clone())
+        .collect();
     records.retain(|record| {
         !record.is_withdrawn
             && number_in(record.path.name()).is_none_or(|number| !superseded.contains(&number))
@@ -197,16 +233,31 @@ fn title_of(note: &Note) -> String {
     )
 }
 
-fn render(number: u32, StoredNote { note, at, .. }: &StoredNote, superseded: Option<&RepoPath>) -> String {
-    let supersedes =
-        superseded.map(|path| format!("\n\nSupersedes [{0}]({0})", path.name())).unwrap_or_default();
+fn render(
+    number: u32,
+    StoredNote { note, at, .. }: &StoredNote,
+    superseded: Option<&RepoPath>,
+) -> String {
+    let supersedes = superseded
+        .map(|path| format!("\n\nSupersedes [{0}]({0})", path.name()))
+        .unwrap_or_default();
     let text: Vec<String> = note
         .text
         .lines()
-        .map(|line| if line.starts_with(['#', '\\']) { format!("\\{line}") } else { line.into() })
+        .map(|line| {
+            if line.starts_with(['#', '\\']) {
+                format!("\\{line}")
+            } else {
+                line.into()
+            }
+        })
         .collect();
-    let scope: Vec<String> =
-        note.paths.iter().map(|area| format!("`{area}`")).chain(note.tags.iter().cloned()).collect();
+    let scope: Vec<String> = note
+        .paths
+        .iter()
+        .map(|area| format!("`{area}`"))
+        .chain(note.tags.iter().cloned())
+        .collect();
     let scope = if scope.is_empty() {
         String::new()
     } else {
@@ -242,10 +293,15 @@ fn predecessors(state: &State, note: &Note) -> Result<Vec<Note>> {
 
 /// Writes each decision that has no record yet, and returns the new files. No file is ever changed.
 pub fn export(project: &Project, state: &State, dir: Option<RepoPath>) -> Result<Vec<RepoPath>> {
-    let dir =
-        dir.or_else(|| dirs(&project.worktree).into_iter().next()).unwrap_or_else(|| USUAL_DIRS[0].into());
+    let dir = dir
+        .or_else(|| dirs(&project.worktree).into_iter().next())
+        .unwrap_or_else(|| USUAL_DIRS[0].into());
     let mut records = read(project, std::slice::from_ref(&dir));
-    let mut number = records.iter().filter_map(|record| number_in(record.path.name())).max().unwrap_or(0);
+    let mut number = records
+        .iter()
+        .filter_map(|record| number_in(record.path.name()))
+        .max()
+        .unwrap_or(0);
     // By its title too, so that a record which the team has since edited is not written again.
     let record_of = |records: &[Decision], note: &Note, by_title: bool| {
         let name = format!("-{}.md", slug(&title_of(note), 60));
@@ -259,11 +315,14 @@ pub fn export(project: &Project, state: &State, dir: Option<RepoPath>) -> Result
     let decisions: Vec<StoredNote> = NotePage::all(state)
         .filter(|stored| stored.note.kind == NoteKind::Decision && !stored.note.model_written)
         .collect();
-    let unedited: Vec<RepoPath> =
-        decisions.iter().filter_map(|stored| record_of(&records, &stored.note, false)).collect();
+    let unedited: Vec<RepoPath> = decisions
+        .iter()
+        .filter_map(|stored| record_of(&records, &stored.note, false))
+        .collect();
     for stored in decisions {
-        let superseded =
-            predecessors(state, &stored.note)?.iter().find_map(|earlier| record_of(&records, earlier, true));
+        let superseded = predecessors(state, &stored.note)?
+            .iter()
+            .find_map(|earlier| record_of(&records, earlier, true));
         let is_edited = || {
             record_of(&records[..existing], &stored.note, true).is_some_and(|path| {
                 Some(&path) != superseded.as_ref()
@@ -277,7 +336,11 @@ pub fn export(project: &Project, state: &State, dir: Option<RepoPath>) -> Result
         }
         number += 1;
         let (path, text) = (
-            dir.join(&format!("{number:04}-{}.md", slug(&title_of(&stored.note), 60)).as_str().into()),
+            dir.join(
+                &format!("{number:04}-{}.md", slug(&title_of(&stored.note), 60))
+                    .as_str()
+                    .into(),
+            ),
             render(number, &stored, superseded.as_ref()),
         );
         project.create_file(&path, &text)?;

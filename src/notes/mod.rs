@@ -20,15 +20,28 @@ const MAX_TAGS: usize = 16;
 
 /// Stores `draft` under a new id.
 pub fn add(desk: &mut Desk<'_>, draft: Note) -> Result<Note> {
-    ensure!(draft.tags.len() <= MAX_TAGS, "a note takes at most {MAX_TAGS} tags");
-    let retires = draft.replaces.map(|id| existing(desk, id)).transpose()?.map(|old| text_key(&old.text));
+    ensure!(
+        draft.tags.len() <= MAX_TAGS,
+        "a note takes at most {MAX_TAGS} tags"
+    );
+    let retires = draft
+        .replaces
+        .map(|id| existing(desk, id))
+        .transpose()?
+        .map(|old| text_key(&old.text));
     let tags = draft
         .tags
         .iter()
         .map(|tag| Ok(one_line(&stored_text(tag, "tag", 60)?, 60)))
         .collect::<Result<_>>()?;
     let id = desk.state().view::<NoteIndex>(&()).last_id + 1;
-    let note = Note { id, text: stored_text(&draft.text, "note", MAX_NOTE_BYTES)?, tags, retires, ..draft };
+    let note = Note {
+        id,
+        text: stored_text(&draft.text, "note", MAX_NOTE_BYTES)?,
+        tags,
+        retires,
+        ..draft
+    };
     desk.push(Body::Note { note: note.clone() });
     Ok(note)
 }

@@ -29,7 +29,10 @@ impl Recalled {
 
     /// By its words, so that a note and the record exported from it are one thing.
     pub fn key(&self) -> u64 {
-        fingerprint(&("note", self.text().split_whitespace().take(24).collect::<Vec<_>>()))
+        fingerprint(&(
+            "note",
+            self.text().split_whitespace().take(24).collect::<Vec<_>>(),
+        ))
     }
 
     /// `decision 12: "…"`.
@@ -46,7 +49,11 @@ impl Recalled {
                     "{} {}{about}{}",
                     note.kind,
                     note.id,
-                    if note.model_written { " (model-written)" } else { "" }
+                    if note.model_written {
+                        " (model-written)"
+                    } else {
+                        ""
+                    }
                 )
             }
         };
@@ -61,35 +68,53 @@ fn find(
     limit: usize,
     pick: impl FnOnce(&Ranking) -> Vec<usize>,
 ) -> Vec<Recalled> {
-    let (index, mut records): (NoteIndex, Vec<Decision>) = (state.view(&()), decisions::in_force(project));
+    let (index, mut records): (NoteIndex, Vec<Decision>) =
+        (state.view(&()), decisions::in_force(project));
     records.retain(|record| {
         index.retired.is_empty() || !index.retired.contains(&super::text_key(&record.summary))
     });
-    let (ids, notes): (Vec<u32>, Vec<&[Term]>) = index.notes().map(|note| (note.id, note.terms)).unzip();
+    let (ids, notes): (Vec<u32>, Vec<&[Term]>) =
+        index.notes().map(|note| (note.id, note.terms)).unzip();
     // Records first: among equal scores the later document wins, and a note says more.
-    let documents: Vec<&[Term]> = records.iter().map(|record| &record.terms[..]).chain(notes).collect();
+    let documents: Vec<&[Term]> = records
+        .iter()
+        .map(|record| &record.terms[..])
+        .chain(notes)
+        .collect();
     if documents.is_empty() {
         return Vec::new();
     }
-    let recalled = pick(&Ranking::new(query, &documents)).into_iter().filter_map(|document| {
-        match records.get(document) {
-            Some(record) => Some(Recalled::Record(record.path.clone(), record.summary.clone())),
+    let recalled = pick(&Ranking::new(query, &documents))
+        .into_iter()
+        .filter_map(|document| match records.get(document) {
+            Some(record) => Some(Recalled::Record(
+                record.path.clone(),
+                record.summary.clone(),
+            )),
             None => NotePage::note(state, ids[document - records.len()]).map(Recalled::Note),
-        }
-    });
+        });
     let mut keys = std::collections::HashSet::new();
-    recalled.filter(|found| keys.insert(fingerprint(found.text()))).take(limit).collect()
+    recalled
+        .filter(|found| keys.insert(fingerprint(found.text())))
+        .take(limit)
+        .collect()
 }
 
 /// Nothing for a prompt that no note is clearly about.
 pub fn for_prompt(project: &Project, state: &State, prompt: &str) -> Vec<Recalled> {
-    find(project, state, prompt, PER_PROMPT, |ranking| ranking.convincing().collect())
+    find(project, state, prompt, PER_PROMPT, |ranking| {
+        ranking.convincing().collect()
+    })
 }
 
 /// Someone asked, so any shared word will do.
 pub fn search(project: &Project, state: &State, query: &str, limit: usize) -> Vec<Recalled> {
     find(project, state, query, limit, |ranking| {
-        ranking.scores.iter().map(|(document, _)| *document).collect()
+        ranking
+            .scores
+            .iter()
+            .map(|(document, _)| *document)
+            .collect()
     })
 }
 
@@ -108,7 +133,10 @@ pub fn for_briefing(state: &State) -> Vec<(Recalled, bool)> {
     best.sort_unstable();
     best.into_iter()
         .filter_map(|(rank, id)| {
-            Some((Recalled::Note(NotePage::note(state, id.0)?), rank == NoteIndex::IMPORTANT))
+            Some((
+                Recalled::Note(NotePage::note(state, id.0)?),
+                rank == NoteIndex::IMPORTANT,
+            ))
         })
         .collect()
 }

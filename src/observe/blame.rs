@@ -24,15 +24,20 @@ pub(super) enum Blame {
 impl Blame {
     pub fn record(&self, at: Timestamp, body: Body) -> Record {
         match self {
-            Self::Call(Suspect { actor, call }) => {
-                Record { call: Some(call.clone()), ..Record::new(at, actor.clone(), body) }
-            }
+            Self::Call(Suspect { actor, call }) => Record {
+                call: Some(call.clone()),
+                ..Record::new(at, actor.clone(), body)
+            },
             _ => Record::new(at, SessionId::outside().into(), body),
         }
     }
 
     pub fn suspects(&self) -> Vec<Suspect> {
-        if let Self::Uncertain(suspects) = self { suspects.clone() } else { Vec::new() }
+        if let Self::Uncertain(suspects) = self {
+            suspects.clone()
+        } else {
+            Vec::new()
+        }
     }
 
     pub fn author(&self, changed: Timestamp) -> Author {
@@ -41,15 +46,27 @@ impl Blame {
             Self::Call(suspect) => (suspect.actor.clone(), false),
             Self::Uncertain(suspects) => (suspects[0].actor.clone(), true),
         };
-        Author { actor, changed, uncertain }
+        Author {
+            actor,
+            changed,
+            uncertain,
+        }
     }
 
     pub fn call(&self) -> Option<&crate::ledger::CallId> {
-        if let Self::Call(suspect) = self { Some(&suspect.call) } else { None }
+        if let Self::Call(suspect) = self {
+            Some(&suspect.call)
+        } else {
+            None
+        }
     }
 
     pub fn actor(&self) -> Option<&Actor> {
-        if let Self::Call(suspect) = self { Some(&suspect.actor) } else { None }
+        if let Self::Call(suspect) = self {
+            Some(&suspect.actor)
+        } else {
+            None
+        }
     }
 }
 
@@ -63,19 +80,27 @@ pub(super) struct Suspects {
 }
 
 fn suspect(open: &OpenCall) -> Suspect {
-    Suspect { actor: open.actor.clone(), call: open.id.clone() }
+    Suspect {
+        actor: open.actor.clone(),
+        call: open.id.clone(),
+    }
 }
 
 impl Observation<'_> {
     pub(super) fn suspects(&mut self, closing: Option<&Closing<'_>>) -> Suspects {
         let (worktree, now) = (&self.project.worktree.id, self.now);
         let is_closing = |open: &OpenCall| {
-            closing
-                .is_some_and(|closing| open.is(closing.actor, closing.id) && open.call.worktree == *worktree)
+            closing.is_some_and(|closing| {
+                open.is(closing.actor, closing.id) && open.call.worktree == *worktree
+            })
         };
         if let Some(closing) = closing.filter(|_| !self.files.open_calls.iter().any(is_closing)) {
             // Its start was not seen, so it may have run for any length of time.
-            let (id, actor, call) = (closing.id.clone(), closing.actor.clone(), closing.call.clone());
+            let (id, actor, call) = (
+                closing.id.clone(),
+                closing.actor.clone(),
+                closing.call.clone(),
+            );
             self.files.open_calls.push(OpenCall {
                 id,
                 actor,
@@ -89,15 +114,27 @@ impl Observation<'_> {
         let may_be_running = |open: &&OpenCall| {
             is_closing(open)
                 || now.since(open.began) < SHORT
-                || roster.get(&open.actor.session).is_some_and(|presence| presence.is_live(now))
+                || roster
+                    .get(&open.actor.session)
+                    .is_some_and(|presence| presence.is_live(now))
         };
-        let here = self.files.open_calls.iter().rev().filter(|open| open.call.worktree == *worktree);
+        let here = self
+            .files
+            .open_calls
+            .iter()
+            .rev()
+            .filter(|open| open.call.worktree == *worktree);
         let mut calls: Vec<OpenCall> = here.filter(may_be_running).cloned().collect();
         calls.sort_by_key(|open| !is_closing(open));
         if let Some((closing, first)) = closing.zip(calls.first_mut()) {
             first.call = closing.call.clone();
         }
-        Suspects { calls, has_closing: closing.is_some(), now, is_first_scan: self.scan.is_first }
+        Suspects {
+            calls,
+            has_closing: closing.is_some(),
+            now,
+            is_first_scan: self.scan.is_first,
+        }
     }
 }
 
@@ -114,7 +151,10 @@ impl Suspects {
         };
         let is_removal = uncommitted.is_none();
         let named_by = |names: &dyn Fn(&Call) -> bool| {
-            self.calls.iter().enumerate().find(|(index, open)| acted(*index, open) && names(&open.call))
+            self.calls
+                .iter()
+                .enumerate()
+                .find(|(index, open)| acted(*index, open) && names(&open.call))
         };
         let exactly = |call: &Call| {
             call.writes
@@ -142,11 +182,10 @@ impl Suspects {
                 && open.began.0 > 0
                 && ((*index == 0 && self.has_closing) || self.is_short(open))
         };
-        self.calls
-            .iter()
-            .enumerate()
-            .find(commits)
-            .map_or_else(|| self.unnamed(|_| true), |(_, open)| Blame::Call(suspect(open)))
+        self.calls.iter().enumerate().find(commits).map_or_else(
+            || self.unnamed(|_| true),
+            |(_, open)| Blame::Call(suspect(open)),
+        )
     }
 
     /// For a change of the index or of `HEAD`. Nobody becomes its author, so a likely call will do.
@@ -158,13 +197,21 @@ impl Suspects {
     }
 
     fn unnamed(&self, was_running: impl Fn(&OpenCall) -> bool) -> Blame {
-        let mut commands: Vec<&OpenCall> =
-            self.calls.iter().filter(|open| open.call.command.is_some() && was_running(open)).collect();
+        let mut commands: Vec<&OpenCall> = self
+            .calls
+            .iter()
+            .filter(|open| open.call.command.is_some() && was_running(open))
+            .collect();
         if commands.iter().any(|open| open.call.open_ended) {
             commands.retain(|open| open.call.open_ended);
         }
-        let Some(first) = commands.first() else { return Blame::Outside };
-        let is_alone = !first.overlapped && commands.iter().all(|open| open.actor.same_owner(&first.actor));
+        let Some(first) = commands.first() else {
+            return Blame::Outside;
+        };
+        let is_alone = !first.overlapped
+            && commands
+                .iter()
+                .all(|open| open.actor.same_owner(&first.actor));
         if is_alone && self.is_short(first) {
             Blame::Call(suspect(first))
         } else {

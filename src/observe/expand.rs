@@ -21,7 +21,9 @@ pub fn files_reached(worktree: &Worktree, start: &Path, write: &Write) -> (Vec<R
     let (mut files, mut pending, mut room) = (Vec::new(), vec![start.to_owned()], MAX_ENTRIES);
     while let Some(dir) = pending.pop() {
         for entry in std::fs::read_dir(dir).into_iter().flatten().flatten() {
-            let Some(left) = room.checked_sub(1) else { return (files, false) };
+            let Some(left) = room.checked_sub(1) else {
+                return (files, false);
+            };
             let path = entry.path();
             room = left;
             if entry.file_type().is_ok_and(|kind| kind.is_dir()) {

@@ -15,7 +15,10 @@ use crate::worktree::{Content, ObjectId, diff};
 const MAX_RENAME_CANDIDATES: usize = 8;
 
 pub(super) fn same_bytes(one: Option<Content>, other: Option<Content>) -> bool {
-    one.zip(other).map_or(one.is_none() && other.is_none(), |(one, other)| one.same_bytes(&other))
+    one.zip(other)
+        .map_or(one.is_none() && other.is_none(), |(one, other)| {
+            one.same_bytes(&other)
+        })
 }
 
 impl GitActivity {
@@ -57,7 +60,9 @@ impl Arrivals {
                 .filter_map(|(index, edit)| Some((index, edit, edit.after?)))
         };
         Self {
-            by_blob: arrived().map(|(index, _, content)| (content.blob, index)).collect(),
+            by_blob: arrived()
+                .map(|(index, _, content)| (content.blob, index))
+                .collect(),
             few: arrived()
                 .filter(|(_, edit, _)| edit.before.is_none())
                 .map(|(index, ..)| index)
@@ -69,15 +74,24 @@ impl Arrivals {
 
 impl Observation<'_> {
     pub(super) fn activity_at(&self, path: &RepoPath) -> Option<&GitActivity> {
-        let holding = self.git.iter().filter(|activity| path.is_in(&activity.repository.prefix));
+        let holding = self
+            .git
+            .iter()
+            .filter(|activity| path.is_in(&activity.repository.prefix));
         holding.max_by_key(|activity| activity.repository.prefix.as_str().len())
     }
 
     /// Whether git took `content` from `path` into a commit or a stash since the last scan.
     pub(super) fn saved_by_git(&self, path: &RepoPath, content: Option<Content>) -> Option<Fate> {
         let activity = self.activity_at(path)?;
-        let committed = activity.committed_holds(path, content).then_some(Fate::Committed);
-        committed.or_else(|| activity.new_stash_holds(path, content).then_some(Fate::Stashed))
+        let committed = activity
+            .committed_holds(path, content)
+            .then_some(Fate::Committed);
+        committed.or_else(|| {
+            activity
+                .new_stash_holds(path, content)
+                .then_some(Fate::Stashed)
+        })
     }
 
     /// What became of the uncommitted content that `edit` replaced. `least` is the loss that counts as a discard.
@@ -88,28 +102,43 @@ impl Observation<'_> {
         arrivals: &Arrivals,
         least: Option<Loss>,
     ) -> Destiny {
-        let destiny = |fate, moved_to, remains| Destiny { fate, moved_to, remains };
+        let destiny = |fate, moved_to, remains| Destiny {
+            fate,
+            moved_to,
+            remains,
+        };
         if let Some(fate) = self.saved_by_git(&edit.path, edit.before) {
             return destiny(Some(fate), None, false);
         }
-        let was_committed =
-            self.activity_at(&edit.path).is_some_and(|activity| activity.committed.contains(&edit.path));
+        let was_committed = self
+            .activity_at(&edit.path)
+            .is_some_and(|activity| activity.committed.contains(&edit.path));
         let is_gone = edit.after.is_none() || (edit.clean && !was_committed);
         let loss = if is_gone {
             Some(Loss::All)
         } else {
             least.and_then(|least| self.loss(edit, edit).filter(|loss| *loss >= least))
         };
-        let Some(loss) = loss else { return destiny(None, None, true) };
+        let Some(loss) = loss else {
+            return destiny(None, None, true);
+        };
         let exact = edit
             .before
             .and_then(|content| arrivals.by_blob.get(&content.blob))
             .filter(|index| edits[**index].path != edit.path);
-        let renamed =
-            || arrivals.few.iter().find(|index| edit.after.is_none() && self.is_like(edit, &edits[**index]));
+        let renamed = || {
+            arrivals
+                .few
+                .iter()
+                .find(|index| edit.after.is_none() && self.is_like(edit, &edits[**index]))
+        };
         let moved_to = exact.or_else(renamed).copied();
         destiny(
-            Some(if moved_to.is_some() { Fate::Moved } else { Fate::Discarded }),
+            Some(if moved_to.is_some() {
+                Fate::Moved
+            } else {
+                Fate::Discarded
+            }),
             moved_to,
             loss < Loss::All,
         )
@@ -129,17 +158,25 @@ impl Observation<'_> {
     fn loss(&self, source: &Edit, result: &Edit) -> Option<Loss> {
         let bytes = |edit: &Edit, content| self.project.small_bytes(&edit.path, content);
         let base = self.seen.get(&source.path)?.base;
-        Some(diff::loss(&bytes(source, base)?, &bytes(source, source.before)?, &bytes(result, result.after)?))
+        Some(diff::loss(
+            &bytes(source, base)?,
+            &bytes(source, source.before)?,
+            &bytes(result, result.after)?,
+        ))
     }
 
     /// Gives each restored content the authors that it had, from the journal.
     pub(super) fn trace_authors(&self, edits: &mut [Edit]) {
-        let restored =
-            edits.iter_mut().filter(|edit| !edit.clean && edit.after.is_some() && edit.inherited.is_empty());
-        let mut open: HashMap<RepoPath, &mut Edit> = restored.map(|edit| (edit.path.clone(), edit)).collect();
+        let restored = edits
+            .iter_mut()
+            .filter(|edit| !edit.clean && edit.after.is_some() && edit.inherited.is_empty());
+        let mut open: HashMap<RepoPath, &mut Edit> =
+            restored.map(|edit| (edit.path.clone(), edit)).collect();
         let visit = |record: &Record| {
             if let Body::Edit(past) = &record.body
-                && let Some(edit) = open.get_mut(&past.path).filter(|edit| edit.worktree == past.worktree)
+                && let Some(edit) = open
+                    .get_mut(&past.path)
+                    .filter(|edit| edit.worktree == past.worktree)
                 && (!edit.inherited.is_empty() || same_bytes(past.after, edit.after))
             {
                 let authors = if past.inherited.is_empty() {
@@ -151,12 +188,18 @@ impl Observation<'_> {
                     ..0,
                     authors
                         .into_iter()
-                        .filter(|author| edit.inherited.iter().all(|later| later.actor != author.actor))
+                        .filter(|author| {
+                            edit.inherited
+                                .iter()
+                                .all(|later| later.actor != author.actor)
+                        })
                         .collect::<Vec<_>>(),
                 );
                 let builds_on_earlier = past.fate.is_none()
                     && past.inherited.is_empty()
-                    && past.before.is_some_and(|content| content.version().is_some());
+                    && past
+                        .before
+                        .is_some_and(|content| content.version().is_some());
                 if !builds_on_earlier {
                     open.remove(&past.path);
                 }
@@ -164,7 +207,9 @@ impl Observation<'_> {
             !open.is_empty()
         };
         // If the journal cannot be read, the restorer becomes the author.
-        let _ = self.transaction.search_backwards(|line| line.kind() == "edit", visit);
+        let _ = self
+            .transaction
+            .search_backwards(|line| line.kind() == "edit", visit);
     }
 }
 
@@ -191,13 +236,20 @@ impl<'a> Departures<'a> {
     }
 
     /// The authors who come back with `content`. A stash that `may_be_merged` need not come back exactly.
-    pub fn authors_of(&self, path: &RepoPath, content: Option<Content>, may_be_merged: bool) -> Vec<Author> {
+    pub fn authors_of(
+        &self,
+        path: &RepoPath,
+        content: Option<Content>,
+        may_be_merged: bool,
+    ) -> Vec<Author> {
         let left = || self.0.get(path).into_iter().flatten();
         let is_stashed = |departure: &&&Departure| departure.fate == Some(Fate::Stashed);
         let exact = left().find(|departure| {
             same_bytes(departure.content, content) && (content.is_some() || is_stashed(departure))
         });
         let found = exact.or_else(|| left().find(is_stashed).filter(|_| may_be_merged));
-        found.map(|departure| departure.authors.clone()).unwrap_or_default()
+        found
+            .map(|departure| departure.authors.clone())
+            .unwrap_or_default()
     }
 }

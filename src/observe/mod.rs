@@ -89,7 +89,13 @@ impl<'a> Observation<'a> {
                 || survey.catch_up(project, transaction.view(&()))
                 || attempt == ATTEMPTS
             {
-                let Survey { files, seen, scan, git, .. } = survey;
+                let Survey {
+                    files,
+                    seen,
+                    scan,
+                    git,
+                    ..
+                } = survey;
                 return Ok(Self {
                     project,
                     transaction,
@@ -108,16 +114,38 @@ impl<'a> Observation<'a> {
 
     /// Scans and records, for callers that have no call to account for.
     pub fn of_worktree(project: &'a Project) -> Result<Self> {
-        let mut observation = Self::begin(project, Extent { scan: true, ..Extent::default() })?;
+        let mut observation = Self::begin(
+            project,
+            Extent {
+                scan: true,
+                ..Extent::default()
+            },
+        )?;
         observation.record(None);
         Ok(observation)
     }
 
     /// Commits, and keeps what was seen even if that fails.
     pub fn finish(self) -> (Picture<'a>, Result<()>) {
-        let Self { project, transaction, now, files, seen, .. } = self;
+        let Self {
+            project,
+            transaction,
+            now,
+            files,
+            seen,
+            ..
+        } = self;
         let (state, committed) = transaction.finish();
-        (Picture { project, state, now, files, seen }, committed)
+        (
+            Picture {
+                project,
+                state,
+                now,
+                files,
+                seen,
+            },
+            committed,
+        )
     }
 
     pub fn push(&mut self, record: Record) {

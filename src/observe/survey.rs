@@ -43,10 +43,19 @@ pub(super) struct GitActivity {
 impl GitActivity {
     fn find_brought(&mut self, seen: &BTreeMap<RepoPath, FileState>) {
         let (old, new) = (self.old.commit, self.new.commit);
-        let changed = if old == new { Vec::new() } else { self.repository.changed_between(old, new) };
+        let changed = if old == new {
+            Vec::new()
+        } else {
+            self.repository.changed_between(old, new)
+        };
         let key = |commit, path: &RepoPath| content_key(self.repository.file_in(commit, path));
-        let brought = changed.into_iter().filter(|path| !seen.contains_key(path)).take(MAX_BROUGHT);
-        self.brought = brought.map(|path| (path.clone(), key(old, &path), key(new, &path))).collect();
+        let brought = changed
+            .into_iter()
+            .filter(|path| !seen.contains_key(path))
+            .take(MAX_BROUGHT);
+        self.brought = brought
+            .map(|path| (path.clone(), key(old, &path), key(new, &path)))
+            .collect();
     }
 }
 
@@ -71,7 +80,9 @@ impl Survey {
     pub fn take(project: &Project, extent: &Extent) -> Result<Self> {
         let state = project.ledger.read()?;
         let (end, files): (_, Files) = (state.end(), state.view(&()));
-        let keeper = Keeper { versions: &project.versions };
+        let keeper = Keeper {
+            versions: &project.versions,
+        };
         // A worktree remembers `HEAD`, which a scan must read after the ledger.
         let fresh = extent.scan.then(|| Worktree::at(&project.worktree.root));
         let worktree = fresh.as_ref().unwrap_or(&project.worktree);
@@ -89,28 +100,49 @@ impl Survey {
 
         let reached = reached_beyond_scan(project, &mut scan, &extent.broad);
         // A file that was added by force may lie in an ignored directory.
-        let staged: BTreeSet<&RepoPath> =
-            scan.repositories.iter().flat_map(|scanned| &scanned.staged).map(|(path, _)| path).collect();
+        let staged: BTreeSet<&RepoPath> = scan
+            .repositories
+            .iter()
+            .flat_map(|scanned| &scanned.staged)
+            .map(|(path, _)| path)
+            .collect();
         let unread: BTreeSet<&RepoPath> = scan.unread.iter().collect();
-        let known = files.all_uncommitted(&worktree.id).map(|(path, _)| path).filter(|_| extent.scan);
+        let known = files
+            .all_uncommitted(&worktree.id)
+            .map(|(path, _)| path)
+            .filter(|_| extent.scan);
         let settled = known.chain(git.iter().flat_map(|activity| &activity.committed));
-        let was_reached =
-            |path: &&RepoPath| unread.is_empty() || !path.lineage().any(|step| unread.contains(&step));
-        for path in
-            settled.chain(staged.iter().copied()).filter(was_reached).chain(&extent.named).chain(&reached)
+        let was_reached = |path: &&RepoPath| {
+            unread.is_empty() || !path.lineage().any(|step| unread.contains(&step))
+        };
+        for path in settled
+            .chain(staged.iter().copied())
+            .filter(was_reached)
+            .chain(&extent.named)
+            .chain(&reached)
         {
             if !seen.contains_key(path) {
                 let known = files.uncommitted(&worktree.id, path);
                 let uncommitted = known.and_then(|file| file.content).filter(|_| !extent.scan);
                 let hint = Hint {
-                    ignored: staged.contains(path).then_some(false).or(known.map(|file| file.ignored)),
+                    ignored: staged
+                        .contains(path)
+                        .then_some(false)
+                        .or(known.map(|file| file.ignored)),
                     uncommitted,
                 };
                 seen.insert(path.clone(), worktree.inspect(path, hint, &keeper));
             }
         }
-        git.iter_mut().for_each(|activity| activity.find_brought(&seen));
-        Ok(Self { end, files, seen, scan, git })
+        git.iter_mut()
+            .for_each(|activity| activity.find_brought(&seen));
+        Ok(Self {
+            end,
+            files,
+            seen,
+            scan,
+            git,
+        })
     }
 
     /// Takes in what others recorded meanwhile, looking again at each file that they touched.
@@ -119,13 +151,25 @@ impl Survey {
         let worktree = &project.worktree;
         let earlier = std::mem::replace(&mut self.files, files);
         for (path, state) in &mut self.seen {
-            let [then, now] = [&earlier, &self.files]
-                .map(|files| files.uncommitted(&worktree.id, path).map(|file| file.content));
+            let [then, now] = [&earlier, &self.files].map(|files| {
+                files
+                    .uncommitted(&worktree.id, path)
+                    .map(|file| file.content)
+            });
             if (then != now || now.is_none())
                 && worktree.stat(path).map_or(0, |stat| stat.stamp) != state.stamp
             {
-                let hint = Hint { ignored: Some(state.ignored), uncommitted: None };
-                *state = worktree.inspect(path, hint, &Keeper { versions: &project.versions });
+                let hint = Hint {
+                    ignored: Some(state.ignored),
+                    uncommitted: None,
+                };
+                *state = worktree.inspect(
+                    path,
+                    hint,
+                    &Keeper {
+                        versions: &project.versions,
+                    },
+                );
             }
         }
         heads(&earlier, project) == heads(&self.files, project)
@@ -140,12 +184,13 @@ fn reached_beyond_scan(project: &Project, scan: &mut Scan, writes: &[Write]) -> 
         if !worktree.lists_untracked() {
             let (files, is_all) = super::files_reached(worktree, root, write);
             let private = project.private_dirs();
-            reached.extend(
-                files
-                    .into_iter()
-                    .filter(|path| !private.iter().any(|dir| path.under(&worktree.root).starts_with(dir))),
-            );
-            scan.unread.extend(worktree.relative(root).filter(|_| !is_all));
+            reached.extend(files.into_iter().filter(|path| {
+                !private
+                    .iter()
+                    .any(|dir| path.under(&worktree.root).starts_with(dir))
+            }));
+            scan.unread
+                .extend(worktree.relative(root).filter(|_| !is_all));
             continue;
         }
         // Deleting a whole ignored directory is confirmed instead, since it can be of any size.
@@ -176,13 +221,28 @@ fn reached_beyond_scan(project: &Project, scan: &mut Scan, writes: &[Write]) -> 
 fn git_activity(scan: &Scan, heads: Option<&BTreeMap<RepoPath, HeadMark>>) -> Vec<GitActivity> {
     let activities = scan.repositories.iter().map(|scanned| {
         let (repository, new) = (Rc::clone(&scanned.repository), scanned.mark.clone());
-        let old = heads.and_then(|heads| heads.get(&repository.prefix)).unwrap_or(&new).clone();
-        let mut moves = if old == new { Vec::new() } else { repository.moves(&old, &new, Timestamp::now()) };
+        let old = heads
+            .and_then(|heads| heads.get(&repository.prefix))
+            .unwrap_or(&new)
+            .clone();
+        let mut moves = if old == new {
+            Vec::new()
+        } else {
+            repository.moves(&old, &new, Timestamp::now())
+        };
         moves.drain(..moves.len().saturating_sub(MAX_MOVES));
         let commits = moves.iter().filter(|step| step.commits_worktree());
-        let committed =
-            commits.flat_map(|step| repository.changed_between(step.from, Some(step.to))).collect();
-        GitActivity { repository, old, new, moves, committed, brought: Vec::new() }
+        let committed = commits
+            .flat_map(|step| repository.changed_between(step.from, Some(step.to)))
+            .collect();
+        GitActivity {
+            repository,
+            old,
+            new,
+            moves,
+            committed,
+            brought: Vec::new(),
+        }
     });
     activities.collect()
 }

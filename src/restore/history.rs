@@ -26,14 +26,21 @@ pub struct Version {
 
 impl Version {
     pub(super) fn of(record: &Record) -> Option<Self> {
-        let author = Author { actor: record.actor.clone(), changed: record.at, uncertain: false };
+        let author = Author {
+            actor: record.actor.clone(),
+            changed: record.at,
+            uncertain: false,
+        };
         let (at, calls) = (record.at, Vec::from_iter(record.call.clone()));
         match record.body.clone() {
             Body::Edit(edit) if !same_content(edit.before, edit.after) => {
                 let author = edit.author(&record.actor);
-                let calls =
-                    calls.into_iter().chain(edit.uncertain.into_iter().map(|suspect| suspect.call)).collect();
-                let (worktree, path, before, after) = (edit.worktree, edit.path, edit.before, edit.after);
+                let calls = calls
+                    .into_iter()
+                    .chain(edit.uncertain.into_iter().map(|suspect| suspect.call))
+                    .collect();
+                let (worktree, path, before, after) =
+                    (edit.worktree, edit.path, edit.before, edit.after);
                 Some(Self {
                     at,
                     worktree,
@@ -47,7 +54,12 @@ impl Version {
                     staged: false,
                 })
             }
-            Body::Staged { worktree, path, content, dropped } if content.or(dropped).is_some() => {
+            Body::Staged {
+                worktree,
+                path,
+                content,
+                dropped,
+            } if content.or(dropped).is_some() => {
                 let fate = dropped.map(|_| Fate::Discarded);
                 Some(Self {
                     at,

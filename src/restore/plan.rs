@@ -41,29 +41,42 @@ struct FoundCall {
 
 /// The files that changed only because `HEAD` moved, as in a reset to an earlier commit.
 fn moved_with_head(state: &State, at: Timestamp, head: &Head) -> Result<Vec<Wanted>> {
-    let Some(repository) = Worktree::at(head.worktree.root()).repository_at(&head.repository) else {
+    let Some(repository) = Worktree::at(head.worktree.root()).repository_at(&head.repository)
+    else {
         return Ok(Vec::new());
     };
-    let mut paths: BTreeSet<RepoPath> =
-        repository.changed_between(head.from, head.mark.commit).into_iter().collect();
+    let mut paths: BTreeSet<RepoPath> = repository
+        .changed_between(head.from, head.mark.commit)
+        .into_iter()
+        .collect();
     // These stayed as they were, while only their standing in git changed.
     state.search_backwards(
         |line| matches!(line.kind(), "committed" | "uncommitted"),
         |record| {
             match &record.body {
-                Body::Committed { paths: committed, .. } if record.at == at => {
-                    paths.retain(|path| !committed.contains(path))
+                Body::Committed {
+                    paths: committed, ..
+                } if record.at == at => paths.retain(|path| !committed.contains(path)),
+                Body::Uncommitted { path, .. } if record.at == at => {
+                    paths.retain(|other| other != path)
                 }
-                Body::Uncommitted { path, .. } if record.at == at => paths.retain(|other| other != path),
                 _ => {}
             }
             record.at >= at
         },
     )?;
     let wanted = |path: RepoPath| {
-        let (content, left) =
-            (repository.file_in(head.from, &path), Some(repository.file_in(head.mark.commit, &path)));
-        Wanted { worktree: head.worktree.clone(), path, content, left, also_staged: None }
+        let (content, left) = (
+            repository.file_in(head.from, &path),
+            Some(repository.file_in(head.mark.commit, &path)),
+        );
+        Wanted {
+            worktree: head.worktree.clone(),
+            path,
+            content,
+            left,
+            also_staged: None,
+        }
     };
     Ok(paths.into_iter().map(wanted).collect())
 }
@@ -72,11 +85,16 @@ fn find_call(state: &State, name: &str) -> Result<FoundCall> {
     let (mut found, opened): (Option<FoundCall>, _) = (None, Cell::new(None));
     let wanted = |line: Line<'_>| {
         opened.get().is_some()
-            || line.values("call").any(|id| id.contains('\\') || CallId(id.into()).is_named(name))
+            || line
+                .values("call")
+                .any(|id| id.contains('\\') || CallId(id.into()).is_named(name))
     };
     state.search_backwards(wanted, |record| {
         let version = Version::of(record);
-        let session = &version.as_ref().map_or(&record.actor, |version| &version.author.actor).session;
+        let session = &version
+            .as_ref()
+            .map_or(&record.actor, |version| &version.author.actor)
+            .session;
         if version
             .as_ref()
             .map_or(record.call.as_slice(), |version| &version.calls)
@@ -90,16 +108,26 @@ fn find_call(state: &State, name: &str) -> Result<FoundCall> {
                 moves: Vec::new(),
             });
             // Some hosts number their calls, so an id can recur. The latest session's is meant.
-            if call.session == *session || version.as_ref().is_some_and(|version| version.author.uncertain) {
+            if call.session == *session
+                || version
+                    .as_ref()
+                    .is_some_and(|version| version.author.uncertain)
+            {
                 call.began = record.at;
                 call.changes.extend(version);
                 if let Body::Head(head) = &record.body {
                     call.moves.push((record.at, head.clone()));
                 }
-                opened.set(matches!(record.body, Body::Call(_)).then_some(record.at).or(opened.get()));
+                opened.set(
+                    matches!(record.body, Body::Call(_))
+                        .then_some(record.at)
+                        .or(opened.get()),
+                );
             }
         }
-        opened.get().is_none_or(|at: Timestamp| at.since(record.at) < OPENING_TIME)
+        opened
+            .get()
+            .is_none_or(|at: Timestamp| at.since(record.at) < OPENING_TIME)
     })?;
     let mut call = found.with_context(|| {
         format!(
@@ -121,11 +149,16 @@ pub fn before_call(
     let call = find_call(state, name)?;
     let is_asked = |change: &Version| {
         paths.is_empty()
-            || paths.iter().any(|path| change.path.under(change.worktree.root()).starts_with(path))
+            || paths
+                .iter()
+                .any(|path| change.path.under(change.worktree.root()).starts_with(path))
     };
     let mut wanted: BTreeMap<(WorktreeId, RepoPath), Wanted> = BTreeMap::new();
-    let (staged, on_disk): (Vec<Version>, Vec<Version>) =
-        call.changes.into_iter().filter(is_asked).partition(|change| change.staged);
+    let (staged, on_disk): (Vec<Version>, Vec<Version>) = call
+        .changes
+        .into_iter()
+        .filter(is_asked)
+        .partition(|change| change.staged);
     let begin = |change: &Version| Wanted {
         worktree: change.worktree.clone(),
         path: change.path.clone(),
@@ -134,28 +167,39 @@ pub fn before_call(
         also_staged: None,
     };
     for change in &on_disk {
-        wanted.entry((change.worktree.clone(), change.path.clone())).or_insert_with(|| begin(change)).left =
-            Some(change.after);
+        wanted
+            .entry((change.worktree.clone(), change.path.clone()))
+            .or_insert_with(|| begin(change))
+            .left = Some(change.after);
     }
     for (at, head) in call.moves.iter().rev() {
         let moved = moved_with_head(state, *at, head)?.into_iter();
         for file in moved.filter(|file| {
             paths.is_empty()
-                || paths.iter().any(|path| file.path.under(file.worktree.root()).starts_with(path))
+                || paths
+                    .iter()
+                    .any(|path| file.path.under(file.worktree.root()).starts_with(path))
         }) {
-            wanted.entry((file.worktree.clone(), file.path.clone())).or_insert(file);
+            wanted
+                .entry((file.worktree.clone(), file.path.clone()))
+                .or_insert(file);
         }
     }
     for change in staged.iter().filter(|change| change.before.is_some()) {
-        let file =
-            wanted.entry((change.worktree.clone(), change.path.clone())).or_insert_with(|| begin(change));
+        let file = wanted
+            .entry((change.worktree.clone(), change.path.clone()))
+            .or_insert_with(|| begin(change));
         // A file that was only deleted on disk had nothing but its staged content.
         file.content = file.content.or(change.before);
-        file.also_staged = change.before.filter(|_| !same_content(file.content, change.before));
+        file.also_staged = change
+            .before
+            .filter(|_| !same_content(file.content, change.before));
     }
     // A file that the call left alone was then what its next change found.
     for path in paths {
-        let is_covered = wanted.values().any(|file| file.path.under(file.worktree.root()).starts_with(path));
+        let is_covered = wanted
+            .values()
+            .any(|file| file.path.under(file.worktree.root()).starts_with(path));
         let (worktree, inner) = match locate(path) {
             Err(_) if is_covered => continue,
             other => other?,
@@ -166,7 +210,10 @@ pub fn before_call(
             if is_later && !change.staged {
                 later.insert(
                     (change.worktree.clone(), change.path.clone()),
-                    Wanted { left: Some(change.before), ..begin(&change) },
+                    Wanted {
+                        left: Some(change.before),
+                        ..begin(&change)
+                    },
                 );
             }
             is_later
@@ -183,17 +230,30 @@ pub fn before_call(
 }
 
 /// One file at the version whose id begins with `id`.
-pub fn of_version(state: &State, worktree: &WorktreeId, path: &RepoPath, id: &str) -> Result<Wanted> {
-    ensure!(id.len() >= 4, "a version id has at least 4 characters; `hookledger history {path}` lists them");
+pub fn of_version(
+    state: &State,
+    worktree: &WorktreeId,
+    path: &RepoPath,
+    id: &str,
+) -> Result<Wanted> {
+    ensure!(
+        id.len() >= 4,
+        "a version id has at least 4 characters; `hookledger history {path}` lists them"
+    );
     let mut matches: Vec<Content> = Vec::new();
     versions(state, worktree, path, |version| {
-        let contents =
-            [version.after, version.before].into_iter().flatten().filter(|_| version.path == *path);
+        let contents = [version.after, version.before]
+            .into_iter()
+            .flatten()
+            .filter(|_| version.path == *path);
         matches.extend(contents.filter(|content| content.id().starts_with(id)));
         true
     })?;
     match matches.first() {
-        None => bail!("{path} has no version {}; `hookledger history {path}` lists them", one_line(id, 70)),
+        None => bail!(
+            "{path} has no version {}; `hookledger history {path}` lists them",
+            one_line(id, 70)
+        ),
         Some(first) if matches.iter().any(|other| other.id() != first.id()) => {
             bail!("{path} has several versions that begin with {id}")
         }

@@ -53,14 +53,23 @@ pub fn restore(project: &Project, wanted: Vec<Wanted>, dry_run: bool) -> Result<
     let mut restored = Restored::default();
     let own_call = CallId(format!("restore-{}", Timestamp::now().0));
     // Inside the sandbox the ledger is read-only, and the hooks around this command keep the versions.
-    let access =
-        if !dry_run && project.ledger.accepts_writes() { Access::ReadWrite } else { Access::ReadOnly };
+    let access = if !dry_run && project.ledger.accepts_writes() {
+        Access::ReadWrite
+    } else {
+        Access::ReadOnly
+    };
     for files in wanted.chunk_by(|one, other| one.worktree == other.worktree) {
         let worktree = Worktree::at(files[0].worktree.root()).in_project_of(&project.worktree);
         let project = Project::new(&project.home.with_access(access), worktree);
         let named = || files.iter().map(|file| file.path.clone()).collect();
-        let mut observation =
-            Observation::begin(&project, Extent { scan: true, named: named(), ..Extent::default() })?;
+        let mut observation = Observation::begin(
+            &project,
+            Extent {
+                scan: true,
+                named: named(),
+                ..Extent::default()
+            },
+        )?;
         observation.record(None);
         let agent_call = agent_call(&observation);
         let call = describe_call(&project, files);
@@ -75,27 +84,45 @@ pub fn restore(project: &Project, wanted: Vec<Wanted>, dry_run: bool) -> Result<
         committed?;
 
         // Removals first: one may be in the way of a directory that another file needs.
-        let (removals, writes): (Vec<_>, Vec<_>) = files.iter().partition(|file| file.content.is_none());
-        let mut results: Vec<RestoredFile> =
-            removals.into_iter().chain(writes).map(|file| put_back(&picture, file, dry_run)).collect();
+        let (removals, writes): (Vec<_>, Vec<_>) =
+            files.iter().partition(|file| file.content.is_none());
+        let mut results: Vec<RestoredFile> = removals
+            .into_iter()
+            .chain(writes)
+            .map(|file| put_back(&picture, file, dry_run))
+            .collect();
         results.sort_by(|one, other| one.path.cmp(&other.path));
-        if !dry_run && results.iter().any(|file| matches!(file.action, Action::Restored | Action::Removed)) {
-            let recorded =
-                agent_call.clone().or_else(|| project.ledger.is_writable().then(|| own_call.clone()));
+        if !dry_run
+            && results
+                .iter()
+                .any(|file| matches!(file.action, Action::Restored | Action::Removed))
+        {
+            let recorded = agent_call
+                .clone()
+                .or_else(|| project.ledger.is_writable().then(|| own_call.clone()));
             restored.undo = recorded.map(|call| call.short());
         }
         restored.files.extend(results);
 
         if agent_call.is_none() && project.ledger.is_writable() {
-            let mut observation =
-                Observation::begin(&project, Extent { scan: true, named: named(), ..Extent::default() })?;
+            let mut observation = Observation::begin(
+                &project,
+                Extent {
+                    scan: true,
+                    named: named(),
+                    ..Extent::default()
+                },
+            )?;
             let person: Actor = SessionId::person().into();
             observation.record(Some(&Closing {
                 actor: &person,
                 id: &own_call,
                 call: &call,
                 wrote_all: false,
-                effects: &Effects { restores: true, ..Effects::default() },
+                effects: &Effects {
+                    restores: true,
+                    ..Effects::default()
+                },
                 in_place: &HashSet::new(),
             }));
             observation.push(record(Body::Command(Command {
@@ -113,12 +140,11 @@ pub fn restore(project: &Project, wanted: Vec<Wanted>, dry_run: bool) -> Result<
 fn agent_call(observation: &Observation<'_>) -> Option<CallId> {
     let (actors, id) = (host::actors_from_env(), host::call_from_env());
     let own = || {
-        observation
-            .files
-            .open_calls
-            .iter()
-            .rev()
-            .filter(|open| actors.iter().any(|actor| actor.session == open.actor.session))
+        observation.files.open_calls.iter().rev().filter(|open| {
+            actors
+                .iter()
+                .any(|actor| actor.session == open.actor.session)
+        })
     };
     own()
         .find(|open| Some(&open.id) == id.as_ref())
@@ -128,7 +154,10 @@ fn agent_call(observation: &Observation<'_>) -> Option<CallId> {
 
 fn describe_call(project: &Project, files: &[Wanted]) -> Call {
     let worktree = project.worktree.id.clone();
-    let writes = files.iter().map(|file| Target::path(worktree.absolute(&file.path))).collect();
+    let writes = files
+        .iter()
+        .map(|file| Target::path(worktree.absolute(&file.path)))
+        .collect();
     Call {
         worktree,
         command: None,
@@ -145,23 +174,36 @@ fn put_back(picture: &Picture<'_>, wanted: &Wanted, dry_run: bool) -> RestoredFi
     let state = picture.seen.get(path);
     let current = state.and_then(|state| state.content);
     let mut notes = Vec::from_iter(
-        wanted.also_staged.map(|staged| format!("its staged content is version {}", staged.short_id())),
+        wanted
+            .also_staged
+            .map(|staged| format!("its staged content is version {}", staged.short_id())),
     );
     let change = project.size_of_change(path, current, wanted.content);
     let mut attempt = || -> Result<Action> {
         if same_content(current, wanted.content) {
             return Ok(Action::Unchanged);
         }
-        let bytes = wanted.content.map(|content| project.checked_out(path, &content)).transpose()?;
+        let bytes = wanted
+            .content
+            .map(|content| project.checked_out(path, &content))
+            .transpose()?;
         let is_safe = |content: Content| {
             content.store == Store::Git
-                || content.version().is_some_and(|id| dry_run || project.versions.has(id))
+                || content
+                    .version()
+                    .is_some_and(|id| dry_run || project.versions.has(id))
         };
-        ensure!(current.is_none_or(is_safe), "what it holds now could not be kept; move it away first");
-        if let Some(current) = current.filter(|_| wanted.left.is_none_or(|left| !same_content(left, current)))
+        ensure!(
+            current.is_none_or(is_safe),
+            "what it holds now could not be kept; move it away first"
+        );
+        if let Some(current) =
+            current.filter(|_| wanted.left.is_none_or(|left| !same_content(left, current)))
         {
-            let author =
-                picture.files.uncommitted(&project.worktree.id, path).and_then(|file| file.authors.last());
+            let author = picture
+                .files
+                .uncommitted(&project.worktree.id, path)
+                .and_then(|file| file.authors.last());
             let who = Who::new(&picture.state, picture.now);
             notes.extend(match author {
                 Some(author) => Some(format!(
@@ -169,7 +211,9 @@ fn put_back(picture: &Picture<'_>, wanted: &Wanted, dry_run: bool) -> RestoredFi
                     who.describe(author),
                     current.short_id()
                 )),
-                None => wanted.left.map(|_| "replaces later work, which is committed".into()),
+                None => wanted
+                    .left
+                    .map(|_| "replaces later work, which is committed".into()),
             });
         }
         let on_disk = path.under(&project.worktree.root);
@@ -183,19 +227,34 @@ fn put_back(picture: &Picture<'_>, wanted: &Wanted, dry_run: bool) -> RestoredFi
             None if !dry_run => fs::remove_file(&on_disk)?,
             _ => {}
         }
-        Ok(if wanted.content.is_some() { Action::Restored } else { Action::Removed })
+        Ok(if wanted.content.is_some() {
+            Action::Restored
+        } else {
+            Action::Removed
+        })
     };
     let action = attempt().unwrap_or_else(|error| {
         notes = vec![format!("{error:#}")];
         Action::Failed
     });
-    let change = if action == Action::Restored { change } else { String::new() };
-    RestoredFile { worktree: wanted.worktree.clone(), path: path.clone(), action, change, notes }
+    let change = if action == Action::Restored {
+        change
+    } else {
+        String::new()
+    };
+    RestoredFile {
+        worktree: wanted.worktree.clone(),
+        path: path.clone(),
+        action,
+        change,
+        notes,
+    }
 }
 
 fn remove_empty_dirs(dir: &Path) -> std::io::Result<()> {
-    for entry in
-        fs::read_dir(dir)?.flatten().filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()))
+    for entry in fs::read_dir(dir)?
+        .flatten()
+        .filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()))
     {
         remove_empty_dirs(&entry.path())?;
     }
@@ -210,15 +269,22 @@ fn write_file(path: &Path, dir: &Path, content: &Content, bytes: &[u8]) -> Resul
     let mut builder = tempfile::Builder::new();
     if content.is_symlink() {
         builder
-            .make_in(dir, |link| std::os::unix::fs::symlink(OsStr::from_bytes(bytes), link))?
+            .make_in(dir, |link| {
+                std::os::unix::fs::symlink(OsStr::from_bytes(bytes), link)
+            })?
             .persist(path)?;
         return Ok(());
     }
     // Git knows only the executable bit, and leaves the rest to the umask.
-    let like_git = Permissions::from_mode(if content.is_executable() { 0o777 } else { 0o666 });
+    let like_git = Permissions::from_mode(if content.is_executable() {
+        0o777
+    } else {
+        0o666
+    });
     let mut file = builder.permissions(like_git).tempfile_in(dir)?;
     if content.store != Store::Git {
-        file.as_file().set_permissions(Permissions::from_mode(content.mode & 0o7777))?;
+        file.as_file()
+            .set_permissions(Permissions::from_mode(content.mode & 0o7777))?;
     }
     file.write_all(bytes)?;
     file.persist(path)?;

@@ -10,29 +10,37 @@ use crate::settings::{Check, Rule};
 
 /// For the agent. `due` are the declared checks that this turn's files call for, each with its last run.
 pub fn declared(due: &[(&Check, Option<Seen>)]) -> Option<Finding> {
-    let unmet = due.iter().filter(|(_, seen)| !seen.as_ref().is_some_and(Seen::holds));
+    let unmet = due
+        .iter()
+        .filter(|(_, seen)| !seen.as_ref().is_some_and(Seen::holds));
     let entries = unmet.map(|(check, seen)| {
         let command = crate::checks::run::command_for_agent(check);
-        Entry::plain(one_line(&command, 400), seen.as_ref().map_or("no run seen".into(), Seen::verdict))
+        Entry::plain(
+            one_line(&command, 400),
+            seen.as_ref().map_or("no run seen".into(), Seen::verdict),
+        )
     });
     let finding = Finding::new(
         Rule::Checks,
         "this project requires these checks to pass after this turn's edits:".into(),
         entries,
     )?;
-    Some(
-        finding.way_forward(
-            "Run them as written, without a pipe, or tell the user why not. This is asked once.",
-        ),
-    )
+    Some(finding.way_forward(
+        "Run them as written, without a pipe, or tell the user why not. This is asked once.",
+    ))
 }
 
 /// For the person, in one line.
 pub fn declared_line(changed: &[RepoPath], due: &[(&Check, Option<Seen>)]) -> Option<String> {
-    let unmet = due.iter().filter(|(_, seen)| !seen.as_ref().is_some_and(Seen::holds));
+    let unmet = due
+        .iter()
+        .filter(|(_, seen)| !seen.as_ref().is_some_and(Seen::holds));
     let facts: Vec<String> = unmet
         .map(|(check, seen)| {
-            seen.as_ref().map_or_else(|| format!("no run of {} seen", code(&check.run, 60)), Seen::line)
+            seen.as_ref().map_or_else(
+                || format!("no run of {} seen", code(&check.run, 60)),
+                Seen::line,
+            )
         })
         .collect();
     (!facts.is_empty()).then(|| line(changed, &crate::base::text::list(facts, 3)))
@@ -47,21 +55,38 @@ pub fn detected_line(
 ) -> Option<String> {
     let mut kinds = std::collections::BTreeSet::new();
     // The last whole run of each kind says how that kind stands.
-    let current: Vec<&Seen> = runs.iter().filter(|seen| !seen.partial && kinds.insert(seen.kind)).collect();
-    let failed = current.iter().find(|seen| seen.outcome == Outcome::Failed && !seen.stale);
-    let tests = current.iter().find(|seen| seen.kind == Some(CheckKind::Test));
+    let current: Vec<&Seen> = runs
+        .iter()
+        .filter(|seen| !seen.partial && kinds.insert(seen.kind))
+        .collect();
+    let failed = current
+        .iter()
+        .find(|seen| seen.outcome == Outcome::Failed && !seen.stale);
+    let tests = current
+        .iter()
+        .find(|seen| seen.kind == Some(CheckKind::Test));
     let fresh_part = runs.iter().find(|seen| seen.partial && !seen.stale);
     // A run in a subdirectory says nothing of the code outside it.
-    let is_covered = |path: &RepoPath| runs.iter().any(|seen| seen.holds() && path.is_in(&seen.dir));
-    let uncovered = changed.iter().find(|path| crate::checks::is_code(path) && !is_covered(path));
+    let is_covered = |path: &RepoPath| {
+        runs.iter()
+            .any(|seen| seen.holds() && path.is_in(&seen.dir))
+    };
+    let uncovered = changed
+        .iter()
+        .find(|path| crate::checks::is_code(path) && !is_covered(path));
     let elsewhere = current.iter().find(|seen| seen.holds()).zip(uncovered);
     if let Some((seen, path)) = elsewhere.filter(|_| failed.is_none()) {
-        return Some(line(changed, &format!("{}; {path} lies outside it", seen.line())));
+        return Some(line(
+            changed,
+            &format!("{}; {path} lies outside it", seen.line()),
+        ));
     }
     let fact = match (failed, tests) {
         (Some(failed), _) => failed.line(),
         (_, Some(tests)) if tests.holds() => return None,
-        (_, None) if fresh_part.is_none() && current.iter().any(|seen| seen.holds()) => return None,
+        (_, None) if fresh_part.is_none() && current.iter().any(|seen| seen.holds()) => {
+            return None;
+        }
         _ => match fresh_part.or(tests.copied()).or(runs.first()) {
             Some(seen) => seen.line(),
             None => format!(
@@ -74,5 +99,8 @@ pub fn detected_line(
 }
 
 fn line(changed: &[RepoPath], fact: &str) -> String {
-    format!("hookledger: {} changed; {fact}", count(changed.len(), "file"))
+    format!(
+        "hookledger: {} changed; {fact}",
+        count(changed.len(), "file")
+    )
 }

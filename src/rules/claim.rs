@@ -17,20 +17,35 @@ pub struct Held {
 
 pub fn entries<'a>(written: &'a [RepoPath], claims: &'a [Held]) -> impl Iterator<Item = Entry> {
     claims.iter().filter_map(|held| {
-        let paths: Vec<&RepoPath> = written.iter().filter(|path| held.claim.area.contains(path)).collect();
+        let paths: Vec<&RepoPath> = written
+            .iter()
+            .filter(|path| held.claim.area.contains(path))
+            .collect();
         let key = fingerprint(&("claim", &held.holder, &held.claim.area, &paths));
-        (!paths.is_empty()).then(|| Entry { key, ..Entry::plain(list(paths, 3), &held.description) })
+        (!paths.is_empty()).then(|| Entry {
+            key,
+            ..Entry::plain(list(paths, 3), &held.description)
+        })
     })
 }
 
 pub(super) fn judge(facts: &Facts<'_>) -> Option<Finding> {
     let finding = Finding::new(
         Rule::Claim,
-        format!("{} would write where someone else has a claim:", facts.subject),
+        format!(
+            "{} would write where someone else has a claim:",
+            facts.subject
+        ),
         entries(&facts.written, &facts.claims),
     )?;
-    let way_forward = match facts.claims.iter().any(|held| held.holder.session.is_agent()) {
-        true => "Work elsewhere until it is released, or ask the holder with hookledger's `send` tool.",
+    let way_forward = match facts
+        .claims
+        .iter()
+        .any(|held| held.holder.session.is_agent())
+    {
+        true => {
+            "Work elsewhere until it is released, or ask the holder with hookledger's `send` tool."
+        }
         false => "Work elsewhere until it is released.",
     };
     Some(finding.way_forward(way_forward))

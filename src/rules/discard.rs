@@ -6,13 +6,17 @@ use crate::settings::Rule;
 use crate::shell::How;
 
 pub(super) fn judge(facts: &Facts<'_>) -> Option<Finding> {
-    let files = facts.losses().map(|(touch, author)| Entry::work("discard", touch, author));
+    let files = facts
+        .losses()
+        .map(|(touch, author)| Entry::work("discard", touch, author));
     let dirs = facts.unkept_dirs.iter().map(Entry::unkept);
-    let only_overwrites =
-        facts.unkept_dirs.is_empty() && facts.losses().all(|(touch, _)| touch.how == How::Overwrite);
+    let only_overwrites = facts.unkept_dirs.is_empty()
+        && facts.losses().all(|(touch, _)| touch.how == How::Overwrite);
     if only_overwrites {
-        let headline =
-            format!("{} would overwrite uncommitted changes that this session has not read:", facts.subject);
+        let headline = format!(
+            "{} would overwrite uncommitted changes that this session has not read:",
+            facts.subject
+        );
         let finding = Finding::new(Rule::Discard, headline, files)?;
         return Some(
             finding
@@ -21,9 +25,18 @@ pub(super) fn judge(facts: &Facts<'_>) -> Option<Finding> {
         );
     }
     let is_unsure = facts.unkept_dirs.is_empty()
-        && facts.losses().all(|(_, author)| author.actor.same_owner(facts.actor));
-    let whose = if is_unsure { "may not have made" } else { "did not make" };
-    let headline = format!("{} would discard uncommitted changes that this session {whose}:", facts.subject);
+        && facts
+            .losses()
+            .all(|(_, author)| author.actor.same_owner(facts.actor));
+    let whose = if is_unsure {
+        "may not have made"
+    } else {
+        "did not make"
+    };
+    let headline = format!(
+        "{} would discard uncommitted changes that this session {whose}:",
+        facts.subject
+    );
     let finding = Finding::new(Rule::Discard, headline, dirs.chain(files))?;
     Some(match facts.own_files() {
         own if own.is_empty() => finding.unless("discarding them is what the user asked for"),

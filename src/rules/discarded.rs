@@ -34,10 +34,18 @@ impl Aftermath<'_> {
         let paths: String = if files.len() > MAX_NAMED {
             String::new()
         } else {
-            files.map(|file| format!(" {}", shell_word(&spelled(file)))).collect()
+            files
+                .map(|file| format!(" {}", shell_word(&spelled(file))))
+                .collect()
         };
-        let place = self.root.map(|root| format!(" -C {}", shell_word(root))).unwrap_or_default();
-        format!("`hookledger restore{place} --before {}{paths}`", self.call.short())
+        let place = self
+            .root
+            .map(|root| format!(" -C {}", shell_word(root)))
+            .unwrap_or_default();
+        format!(
+            "`hookledger restore{place} --before {}{paths}`",
+            self.call.short()
+        )
     }
 }
 
@@ -50,13 +58,21 @@ pub fn judge(call: &Aftermath<'_>, lost: &[(Touch, bool)], dirs: &[UnkeptDir]) -
     let files = lost.iter().map(|(touch, author, is_kept)| {
         Entry::work(&call.call.0, touch, author).note(if *is_kept { "" } else { "not kept" })
     });
-    let command = call.restore_command(lost.iter().map(|(touch, ..)| (&touch.worktree, &touch.path)));
+    let command = call.restore_command(
+        lost.iter()
+            .map(|(touch, ..)| (&touch.worktree, &touch.path)),
+    );
     let way_forward = match lost.iter().filter(|(.., is_kept)| *is_kept).count() {
         0 => "It cannot be restored.".into(),
-        kept if kept == lost.len() && dirs.is_empty() => format!("They were kept: {command} puts them back."),
+        kept if kept == lost.len() && dirs.is_empty() => {
+            format!("They were kept: {command} puts them back.")
+        }
         _ => format!("{command} puts back what was kept."),
     };
-    let headline = format!("{} removed uncommitted changes that this session did not make:", call.subject);
+    let headline = format!(
+        "{} removed uncommitted changes that this session did not make:",
+        call.subject
+    );
     Some(
         Finding::new(
             Rule::Discarded,

@@ -86,8 +86,14 @@ impl Facts<'_> {
 
     /// `named` is what the call's words tell; the uncommitted files that it reaches are added.
     pub fn add_written(&mut self, named: Vec<RepoPath>) {
-        let reached = self.touches.iter().filter(|touch| touch.how.touches_files() && !touch.staged_only);
-        self.written = named.into_iter().chain(reached.map(|touch| touch.path.clone())).collect();
+        let reached = self
+            .touches
+            .iter()
+            .filter(|touch| touch.how.touches_files() && !touch.staged_only);
+        self.written = named
+            .into_iter()
+            .chain(reached.map(|touch| touch.path.clone()))
+            .collect();
         self.written.sort();
         self.written.dedup();
     }
@@ -102,7 +108,9 @@ impl Facts<'_> {
         self.touches.iter().filter_map(|touch| {
             let mut others = touch.others(self.actor);
             let author = match touch.how {
-                How::Delete { .. } | How::Revert { .. } | How::Clean { .. } | How::Unstage => others.next(),
+                How::Delete { .. } | How::Revert { .. } | How::Clean { .. } | How::Unstage => {
+                    others.next()
+                }
                 How::Overwrite => {
                     let read = self.context.last_read(self.file_key(&touch.path));
                     others.find(|author| read.is_none_or(|read| read < author.changed))

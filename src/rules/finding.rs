@@ -33,9 +33,16 @@ pub struct Entry {
 
 impl Finding {
     /// `None` without particulars.
-    pub fn new(rule: Rule, headline: String, entries: impl IntoIterator<Item = Entry>) -> Option<Self> {
+    pub fn new(
+        rule: Rule,
+        headline: String,
+        entries: impl IntoIterator<Item = Entry>,
+    ) -> Option<Self> {
         let mut keys = std::collections::HashSet::new();
-        let entries: Vec<Entry> = entries.into_iter().filter(|entry| keys.insert(entry.key)).collect();
+        let entries: Vec<Entry> = entries
+            .into_iter()
+            .filter(|entry| keys.insert(entry.key))
+            .collect();
         let condition = "that is what the user asked for";
         (!entries.is_empty()).then_some(Self {
             rule,
@@ -48,7 +55,10 @@ impl Finding {
     }
 
     pub fn way_forward(self, way_forward: impl Into<String>) -> Self {
-        Self { way_forward: way_forward.into(), ..self }
+        Self {
+            way_forward: way_forward.into(),
+            ..self
+        }
     }
 
     pub fn unless(self, condition: &'static str) -> Self {
@@ -60,7 +70,12 @@ impl Entry {
     /// A fact that is all in its words.
     pub fn plain(label: impl Into<String>, note: impl Into<String>) -> Self {
         let (label, note) = (label.into(), note.into());
-        Self { key: fingerprint(&(&label, &note)), label, note, ..Self::default() }
+        Self {
+            key: fingerprint(&(&label, &note)),
+            label,
+            note,
+            ..Self::default()
+        }
     }
 
     /// `author`'s work in a file. Entries with one `topic` are the same fact.
@@ -69,16 +84,32 @@ impl Entry {
             label: touch.path.to_string(),
             change: Some((touch.worktree.clone(), touch.path.clone(), touch.content)),
             author: Some(author.clone()),
-            note: if touch.staged_only { "staged only".into() } else { String::new() },
-            key: fingerprint(&(topic, &touch.worktree, &touch.path, touch.staged_only, author)),
+            note: if touch.staged_only {
+                "staged only".into()
+            } else {
+                String::new()
+            },
+            key: fingerprint(&(
+                topic,
+                &touch.worktree,
+                &touch.path,
+                touch.staged_only,
+                author,
+            )),
         }
     }
 
     pub fn unkept(dir: &super::UnkeptDir) -> Self {
-        Self::plain(format!("{}/", dir.path), format!("{}, and not kept", dir.what))
+        Self::plain(
+            format!("{}/", dir.path),
+            format!("{}, and not kept", dir.what),
+        )
     }
 
     pub fn note(self, note: impl Into<String>) -> Self {
-        Self { note: note.into(), ..self }
+        Self {
+            note: note.into(),
+            ..self
+        }
     }
 }

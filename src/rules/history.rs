@@ -10,7 +10,11 @@ pub(super) fn judge(facts: &Facts<'_>) -> Option<Finding> {
         author: orphan.maker.clone(),
         ..Entry::plain(
             format!("{} {}", orphan.id.short(), quote(&orphan.subject, 60)),
-            if orphan.holds_others_work { "yours, but made of others' uncommitted changes" } else { "" },
+            if orphan.holds_others_work {
+                "yours, but made of others' uncommitted changes"
+            } else {
+                ""
+            },
         )
     });
     let (what, way_forward) = match (first.is_stash, first.is_applied) {
@@ -20,7 +24,10 @@ pub(super) fn judge(facts: &Facts<'_>) -> Option<Finding> {
         ),
         (true, false) => (
             "drop stashed work that this session did not make",
-            format!("`git stash apply {}` brings it back until git prunes it.", first.id.short()),
+            format!(
+                "`git stash apply {}` brings it back until git prunes it.",
+                first.id.short()
+            ),
         ),
         _ => (
             "leave committed work that this session did not do on no branch",
@@ -28,7 +35,11 @@ pub(super) fn judge(facts: &Facts<'_>) -> Option<Finding> {
         ),
     };
     Some(
-        Finding::new(Rule::History, format!("{} would {what}:", facts.subject), entries)?
-            .way_forward(way_forward),
+        Finding::new(
+            Rule::History,
+            format!("{} would {what}:", facts.subject),
+            entries,
+        )?
+        .way_forward(way_forward),
     )
 }

@@ -28,5 +28,9 @@ pub fn before_tool(facts: &Facts<'_>) -> Vec<Finding> {
         overlap::judge,
         stale::judge,
     ];
-    rules.iter().filter_map(|judge| judge(facts)).chain(path::judge(facts)).collect()
+    rules
+        .iter()
+        .filter_map(|judge| judge(facts))
+        .chain(path::judge(facts))
+        .collect()
 }

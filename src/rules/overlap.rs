@@ -27,9 +27,14 @@ pub(super) fn judge(facts: &Facts<'_>) -> Option<Finding> {
     // Nothing here goes out of date when they edit again, so once for each colleague is enough.
     let elsewhere = facts.elsewhere.iter().filter_map(|touch| {
         let author = colleague(facts, touch)?;
-        let entry = Entry::work(TOPIC, touch, author)
-            .note(format!("in the worktree {}", friendly(touch.worktree.root())));
-        Some(Entry { key: crate::base::fingerprint(&(&touch.worktree, &touch.path, &author.actor)), ..entry })
+        let entry = Entry::work(TOPIC, touch, author).note(format!(
+            "in the worktree {}",
+            friendly(touch.worktree.root())
+        ));
+        Some(Entry {
+            key: crate::base::fingerprint(&(&touch.worktree, &touch.path, &author.actor)),
+            ..entry
+        })
     });
     let here: Vec<Entry> = here.collect();
     let way_forward = match here.is_empty() {
@@ -38,7 +43,10 @@ pub(super) fn judge(facts: &Facts<'_>) -> Option<Finding> {
             "Reverting or committing such a file takes their changes too. hookledger's `send` tool reaches them."
         }
     };
-    let headline = format!("{} touches files in which another agent has uncommitted changes:", facts.subject);
+    let headline = format!(
+        "{} touches files in which another agent has uncommitted changes:",
+        facts.subject
+    );
     Some(
         Finding::new(Rule::Overlap, headline, here.into_iter().chain(elsewhere))?
             .way_forward(way_forward)

@@ -7,7 +7,10 @@ use crate::base::text::{list, quote};
 use crate::settings::{Mode, PathEntry, Rule, matches_any};
 
 fn matching<'a>(entry: &PathEntry, paths: &'a [RepoPath]) -> Vec<&'a RepoPath> {
-    paths.iter().filter(|path| matches_any(&entry.patterns, path)).collect()
+    paths
+        .iter()
+        .filter(|path| matches_any(&entry.patterns, path))
+        .collect()
 }
 
 fn reason(entry: &PathEntry) -> String {
@@ -40,22 +43,36 @@ pub fn guarded<'a>(
 }
 
 pub(super) fn judge(facts: &Facts<'_>) -> Vec<Finding> {
-    guarded(&format!("{} would change protected files:", facts.subject), facts.path_entries, &facts.written)
-        .collect()
+    guarded(
+        &format!("{} would change protected files:", facts.subject),
+        facts.path_entries,
+        &facts.written,
+    )
+    .collect()
 }
 
 /// At the end of a turn: the files that had to change along with `changed`, and are not among `all_changed`.
-pub fn requirements(entries: &[PathEntry], changed: &[RepoPath], all_changed: &[RepoPath]) -> Vec<Finding> {
+pub fn requirements(
+    entries: &[PathEntry],
+    changed: &[RepoPath],
+    all_changed: &[RepoPath],
+) -> Vec<Finding> {
     let judge = |entry: &PathEntry| {
         let causes = Some(matching(entry, changed)).filter(|causes| !causes.is_empty())?;
         let missing = entry.requires.iter().filter(|pattern| {
-            !all_changed.iter().any(|path| matches_any(std::slice::from_ref(pattern), path))
+            !all_changed
+                .iter()
+                .any(|path| matches_any(std::slice::from_ref(pattern), path))
         });
-        let particulars =
-            missing.map(|pattern| Entry::plain(crate::base::text::one_line(pattern, 100), "no change seen"));
+        let particulars = missing.map(|pattern| {
+            Entry::plain(crate::base::text::one_line(pattern, 100), "no change seen")
+        });
         let finding = Finding::new(
             Rule::Path,
-            format!("this project requires these files to change along with {}:", list(causes, 3)),
+            format!(
+                "this project requires these files to change along with {}:",
+                list(causes, 3)
+            ),
             particulars,
         )?;
         let why = entry

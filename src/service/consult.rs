@@ -45,8 +45,9 @@ pub struct Consultation {
 }
 
 pub fn default_timeout(usual: Duration) -> Result<Duration> {
-    env::text(env::CODEX_TIMEOUT)
-        .map_or(Ok(usual), |text| parse_duration(&text).context("CODEX_TIMEOUT must be a number of seconds"))
+    env::text(env::CODEX_TIMEOUT).map_or(Ok(usual), |text| {
+        parse_duration(&text).context("CODEX_TIMEOUT must be a number of seconds")
+    })
 }
 
 fn code_blocks(answer: &str) -> Vec<Value> {
@@ -59,12 +60,16 @@ fn code_blocks(answer: &str) -> Vec<Value> {
         else {
             continue;
         };
-        let (info, indent) = (opening.trim_start_matches(mark), &line[..line.len() - opening.len()]);
+        let (info, indent) = (
+            opening.trim_start_matches(mark),
+            &line[..line.len() - opening.len()],
+        );
         if info.contains('`') {
             continue;
         }
         let closes = |line: &str| {
-            line.trim().len() >= opening.len() - info.len() && line.trim().chars().all(|c| c == mark)
+            line.trim().len() >= opening.len() - info.len()
+                && line.trim().chars().all(|c| c == mark)
         };
         let code: Vec<&str> = lines
             .by_ref()
@@ -84,9 +89,22 @@ pub fn failure(error: &anyhow::Error) -> Value {
 
 impl Consultation {
     pub fn new(dir: PathBuf, settings: &Settings) -> Result<Self> {
-        let (model, timeout) = (settings.user.consult.clone(), default_timeout(Duration::from_secs(90))?);
-        let request = Request { dir: Some(dir), model, timeout, ..Request::default() };
-        Ok(Self { request, format: Format::Text, preamble: String::new(), material: String::new() })
+        let (model, timeout) = (
+            settings.user.consult.clone(),
+            default_timeout(Duration::from_secs(90))?,
+        );
+        let request = Request {
+            dir: Some(dir),
+            model,
+            timeout,
+            ..Request::default()
+        };
+        Ok(Self {
+            request,
+            format: Format::Text,
+            preamble: String::new(),
+            material: String::new(),
+        })
     }
 
     fn ask(&self, question: &Question, cancelled: &AtomicBool) -> Result<String> {
@@ -102,10 +120,17 @@ impl Consultation {
         );
         let timeout = question
             .timeout
-            .map_or(Some(self.request.timeout), |seconds| Duration::try_from_secs_f64(seconds).ok());
-        let timeout =
-            timeout.filter(|timeout| !timeout.is_zero()).context("the timeout must be above zero")?;
-        Request { timeout, ..self.request.clone() }.ask(&prompt, cancelled)
+            .map_or(Some(self.request.timeout), |seconds| {
+                Duration::try_from_secs_f64(seconds).ok()
+            });
+        let timeout = timeout
+            .filter(|timeout| !timeout.is_zero())
+            .context("the timeout must be above zero")?;
+        Request {
+            timeout,
+            ..self.request.clone()
+        }
+        .ask(&prompt, cancelled)
     }
 
     fn success(&self, answer: &str) -> Value {
@@ -129,15 +154,31 @@ impl Consultation {
         Ok(format!("{result}\n"))
     }
 
-    pub fn batch(&self, questions: &[Question], workers: usize, cancelled: &AtomicBool) -> Result<Value> {
-        ensure!((1..=MAX_QUERIES).contains(&questions.len()), "a batch takes 1 to {MAX_QUERIES} queries");
+    pub fn batch(
+        &self,
+        questions: &[Question],
+        workers: usize,
+        cancelled: &AtomicBool,
+    ) -> Result<Value> {
+        ensure!(
+            (1..=MAX_QUERIES).contains(&questions.len()),
+            "a batch takes 1 to {MAX_QUERIES} queries"
+        );
         let answers = parallel::map(questions, workers, |question| self.ask(question, cancelled));
         let failed = answers.iter().filter(|answer| answer.is_err()).count();
-        let results = answers.iter().zip(questions).enumerate().map(|(index, (answer, question))| {
-            let mut result = answer.as_ref().map_or_else(failure, |answer| self.success(answer));
-            (result["index"], result["query"]) = (index.into(), question.query.clone().into());
-            result
-        });
+        let results =
+            answers
+                .iter()
+                .zip(questions)
+                .enumerate()
+                .map(|(index, (answer, question))| {
+                    let mut result = answer
+                        .as_ref()
+                        .map_or_else(failure, |answer| self.success(answer));
+                    (result["index"], result["query"]) =
+                        (index.into(), question.query.clone().into());
+                    result
+                });
         let status = match failed {
             0 => "success",
             _ if failed == questions.len() => "error",

@@ -53,13 +53,19 @@ impl Request {
             env::get(env::HOOKLEDGER_CHILD).is_none(),
             SetupError("a Codex that hookledger started may not start another")
         );
-        let program = env::programs("codex")
-            .next()
-            .ok_or(SetupError("`codex` is not on PATH; install it with `npm install -g @openai/codex`"))?;
+        let program = env::programs("codex").next().ok_or(SetupError(
+            "`codex` is not on PATH; install it with `npm install -g @openai/codex`",
+        ))?;
         let mut command = Command::new(program);
-        command.args(FIXED_ARGUMENTS.split_whitespace()).env(env::HOOKLEDGER_CHILD, "1");
+        command
+            .args(FIXED_ARGUMENTS.split_whitespace())
+            .env(env::HOOKLEDGER_CHILD, "1");
         let dir = self.dir.as_deref().unwrap_or(scratch);
-        ensure!(dir.is_dir(), "the directory {} does not exist", friendly(dir));
+        ensure!(
+            dir.is_dir(),
+            "the directory {} does not exist",
+            friendly(dir)
+        );
         if self.dir.is_none() || skips_git_check() {
             command.arg("--skip-git-repo-check");
         } else if Worktree::containing(dir).is_none() {
@@ -79,15 +85,24 @@ impl Request {
         }
         if let Some(schema) = &self.schema {
             std::fs::write(scratch.join("schema.json"), schema)?;
-            command.arg("--output-schema").arg(scratch.join("schema.json"));
+            command
+                .arg("--output-schema")
+                .arg(scratch.join("schema.json"));
         }
-        command.current_dir(dir).arg("-o").arg(scratch.join("answer")).arg("-");
+        command
+            .current_dir(dir)
+            .arg("-o")
+            .arg(scratch.join("answer"))
+            .arg("-");
         Ok(command)
     }
 
     /// Codex's last message, byte for byte.
     pub fn ask(&self, prompt: &str, cancelled: &AtomicBool) -> Result<String> {
-        ensure!(!cancelled.load(Ordering::Relaxed), SetupError("interrupted"));
+        ensure!(
+            !cancelled.load(Ordering::Relaxed),
+            SetupError("interrupted")
+        );
         let scratch = tempfile::tempdir().context("cannot make a temporary directory")?;
         let job = Job {
             input: Some(prompt.into()),
@@ -95,17 +110,23 @@ impl Request {
             cancelled,
             keep_bytes: MAX_ANSWER_BYTES,
         };
-        let ended = child::run(self.command(scratch.path())?, job).context("cannot start `codex`")?;
+        let ended =
+            child::run(self.command(scratch.path())?, job).context("cannot start `codex`")?;
         // Codex echoes the prompt, which may itself speak of errors.
         let log = String::from_utf8_lossy(&ended.stderr);
-        let log = log.split_once(prompt.trim_end()).map_or(&*log, |(_, rest)| rest);
-        let is_refused =
-            ["status 401", "401 Unauthorized", "Not logged in"].iter().any(|sign| log.contains(sign));
+        let log = log
+            .split_once(prompt.trim_end())
+            .map_or(&*log, |(_, rest)| rest);
+        let is_refused = ["status 401", "401 Unauthorized", "Not logged in"]
+            .iter()
+            .any(|sign| log.contains(sign));
         match ended.ending {
             Ending::Exited(Some(0)) => {}
             Ending::Cancelled => bail!(SetupError("interrupted")),
             _ if is_refused => {
-                bail!(SetupError("Codex is not logged in, or its login has expired; run `codex login`"))
+                bail!(SetupError(
+                    "Codex is not logged in, or its login has expired; run `codex login`"
+                ))
             }
             Ending::TimedOut => bail!(
                 "Codex timed out after {}; allow more with --timeout or CODEX_TIMEOUT",
@@ -117,7 +138,10 @@ impl Request {
                     .clone()
                     .find(|line| line.to_lowercase().starts_with("error"))
                     .or_else(|| lines.next());
-                bail!("Codex failed: {}", one_line(cause.unwrap_or("it gave no reason"), 600));
+                bail!(
+                    "Codex failed: {}",
+                    one_line(cause.unwrap_or("it gave no reason"), 600)
+                );
             }
         }
         let answer = std::fs::read(scratch.path().join("answer")).unwrap_or(ended.stdout);

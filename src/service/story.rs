@@ -24,8 +24,10 @@ pub fn write(
     cancelled: &AtomicBool,
 ) -> Result<String> {
     let mut parts: Vec<String> = Vec::new();
-    for (session, summary) in
-        sessions.iter().rev().filter_map(|session| Some((session, summary::of(home, session)?)))
+    for (session, summary) in sessions
+        .iter()
+        .rev()
+        .filter_map(|session| Some((session, summary::of(home, session)?)))
     {
         let entry = format!(
             "## {} ({})\n\n{}\n\n",
@@ -33,12 +35,18 @@ pub fn write(
             session.facts.started.unwrap_or_default(),
             summary.markdown()
         );
-        match parts.last_mut().filter(|part| part.len() + entry.len() <= PART_BYTES) {
+        match parts
+            .last_mut()
+            .filter(|part| part.len() + entry.len() <= PART_BYTES)
+        {
             Some(part) => *part += &entry,
             None => parts.push(entry),
         }
     }
-    ensure!(!parts.is_empty(), "this project has no summaries; run `hookledger summarize` first");
+    ensure!(
+        !parts.is_empty(),
+        "this project has no summaries; run `hookledger summarize` first"
+    );
     let (path, source) = (summary::story_path(home, project), fingerprint(&parts));
     let mut story: Story = disk::load_json(&path)?;
     if afresh || story.source != source {
@@ -56,7 +64,10 @@ pub fn write(
                 cancelled,
             )
         })?;
-        story = Story { text: redact(&text).into(), source };
+        story = Story {
+            text: redact(&text).into(),
+            source,
+        };
         disk::save_json(&path, &story)?;
     }
     Ok(story.text)

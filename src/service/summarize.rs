@@ -44,15 +44,21 @@ fn has_continued(stored: &Stored, session: &Session) -> bool {
 pub fn standing(home: &Home, session: &Session) -> Result<Standing> {
     let stored: Stored = disk::load_json(&summary::path(home, session.id()))?;
     let is_active = || -> Result<bool> {
-        let (roster, now): (views::Roster, _) =
-            (home.ledger(&session.place.project).read()?.view(&()), Timestamp::now());
+        let (roster, now): (views::Roster, _) = (
+            home.ledger(&session.place.project).read()?.view(&()),
+            Timestamp::now(),
+        );
         Ok(roster
             .get(session.id())
-            .map_or(now.since(session.last_active()) < QUIET_TIME, |presence| presence.is_live(now)))
+            .map_or(now.since(session.last_active()) < QUIET_TIME, |presence| {
+                presence.is_live(now)
+            }))
     };
     Ok(match stored {
         _ if stored.is_complete && !has_continued(&stored, session) => Standing::Done,
-        _ if stored.failures >= MAX_ATTEMPTS && !has_continued(&stored, session) => Standing::GivenUp,
+        _ if stored.failures >= MAX_ATTEMPTS && !has_continued(&stored, session) => {
+            Standing::GivenUp
+        }
         _ if is_active()? => Standing::Active,
         _ => Standing::Due,
     })
@@ -76,7 +82,10 @@ struct Work<'a> {
 
 impl Work<'_> {
     fn save(&self) -> Result<()> {
-        disk::save_json(&summary::path(self.home, &self.stored.facts.session), &self.stored)
+        disk::save_json(
+            &summary::path(self.home, &self.stored.facts.session),
+            &self.stored,
+        )
     }
 
     /// Folds `part`, which ends at `position` of the session's text, into the summary.
@@ -96,16 +105,24 @@ impl Work<'_> {
             include_str!("../../templates/summary-prompt.txt")
         );
         let answer = self.request.ask(&prompt, self.cancelled)?;
-        let mut answer: Value = serde_json::from_str(&answer).context("Codex's answer is not JSON")?;
+        let mut answer: Value =
+            serde_json::from_str(&answer).context("Codex's answer is not JSON")?;
         redact_strings(&mut answer);
-        let summary: Summary = serde_json::from_value(answer).context("Codex's answer is not a summary")?;
-        ensure!(!summary.title.trim().is_empty(), "Codex's summary has no title");
+        let summary: Summary =
+            serde_json::from_value(answer).context("Codex's answer is not a summary")?;
+        ensure!(
+            !summary.title.trim().is_empty(),
+            "Codex's summary has no title"
+        );
         (self.stored.summary, self.stored.covered) = (Some(summary), position);
         self.save()
     }
 
     fn read(&mut self, session: &Session) -> Result<()> {
-        let style = Style { format: Format::Extended, max_output: Some(MAX_OUTPUT_BYTES) };
+        let style = Style {
+            format: Format::Extended,
+            max_output: Some(MAX_OUTPUT_BYTES),
+        };
         let (mut part, mut position, mut failure) = (String::new(), 0, None);
         let read = session.read(|item| {
             let text = shorten_middle(&style.render(&item), MAX_ITEM_BYTES);
@@ -113,37 +130,69 @@ impl Work<'_> {
                 failure = self.take_in(&std::mem::take(&mut part), position).err();
             }
             position += text.len();
-            part += if position > self.stored.covered { &text } else { "" };
-            if failure.is_some() { Err(io::ErrorKind::Other.into()) } else { Ok(()) }
+            part += if position > self.stored.covered {
+                &text
+            } else {
+                ""
+            };
+            if failure.is_some() {
+                Err(io::ErrorKind::Other.into())
+            } else {
+                Ok(())
+            }
         });
         failure.map_or(read, Err)?;
-        if part.is_empty() { Ok(()) } else { self.take_in(&part, position) }
+        if part.is_empty() {
+            Ok(())
+        } else {
+            self.take_in(&part, position)
+        }
     }
 
     fn write_notes(&mut self) -> Result<()> {
-        let Some(summary) = &self.stored.summary else { return Ok(()) };
-        let decisions = summary
-            .decisions
+        let Some(summary) = &self.stored.summary else {
+            return Ok(());
+        };
+        let decisions = summary.decisions.iter().map(|choice| {
+            (
+                NoteKind::Decision,
+                format!("{} Reason: {}", choice.what, choice.reason),
+            )
+        });
+        let solved = summary
+            .problems
             .iter()
-            .map(|choice| (NoteKind::Decision, format!("{} Reason: {}", choice.what, choice.reason)));
-        let solved = summary.problems.iter().filter(|problem| !problem.fix.trim().is_empty());
-        let lessons =
-            solved.map(|problem| (NoteKind::Lesson, format!("{} Fix: {}", problem.what, problem.fix)));
+            .filter(|problem| !problem.fix.trim().is_empty());
+        let lessons = solved.map(|problem| {
+            (
+                NoteKind::Lesson,
+                format!("{} Fix: {}", problem.what, problem.fix),
+            )
+        });
         let drafts = decisions.chain(lessons).map(|(kind, text)| Note {
             kind,
             text: shorten(text.trim(), 1_000),
             model_written: true,
             ..Note::default()
         });
-        let drafts: Vec<Note> = drafts.filter(|note| !self.stored.noted.contains(&note.text)).collect();
+        let drafts: Vec<Note> = drafts
+            .filter(|note| !self.stored.noted.contains(&note.text))
+            .collect();
         let root = &self.stored.place.project;
         if drafts.is_empty() || !root.is_dir() {
             return Ok(());
         }
         let add = |desk: &mut Desk<'_>| {
-            drafts.into_iter().map(|draft| Ok(notes::add(desk, draft)?.text)).collect::<Result<Vec<_>>>()
+            drafts
+                .into_iter()
+                .map(|draft| Ok(notes::add(desk, draft)?.text))
+                .collect::<Result<Vec<_>>>()
         };
-        self.stored.noted.extend(Desk::with(&Project::find(self.home, root), Caller::Shell, add)?);
+        self.stored.noted.extend(Desk::with(
+            &Project::find(self.home, root),
+            Caller::Shell,
+            add,
+        )?);
         Ok(())
     }
 }
@@ -158,7 +207,11 @@ pub fn summarize(
 ) -> Result<String> {
     let earlier: Stored = disk::load_json(&summary::path(home, session.id()))?;
     let (covered_before, covered) = (earlier.covered, if afresh { 0 } else { earlier.covered });
-    let failures = if has_continued(&earlier, session) { 0 } else { earlier.failures };
+    let failures = if has_continued(&earlier, session) {
+        0
+    } else {
+        earlier.failures
+    };
     let stored = Stored {
         facts: session.facts.clone(),
         place: session.place.clone(),
@@ -171,7 +224,12 @@ pub fn summarize(
         schema: Some(include_str!("../../templates/summary-schema.json").into()),
         ..request.clone()
     };
-    let mut work = Work { home, request, cancelled, stored };
+    let mut work = Work {
+        home,
+        request,
+        cancelled,
+        stored,
+    };
     let result = work.read(session).and_then(|()| work.write_notes());
     let stored = &mut work.stored;
     if stored.covered == 0 {
@@ -182,8 +240,11 @@ pub fn summarize(
         Ok(()) => (stored.is_complete, stored.failures, stored.error) = (true, 0, String::new()),
         Err(error) if error.is::<SetupError>() => return result.map(|()| String::new()),
         Err(error) => {
-            (stored.failures, stored.error) = (stored.failures + 1, redact(&format!("{error:#}")).into())
+            (stored.failures, stored.error) =
+                (stored.failures + 1, redact(&format!("{error:#}")).into())
         }
     }
-    work.save().and(result).map(|()| work.stored.summary.unwrap_or_default().title)
+    work.save()
+        .and(result)
+        .map(|()| work.stored.summary.unwrap_or_default().title)
 }

@@ -85,7 +85,8 @@ pub struct PathEntry {
 impl PathEntry {
     /// The mode before a write. An entry that only requires other files has none.
     pub fn write_mode(&self) -> Option<Mode> {
-        self.mode.or(self.requires.is_empty().then_some(Mode::Confirm))
+        self.mode
+            .or(self.requires.is_empty().then_some(Mode::Confirm))
     }
 }
 
@@ -96,10 +97,15 @@ pub fn matches_any(patterns: &[String], path: &RepoPath) -> bool {
     let matches = |pattern: &str| {
         let pattern = pattern.trim_end_matches('/');
         if !pattern.contains('/') {
-            return path.split('/').any(|name| fast_glob::glob_match(pattern, name));
+            return path
+                .split('/')
+                .any(|name| fast_glob::glob_match(pattern, name));
         }
         let pattern = pattern.trim_start_matches("./").trim_start_matches('/');
-        let mut prefixes = path.match_indices('/').map(|(end, _)| &path[..end]).chain([path]);
+        let mut prefixes = path
+            .match_indices('/')
+            .map(|(end, _)| &path[..end])
+            .chain([path]);
         prefixes.any(|prefix| fast_glob::glob_match(pattern, prefix))
     };
     let verdict = |pattern: &String| match pattern.strip_prefix('!') {
@@ -114,10 +120,14 @@ impl SettingsFile {
     pub fn parse(text: &str) -> Result<Self, String> {
         let file: Self = toml_edit::de::from_str(text).map_err(|error| {
             let (line, column) = line_and_column(text, error.span().map_or(0, |span| span.start));
-            format!("{line}:{column}: {}", one_line(&with_suggestion(error.message()), 200))
+            format!(
+                "{line}:{column}: {}",
+                one_line(&with_suggestion(error.message()), 200)
+            )
         })?;
-        let bad_pattern =
-            file.patterns().find_map(|pattern| Some((pattern, fast_glob::validate(pattern).err()?)));
+        let bad_pattern = file
+            .patterns()
+            .find_map(|pattern| Some((pattern, fast_glob::validate(pattern).err()?)));
         if let Some((pattern, error)) = bad_pattern {
             let (line, column) = line_and_column(text, text.find(pattern.as_str()).unwrap_or(0));
             return Err(format!("{line}:{column}: {error}"));
@@ -126,10 +136,19 @@ impl SettingsFile {
     }
 
     fn patterns(&self) -> impl Iterator<Item = &String> {
-        [self].into_iter().chain(self.project.values()).flat_map(|file| {
-            let of_paths = file.path.iter().flat_map(|entry| entry.patterns.iter().chain(&entry.requires));
-            file.check.iter().flat_map(|check| &check.paths).chain(of_paths)
-        })
+        [self]
+            .into_iter()
+            .chain(self.project.values())
+            .flat_map(|file| {
+                let of_paths = file
+                    .path
+                    .iter()
+                    .flat_map(|entry| entry.patterns.iter().chain(&entry.requires));
+                file.check
+                    .iter()
+                    .flat_map(|check| &check.paths)
+                    .chain(of_paths)
+            })
     }
 
     /// Applies a `[project."…"]` section.
@@ -140,8 +159,10 @@ impl SettingsFile {
         self.path.extend(section.path);
         self.tiers.extend(section.tiers);
         self.briefing.max_bytes = section.briefing.max_bytes.or(self.briefing.max_bytes);
-        self.briefing.recovery_max_bytes =
-            section.briefing.recovery_max_bytes.or(self.briefing.recovery_max_bytes);
+        self.briefing.recovery_max_bytes = section
+            .briefing
+            .recovery_max_bytes
+            .or(self.briefing.recovery_max_bytes);
     }
 
     /// The keys in use that count only in the user's own file.
@@ -156,7 +177,8 @@ impl SettingsFile {
             ("summarize", self.summarize != unset.summarize),
             ("project", self.project != unset.project),
         ];
-        keys.into_iter().filter_map(|(key, is_set)| is_set.then_some(key))
+        keys.into_iter()
+            .filter_map(|(key, is_set)| is_set.then_some(key))
     }
 }
 
@@ -164,8 +186,9 @@ impl SettingsFile {
 fn with_suggestion(message: &str) -> String {
     let mut names = message.split('`').skip(1).step_by(2);
     let wrong = names.next().filter(|_| message.starts_with("unknown"));
-    let nearest =
-        wrong.and_then(|wrong| names.max_by_key(|name| (strsim::jaro_winkler(wrong, name) * 1e6) as u32));
+    let nearest = wrong.and_then(|wrong| {
+        names.max_by_key(|name| (strsim::jaro_winkler(wrong, name) * 1e6) as u32)
+    });
     match wrong.zip(nearest) {
         Some((wrong, nearest)) => format!("`{wrong}` is not valid here; did you mean `{nearest}`?"),
         None => message.to_owned(),

@@ -37,24 +37,37 @@ pub struct Settings {
 
 /// Whether `dir` is the directory that a settings file spells as `pattern`, or lies below it.
 fn is_under(pattern: &str, dir: &Path) -> bool {
-    let in_home = Path::new(pattern).strip_prefix("~").ok().zip(env::user_home());
-    let path: PathBuf = resolve(&in_home.map_or_else(|| pattern.into(), |(rest, home)| home.join(rest)));
+    let in_home = Path::new(pattern)
+        .strip_prefix("~")
+        .ok()
+        .zip(env::user_home());
+    let path: PathBuf =
+        resolve(&in_home.map_or_else(|| pattern.into(), |(rest, home)| home.join(rest)));
     let glob = path.to_string_lossy();
     path.is_absolute()
         && (dir.starts_with(&path)
-            || dir.ancestors().any(|above| fast_glob::glob_match(&*glob, &*above.to_string_lossy())))
+            || dir
+                .ancestors()
+                .any(|above| fast_glob::glob_match(&*glob, &*above.to_string_lossy())))
 }
 
 impl Settings {
     /// The user's settings alone.
     pub fn of_user(home: &Home) -> Self {
         let (user, problem) = source::user_file(home);
-        Self { user, problems: problem.into_iter().collect(), ..Self::default() }
+        Self {
+            user,
+            problems: problem.into_iter().collect(),
+            ..Self::default()
+        }
     }
 
     /// Whether `skip_projects` turns everything off in `dir`, which must be resolved.
     pub fn skips(&self, dir: &Path) -> bool {
-        self.user.skip_projects.iter().any(|pattern| is_under(pattern, dir))
+        self.user
+            .skip_projects
+            .iter()
+            .any(|pattern| is_under(pattern, dir))
     }
 
     pub fn skips_worktree(&self, worktree: &Worktree) -> bool {
@@ -87,8 +100,11 @@ impl Settings {
 
     fn tighten(&mut self, team: SettingsFile) {
         let mut overruled: Vec<String> = team.personal_keys().map(str::to_owned).collect();
-        overruled
-            .extend(team.profile.filter(|profile| *profile < self.profile).map(|_| "profile".to_owned()));
+        overruled.extend(
+            team.profile
+                .filter(|profile| *profile < self.profile)
+                .map(|_| "profile".to_owned()),
+        );
         self.profile = self.profile.max(team.profile.unwrap_or(self.profile));
         for (rule, mode) in team.rules {
             let current = self.declared_mode(rule);
@@ -102,21 +118,32 @@ impl Settings {
     }
 
     fn declared_mode(&self, rule: Rule) -> Mode {
-        self.modes.get(&rule).copied().unwrap_or(rule.default_mode())
+        self.modes
+            .get(&rule)
+            .copied()
+            .unwrap_or(rule.default_mode())
     }
 
     /// The mode of a finding of `rule`. `entry` is the mode that a `[[path]]` entry declares.
     pub fn mode(&self, rule: Rule, entry: Option<Mode>) -> Mode {
         match self.mode_at_stop(rule, entry) {
-            Mode::Confirm if self.profile == Profile::Strict && rule.comes_before_a_tool() => Mode::Deny,
+            Mode::Confirm if self.profile == Profile::Strict && rule.comes_before_a_tool() => {
+                Mode::Deny
+            }
             mode => mode,
         }
     }
 
     /// As [`Self::mode`], but for what `strict` does before a tool.
     pub fn mode_at_stop(&self, rule: Rule, entry: Option<Mode>) -> Mode {
-        let ceiling = if self.profile == Profile::Observe { Mode::Advise } else { Mode::Deny };
-        self.declared_mode(rule).min(entry.unwrap_or(Mode::Deny)).min(ceiling)
+        let ceiling = if self.profile == Profile::Observe {
+            Mode::Advise
+        } else {
+            Mode::Deny
+        };
+        self.declared_mode(rule)
+            .min(entry.unwrap_or(Mode::Deny))
+            .min(ceiling)
     }
 
     pub fn briefing_bytes(&self) -> usize {

@@ -33,14 +33,21 @@ struct Source<'a> {
 impl<'a> Source<'a> {
     fn cache_path(home: &Home, path: &Path) -> PathBuf {
         let key = (env!("CARGO_PKG_VERSION"), path.as_os_str().as_bytes());
-        home.dir().join(format!("settings/{:016x}", fingerprint(&key)))
+        home.dir()
+            .join(format!("settings/{:016x}", fingerprint(&key)))
     }
 
     fn open(home: &'a Home, path: PathBuf, text: anyhow::Result<Option<String>>) -> Self {
-        let mut cached: Cached =
-            disk::load_cache(&Self::cache_path(home, &path)).ok().flatten().unwrap_or_default();
+        let mut cached: Cached = disk::load_cache(&Self::cache_path(home, &path))
+            .ok()
+            .flatten()
+            .unwrap_or_default();
         let text = text.map_err(|error| format!(" {}", error.root_cause()));
-        let hash = if text == Ok(None) { 0 } else { fingerprint(&text) };
+        let hash = if text == Ok(None) {
+            0
+        } else {
+            fingerprint(&text)
+        };
         let changed = hash != cached.hash;
         if changed {
             match text.and_then(|text| text.map(|text| SettingsFile::parse(&text)).transpose()) {
@@ -49,7 +56,12 @@ impl<'a> Source<'a> {
             }
             cached.hash = hash;
         }
-        Self { home, path, cached, changed }
+        Self {
+            home,
+            path,
+            cached,
+            changed,
+        }
     }
 
     fn close(self) -> (Cached, Option<String>) {
@@ -57,7 +69,11 @@ impl<'a> Source<'a> {
             // Parsing again next time costs little.
             let _ = disk::save_cache(&Self::cache_path(self.home, &self.path), &self.cached);
         }
-        let problem = self.cached.error.as_ref().map(|error| format!("{}:{error}", friendly(&self.path)));
+        let problem = self
+            .cached
+            .error
+            .as_ref()
+            .map(|error| format!("{}:{error}", friendly(&self.path)));
         (self.cached, problem)
     }
 }
@@ -82,8 +98,9 @@ pub(super) fn team_files(home: &Home, worktree: &Worktree) -> (Vec<SettingsFile>
         disk::read_text(&path)
     };
     let mut source = Source::open(home, path, text);
-    if let Some(repository) =
-        worktree.repository().filter(|repository| repository.head_commit() != source.cached.head)
+    if let Some(repository) = worktree
+        .repository()
+        .filter(|repository| repository.head_commit() != source.cached.head)
     {
         let blob = worktree
             .committed(&RepoPath::from(TEAM_FILE))
@@ -94,5 +111,12 @@ pub(super) fn team_files(home: &Home, worktree: &Worktree) -> (Vec<SettingsFile>
         source.changed = true;
     }
     let (cached, problem) = source.close();
-    (cached.last_good.into_iter().chain(cached.committed).collect(), problem)
+    (
+        cached
+            .last_good
+            .into_iter()
+            .chain(cached.committed)
+            .collect(),
+        problem,
+    )
 }

@@ -14,7 +14,8 @@ pub(super) struct Args {
 
 /// Long options may be cut short, as in `--har`.
 fn is_one_of(names: &str, option: &str) -> bool {
-    is_listed(names, option) || (option.len() >= 5 && names.split(' ').any(|name| name.starts_with(option)))
+    is_listed(names, option)
+        || (option.len() >= 5 && names.split(' ').any(|name| name.starts_with(option)))
 }
 
 impl Args {
@@ -41,7 +42,9 @@ impl Args {
                     Some((name, value)) => (name.into(), Some(Word::Text(value.into()))),
                     None => (
                         spelling.clone(),
-                        is_listed(valued, &spelling).then(|| words.next().cloned()).flatten(),
+                        is_listed(valued, &spelling)
+                            .then(|| words.next().cloned())
+                            .flatten(),
                     ),
                 });
             } else if spelling.starts_with('-') && spelling.len() > 1 {
@@ -84,7 +87,10 @@ impl Args {
     }
 
     pub fn count(&self, names: &str) -> usize {
-        self.options.iter().filter(|(option, _)| is_one_of(names, option)).count()
+        self.options
+            .iter()
+            .filter(|(option, _)| is_one_of(names, option))
+            .count()
     }
 
     pub fn values<'a>(&'a self, names: &'a str) -> impl Iterator<Item = &'a Word> {

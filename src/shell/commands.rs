@@ -180,20 +180,34 @@ macro_rules! setters {
 }
 
 impl Command {
-    setters!(valued, in_place, recursive, outputs, directory, opaque, inert_with);
+    setters!(
+        valued, in_place, recursive, outputs, directory, opaque, inert_with
+    );
 
     const fn after_script(self, options: &'static str) -> Self {
-        Self { script_options: Some(options), ..self }
+        Self {
+            script_options: Some(options),
+            ..self
+        }
     }
 
     pub fn named(program: &str) -> Option<&'static Self> {
-        let program = if program.starts_with("mkfs.") { "mkfs" } else { program };
-        COMMANDS.iter().find(|command| is_listed(command.names, program))
+        let program = if program.starts_with("mkfs.") {
+            "mkfs"
+        } else {
+            program
+        };
+        COMMANDS
+            .iter()
+            .find(|command| is_listed(command.names, program))
     }
 
     /// Every option that takes a value.
     pub fn all_valued(&self) -> String {
-        let scripts = self.script_options.unwrap_or_default().replace("--files", "");
+        let scripts = self
+            .script_options
+            .unwrap_or_default()
+            .replace("--files", "");
         let targets = if matches!(self.role, Role::Copies | Role::Moves | Role::Links) {
             "-t --target-directory"
         } else {
@@ -204,6 +218,8 @@ impl Command {
 
     /// Whether an unknown word could be an option that makes it write.
     pub fn has_risky_options(&self) -> bool {
-        [self.in_place, self.outputs, self.opaque].iter().any(|options| !options.is_empty())
+        [self.in_place, self.outputs, self.opaque]
+            .iter()
+            .any(|options| !options.is_empty())
     }
 }

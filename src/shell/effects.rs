@@ -57,7 +57,11 @@ pub struct Write {
 
 impl Write {
     pub fn new(target: Target, how: How) -> Self {
-        Self { target, how, git: None }
+        Self {
+            target,
+            how,
+            git: None,
+        }
     }
 
     /// Whether it gets at the file with this absolute path.
@@ -122,7 +126,10 @@ impl How {
 
     /// Whether naming a directory reaches all that is in it.
     pub fn is_recursive(self) -> bool {
-        !matches!(self, Self::Create | Self::Overwrite | Self::Delete { recursive: false })
+        !matches!(
+            self,
+            Self::Create | Self::Overwrite | Self::Delete { recursive: false }
+        )
     }
 }
 

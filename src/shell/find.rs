@@ -20,15 +20,23 @@ struct Selection {
 
 impl Walker {
     pub fn find(&mut self, words: &[Word]) -> Stream {
-        let words = &words[words.iter().take_while(|word| is_listed("-H -L -P", &word.spelling())).count()..];
+        let words = &words[words
+            .iter()
+            .take_while(|word| is_listed("-H -L -P", &word.spelling()))
+            .count()..];
         let is_root = |word: &&Word| !word.spelling().starts_with(['-', '(', '!']);
         let (roots, expression) = words.split_at(words.iter().take_while(is_root).count());
         let here = [Word::Text(".".into())];
         let roots = if roots.is_empty() { &here[..] } else { roots };
-        let starts: Option<Vec<Vec<Target>>> = roots.iter().map(|root| root.targets(self.cwd())).collect();
+        let starts: Option<Vec<Vec<Target>>> =
+            roots.iter().map(|root| root.targets(self.cwd())).collect();
         let selected = |selection: &Selection| match &starts {
             Some(starts) if !selection.is_vague => Word::Paths(
-                starts.concat().into_iter().map(|start| start.filtered(selection.filter.clone())).collect(),
+                starts
+                    .concat()
+                    .into_iter()
+                    .map(|start| start.filtered(selection.filter.clone()))
+                    .collect(),
             ),
             _ => Word::Unknown,
         };
@@ -39,13 +47,22 @@ impl Walker {
             match primary.as_str() {
                 "-delete" => self.write(&selected(&selection), How::Delete { recursive: false }),
                 "-exec" | "-execdir" | "-ok" | "-okdir" => {
-                    let template: Vec<Word> =
-                        rest.by_ref().take_while(|word| !word.is(";") && !word.is("+")).cloned().collect();
+                    let template: Vec<Word> = rest
+                        .by_ref()
+                        .take_while(|word| !word.is(";") && !word.is("+"))
+                        .cloned()
+                        .collect();
                     self.run_with(&template, "{}", &selected(&selection));
                     selection.is_vague = true;
                 }
                 "-fprint" | "-fprint0" | "-fprintf" | "-fls" | "…" => drop(self.may_write()),
-                _ => selection.test(&primary, negated, &previous, &mut rest, self.cwd().unwrap_or_default()),
+                _ => selection.test(
+                    &primary,
+                    negated,
+                    &previous,
+                    &mut rest,
+                    self.cwd().unwrap_or_default(),
+                ),
             }
             negated = matches!(primary.as_str(), "!" | "-not");
             previous = primary;
@@ -72,18 +89,27 @@ impl Selection {
         match primary {
             "-name" | "-iname" | "-path" | "-ipath" | "-wholename" => {
                 let pattern = match value() {
-                    name if primary.ends_with("name") && primary != "-wholename" => format!("name:{name}"),
+                    name if primary.ends_with("name") && primary != "-wholename" => {
+                        format!("name:{name}")
+                    }
                     path if path.starts_with(['/', '*']) => path,
                     path => format!("{}/{}", escape(cwd), path.trim_start_matches("./")),
                 };
                 // Two patterns that must both match are more than a filter can say.
                 self.is_vague |= pattern.ends_with('…')
                     || !(negated || filter.any_of.is_empty() || is_listed("-o -or", previous));
-                if negated { &mut filter.none_of } else { &mut filter.any_of }.push(pattern);
+                if negated {
+                    &mut filter.none_of
+                } else {
+                    &mut filter.any_of
+                }
+                .push(pattern);
             }
             "-prune" if precedes_or => {
                 for pattern in std::mem::take(&mut filter.any_of) {
-                    filter.none_of.extend([format!("{}/*", pattern.replace("name:", "*/")), pattern]);
+                    filter
+                        .none_of
+                        .extend([format!("{}/*", pattern.replace("name:", "*/")), pattern]);
                 }
                 filter.is_dir = None;
             }

@@ -7,7 +7,12 @@ use super::{HistoryChange, RefChange};
 
 impl Walker {
     pub fn change_history(&mut self, change: RefChange) {
-        self.effects.history.extend(self.scope.cwd.clone().map(|dir| HistoryChange { dir, change }));
+        self.effects.history.extend(
+            self.scope
+                .cwd
+                .clone()
+                .map(|dir| HistoryChange { dir, change }),
+        );
     }
 
     pub fn git_history(&mut self, subcommand: &str, args: &Args) {
@@ -25,7 +30,11 @@ impl Walker {
             {
                 let reference = self.branch.as_deref().map_or("HEAD".into(), branch);
                 let to = Some(commit.replacen("HEAD", self.branch.as_deref().unwrap_or("HEAD"), 1));
-                vec![RefChange::Set { reference, to, keeps_files: !args.has("--hard --keep --merge") }]
+                vec![RefChange::Set {
+                    reference,
+                    to,
+                    keeps_files: !args.has("--hard --keep --merge"),
+                }]
             }
             ("commit", _) if args.has("--amend") => vec![RefChange::Amend],
             ("branch", _) if args.has("-D") || (forced && args.has("-d --delete")) => {
@@ -35,26 +44,37 @@ impl Walker {
                 Some(new) => vec![set(branch(new), Some(name))],
                 None => vec![set(branch(name), Some("HEAD"))],
             },
-            ("branch", Some(name)) if forced => vec![set(branch(name), args.operand(1).or(Some("HEAD")))],
+            ("branch", Some(name)) if forced => {
+                vec![set(branch(name), args.operand(1).or(Some("HEAD")))]
+            }
             ("checkout" | "switch", start) => {
                 let name = args.value("-B -C --force-create").and_then(Word::text);
-                name.map(|name| set(branch(name), start.or(Some("HEAD")))).into_iter().collect()
+                name.map(|name| set(branch(name), start.or(Some("HEAD"))))
+                    .into_iter()
+                    .collect()
             }
-            ("tag", _) if args.has("-d --delete") => {
-                names.map(|name| set(format!("refs/tags/{name}"), None)).collect()
-            }
-            ("update-ref", Some(name)) => vec![set(name.into(), args.operand(1).filter(|_| !args.has("-d")))],
+            ("tag", _) if args.has("-d --delete") => names
+                .map(|name| set(format!("refs/tags/{name}"), None))
+                .collect(),
+            ("update-ref", Some(name)) => vec![set(
+                name.into(),
+                args.operand(1).filter(|_| !args.has("-d")),
+            )],
             ("push", _) => forced_pushes(args, self.branch.as_deref()),
             _ => Vec::new(),
         };
-        let changes: Vec<RefChange> =
-            changes.into_iter().filter(|change| !self.is_unforeseeable(change)).collect();
-        changes.into_iter().for_each(|change| self.change_history(change));
+        let changes: Vec<RefChange> = changes
+            .into_iter()
+            .filter(|change| !self.is_unforeseeable(change))
+            .collect();
+        changes
+            .into_iter()
+            .for_each(|change| self.change_history(change));
         if matches!(subcommand, "checkout" | "switch") && args.separator.is_none() {
             let created = args.value("-b -B -c -C --create").and_then(Word::text);
-            let named = args
-                .operand(0)
-                .filter(|name| args.operands.len() == 1 && (subcommand == "switch" || !name.contains('.')));
+            let named = args.operand(0).filter(|name| {
+                args.operands.len() == 1 && (subcommand == "switch" || !name.contains('.'))
+            });
             self.branch = created.or(named).map(str::to_owned).or(self.branch.take());
         }
     }
@@ -64,15 +84,20 @@ impl Walker {
         let moves_head = matches!(change, RefChange::Amend)
             || matches!(change, RefChange::Set { reference, .. } if reference == "HEAD");
         let is_about = |name: &str| matches!(change, RefChange::Set { reference, .. } if reference.strip_prefix("refs/heads/") == Some(name));
-        self.effects.runs.iter().any(|run| match &run.argv.iter().map(String::as_str).collect::<Vec<_>>()[..]
-        {
-            ["git", "commit", ..] => moves_head,
-            ["git", "merge" | "push", rest @ ..] => moves_head || rest.iter().any(|name| is_about(name)),
-            ["git", "checkout" | "switch", "-b" | "-c", ..] => !matches!(change, RefChange::ForcePush { .. }),
-            ["git", "branch" | "tag", name, ..] => {
-                !name.starts_with('-') && !matches!(change, RefChange::ForcePush { .. })
+        self.effects.runs.iter().any(|run| {
+            match &run.argv.iter().map(String::as_str).collect::<Vec<_>>()[..] {
+                ["git", "commit", ..] => moves_head,
+                ["git", "merge" | "push", rest @ ..] => {
+                    moves_head || rest.iter().any(|name| is_about(name))
+                }
+                ["git", "checkout" | "switch", "-b" | "-c", ..] => {
+                    !matches!(change, RefChange::ForcePush { .. })
+                }
+                ["git", "branch" | "tag", name, ..] => {
+                    !name.starts_with('-') && !matches!(change, RefChange::ForcePush { .. })
+                }
+                _ => false,
             }
-            _ => false,
         })
     }
 }
@@ -85,14 +110,26 @@ fn forced_pushes(args: &Args, current: Option<&str>) -> Vec<RefChange> {
             .filter(|name| *name != "HEAD")
             .or(current)
             .map(|name| name.trim_start_matches("refs/heads/").into()),
-        source: source.map(|source| current.filter(|_| source == "HEAD").unwrap_or(source).to_owned()),
+        source: source.map(|source| {
+            current
+                .filter(|_| source == "HEAD")
+                .unwrap_or(source)
+                .to_owned()
+        }),
     };
-    let (forced, deletes) = (args.has("-f --force --force-with-lease"), args.has("-d --delete"));
+    let (forced, deletes) = (
+        args.has("-f --force --force-with-lease"),
+        args.has("-d --delete"),
+    );
     if args.has("--mirror") || (forced && args.has("--all --branches")) {
         return vec![push(Some("*"), None)];
     }
     if args.operands.len() < 2 {
-        return if forced && !args.has("--tags") { vec![push(None, Some("HEAD"))] } else { Vec::new() };
+        return if forced && !args.has("--tags") {
+            vec![push(None, Some("HEAD"))]
+        } else {
+            Vec::new()
+        };
     }
     let refspecs = args.operands_from(1).iter().filter_map(Word::text);
     refspecs
@@ -100,7 +137,8 @@ fn forced_pushes(args: &Args, current: Option<&str>) -> Vec<RefChange> {
             let plain = refspec.trim_start_matches('+');
             let (source, branch) = plain.split_once(':').unwrap_or((plain, plain));
             let source = Some(source).filter(|source| !source.is_empty() && !deletes);
-            (forced || refspec.starts_with('+') || source.is_none()).then(|| push(Some(branch), source))
+            (forced || refspec.starts_with('+') || source.is_none())
+                .then(|| push(Some(branch), source))
         })
         .collect()
 }

@@ -34,8 +34,17 @@ pub struct Dirs<'a> {
 /// What `command` would do.
 pub fn analyze(command: &str, dirs: Dirs<'_>) -> Effects {
     let mut walker = walk::Walker::new(dirs);
-    walker.script(command, walk::Flow { input: &word::Stream::Unknown, decides: true });
-    Effects { leaves_stash: !walker.stashes.is_empty(), ..walker.effects }
+    walker.script(
+        command,
+        walk::Flow {
+            input: &word::Stream::Unknown,
+            decides: true,
+        },
+    );
+    Effects {
+        leaves_stash: !walker.stashes.is_empty(),
+        ..walker.effects
+    }
 }
 
 #[cfg(test)]

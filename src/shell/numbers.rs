@@ -9,9 +9,19 @@ pub(super) fn defuse(token: &mut Token) {
     if is_number(word) && word.parse::<i32>().is_err() {
         word.insert_str(0, "\"\"");
     } else if word.contains('~') || (word.contains('{') && word.contains("..")) {
-        let runs = word.as_bytes().chunk_by(|one, next| one.is_ascii_digit() == next.is_ascii_digit());
-        let lead = |run: &str| if is_number(run) && run.parse::<i64>().is_err() { "\"\"" } else { "" };
-        *word =
-            runs.filter_map(|run| std::str::from_utf8(run).ok()).flat_map(|run| [lead(run), run]).collect();
+        let runs = word
+            .as_bytes()
+            .chunk_by(|one, next| one.is_ascii_digit() == next.is_ascii_digit());
+        let lead = |run: &str| {
+            if is_number(run) && run.parse::<i64>().is_err() {
+                "\"\""
+            } else {
+                ""
+            }
+        };
+        *word = runs
+            .filter_map(|run| std::str::from_utf8(run).ok())
+            .flat_map(|run| [lead(run), run])
+            .collect();
     }
 }

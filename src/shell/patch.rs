@@ -9,8 +9,15 @@ pub fn writes(patch: &str, cwd: &str) -> Vec<Write> {
     let mut in_update = false;
     for line in patch.lines() {
         // Codex accepts an indented header, except where a space marks a line of context.
-        let line = if in_update { line.trim_end() } else { line.trim() };
-        let Some((header, path)) = line.strip_prefix("*** ").and_then(|rest| rest.split_once(": ")) else {
+        let line = if in_update {
+            line.trim_end()
+        } else {
+            line.trim()
+        };
+        let Some((header, path)) = line
+            .strip_prefix("*** ")
+            .and_then(|rest| rest.split_once(": "))
+        else {
             continue;
         };
         let how = match header {
@@ -31,6 +38,8 @@ pub fn writes(patch: &str, cwd: &str) -> Vec<Write> {
         .filter(|write| write.how == How::Overwrite)
         .map(|write| write.target.root.clone())
         .collect();
-    writes.retain(|write| !matches!(write.how, How::Delete { .. }) || !added.contains(&write.target.root));
+    writes.retain(|write| {
+        !matches!(write.how, How::Delete { .. }) || !added.contains(&write.target.root)
+    });
     writes
 }

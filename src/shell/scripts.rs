@@ -21,10 +21,14 @@ pub(super) fn sed_only_prints(script: &str) -> bool {
     while let Some(command) = chars.next() {
         let is_understood = match command {
             '/' => skip_to(&mut chars, '/'),
-            's' | 'y' => {
-                chars.next().is_some_and(|mark| skip_to(&mut chars, mark) && skip_to(&mut chars, mark))
-            }
-            'a' | 'i' | 'c' if chars.peek().is_some_and(|next| !matches!(next, ';' | 'w' | 'e')) => {
+            's' | 'y' => chars
+                .next()
+                .is_some_and(|mark| skip_to(&mut chars, mark) && skip_to(&mut chars, mark)),
+            'a' | 'i' | 'c'
+                if chars
+                    .peek()
+                    .is_some_and(|next| !matches!(next, ';' | 'w' | 'e')) =>
+            {
                 skip_to(&mut chars, '\n');
                 true
             }
@@ -43,8 +47,10 @@ pub(super) fn sed_only_prints(script: &str) -> bool {
 
 /// A `>` after `print` may redirect, and a single `|` runs a command.
 pub(super) fn awk_only_prints(script: &str) -> bool {
-    let mut statements =
-        script.split("print").skip(1).map(|rest| rest.split('\n').next().unwrap_or_default());
+    let mut statements = script
+        .split("print")
+        .skip(1)
+        .map(|rest| rest.split('\n').next().unwrap_or_default());
     !script.contains("system")
         && !script.replace("||", "").contains('|')
         && !statements.any(|rest| rest.contains('>'))

@@ -54,7 +54,10 @@ pub(super) fn has_wildcard(pattern: &str) -> bool {
 /// A match in which `*` also crosses slashes.
 fn matches_anywhere(pattern: &str, path: &str) -> bool {
     let flat = |text: &str| text.replace('/', "\u{1}");
-    glob_match(flat(&pattern.replace("**/", "*").replace("**", "*")), flat(path))
+    glob_match(
+        flat(&pattern.replace("**/", "*").replace("**", "*")),
+        flat(path),
+    )
 }
 
 impl Glob {
@@ -89,12 +92,18 @@ impl Filter {
 
 /// `path` cut after each of its components, the shortest first.
 fn prefixes(path: &str) -> impl Iterator<Item = &str> {
-    path.match_indices('/').map(|(index, _)| &path[..index]).chain([path])
+    path.match_indices('/')
+        .map(|(index, _)| &path[..index])
+        .chain([path])
 }
 
 impl Target {
     pub fn path(root: impl Into<String>) -> Self {
-        Self { root: root.into(), glob: None, filter: None }
+        Self {
+            root: root.into(),
+            glob: None,
+            filter: None,
+        }
     }
 
     /// `path`, taken relative to `dir`.
@@ -108,11 +117,17 @@ impl Target {
             return Self::resolve(dir, &unescape(pattern));
         };
         let (plain, glob) = pattern.split_at(wild.rfind('/').map_or(0, |slash| slash + 1));
-        Self { glob: Some(kind(glob.to_owned())), ..Self::resolve(dir, &unescape(plain)) }
+        Self {
+            glob: Some(kind(glob.to_owned())),
+            ..Self::resolve(dir, &unescape(plain))
+        }
     }
 
     pub(super) fn filtered(self, filter: Filter) -> Self {
-        Self { filter: Some(Box::new(filter)), ..self }
+        Self {
+            filter: Some(Box::new(filter)),
+            ..self
+        }
     }
 
     /// It names exactly one path.
@@ -126,7 +141,9 @@ impl Target {
 
     /// Whether the target includes exactly this absolute path.
     pub fn selects(&self, path: &str, is_dir: bool) -> bool {
-        let Some(rest) = below(&self.root, path) else { return false };
+        let Some(rest) = below(&self.root, path) else {
+            return false;
+        };
         let depth = |text: &str| text.split('/').filter(|part| !part.is_empty()).count();
         match (&self.glob, &self.filter) {
             (None, None) => rest.is_empty(),
@@ -142,6 +159,7 @@ impl Target {
     /// Whether the target includes this path or a directory above it.
     pub fn covers(&self, path: &str, is_dir: bool) -> bool {
         below(&self.root, path).is_some()
-            && (self.is_literal() || prefixes(path).any(|above| self.selects(above, is_dir || above != path)))
+            && (self.is_literal()
+                || prefixes(path).any(|above| self.selects(above, is_dir || above != path)))
     }
 }

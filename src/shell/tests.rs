@@ -1,7 +1,14 @@
 use super::*;
 
 fn effects(command: &str) -> Effects {
-    analyze(command, Dirs { cwd: "/p", home: Some("/home/u"), top: "/p" })
+    analyze(
+        command,
+        Dirs {
+            cwd: "/p",
+            home: Some("/home/u"),
+            top: "/p",
+        },
+    )
 }
 
 #[test]
@@ -25,7 +32,11 @@ fn commands_that_only_look_are_known_as_such() {
         "# only a comment",
     ];
     for command in commands {
-        assert!(effects(command).is_read_only(), "{command}: {:?}", effects(command));
+        assert!(
+            effects(command).is_read_only(),
+            "{command}: {:?}",
+            effects(command)
+        );
     }
 }
 
@@ -80,26 +91,63 @@ fn a_command_reaches_the_files_that_a_shell_would_give_it() {
         ("git checkout -- '*.rs'", "/p/src/a.rs", "/p/a.md"),
         ("(cd sub); rm a", "/p/a", "/p/sub/a"),
         ("cd sub && cd - && rm ../q/a", "/q/a", "/p/q/a"),
-        ("sudo -u root env -C sub timeout -s KILL 5 rm a", "/p/sub/a", "/p/a"),
+        (
+            "sudo -u root env -C sub timeout -s KILL 5 rm a",
+            "/p/sub/a",
+            "/p/a",
+        ),
         ("rm ~/a '~'/b", "/home/u/a", "/home/u/b"),
         ("truncate -s 0 a", "/p/a", "/p/0"),
         ("sed -i '' -e s/a/b/ a", "/p/a", "/p/s/a/b"),
         ("cp -t dir a", "/p/dir/a", "/p/a"),
-        ("find . -maxdepth 1 -name '*.o' -o -name '*.a' -delete", "/p/x.a", "/p/d/x.a"),
-        ("find . -path ./keep -prune -o -type f -exec rm {} +", "/p/a", "/p/keep/a"),
-        ("find . -type f ! -name '*.rs' -delete", "/p/d/a", "/p/d/a.rs"),
+        (
+            "find . -maxdepth 1 -name '*.o' -o -name '*.a' -delete",
+            "/p/x.a",
+            "/p/d/x.a",
+        ),
+        (
+            "find . -path ./keep -prune -o -type f -exec rm {} +",
+            "/p/a",
+            "/p/keep/a",
+        ),
+        (
+            "find . -type f ! -name '*.rs' -delete",
+            "/p/d/a",
+            "/p/d/a.rs",
+        ),
     ];
     for (command, reached, spared) in cases {
-        let reaches = |path| effects(command).writes.iter().any(|write| write.reaches(path));
-        assert!(reaches(reached) && !reaches(spared), "{command}: {:?}", effects(command).writes);
+        let reaches = |path| {
+            effects(command)
+                .writes
+                .iter()
+                .any(|write| write.reaches(path))
+        };
+        assert!(
+            reaches(reached) && !reaches(spared),
+            "{command}: {:?}",
+            effects(command).writes
+        );
     }
 }
 
 #[test]
 fn the_files_that_a_command_shows_are_its_reads() {
-    let reads = effects("head -n 5 a; rg -e x b; nl c | sed -n '1,9p;20,30p'; wc -l d; sort < e").reads;
-    let expected = [("/p/a", Some(5)), ("/p/b", Some(0)), ("/p/c", Some(30)), ("/p/e", None)];
-    assert_eq!(reads, expected.map(|(path, last_line)| Read { target: Target::path(path), last_line }));
+    let reads =
+        effects("head -n 5 a; rg -e x b; nl c | sed -n '1,9p;20,30p'; wc -l d; sort < e").reads;
+    let expected = [
+        ("/p/a", Some(5)),
+        ("/p/b", Some(0)),
+        ("/p/c", Some(30)),
+        ("/p/e", None),
+    ];
+    assert_eq!(
+        reads,
+        expected.map(|(path, last_line)| Read {
+            target: Target::path(path),
+            last_line
+        })
+    );
 }
 
 proptest::proptest! {

@@ -3,7 +3,9 @@
 use std::collections::HashMap;
 use std::rc::Rc;
 
-use brush_parser::ast::{self, CommandPrefixOrSuffixItem as Item, CompoundCommand as Compound, IoRedirect};
+use brush_parser::ast::{
+    self, CommandPrefixOrSuffixItem as Item, CompoundCommand as Compound, IoRedirect,
+};
 use brush_parser::{ParserOptions, Token};
 
 use super::word::{Stream, Word};
@@ -43,10 +45,16 @@ pub(super) struct Flow<'a> {
 }
 
 impl Flow<'_> {
-    pub const DETACHED: Flow<'static> = Flow { input: &Stream::Unknown, decides: false };
+    pub const DETACHED: Flow<'static> = Flow {
+        input: &Stream::Unknown,
+        decides: false,
+    };
 
     fn only_if(self, decides: bool) -> Self {
-        Self { decides: self.decides && decides, ..self }
+        Self {
+            decides: self.decides && decides,
+            ..self
+        }
     }
 }
 
@@ -90,9 +98,16 @@ fn expansion_marks(script: &str) -> impl Iterator<Item = &str> {
 
 impl Walker {
     pub fn new(Dirs { cwd, home, top }: Dirs<'_>) -> Self {
-        let variables = home.map(|home| ("HOME".to_owned(), Word::Text(home.into()))).into_iter().collect();
+        let variables = home
+            .map(|home| ("HOME".to_owned(), Word::Text(home.into())))
+            .into_iter()
+            .collect();
         Self {
-            scope: Scope { cwd: Some(cwd.into()), variables, ..Scope::default() },
+            scope: Scope {
+                cwd: Some(cwd.into()),
+                variables,
+                ..Scope::default()
+            },
             top: top.into(),
             ..Self::default()
         }
@@ -110,7 +125,12 @@ impl Walker {
     }
 
     fn note_dir(&mut self) {
-        if let Some(cwd) = self.scope.cwd.clone().filter(|cwd| !self.effects.dirs.contains(cwd)) {
+        if let Some(cwd) = self
+            .scope
+            .cwd
+            .clone()
+            .filter(|cwd| !self.effects.dirs.contains(cwd))
+        {
             self.effects.dirs.push(cwd);
         }
     }
@@ -118,8 +138,12 @@ impl Walker {
     pub fn write(&mut self, word: &Word, how: How) {
         match word.targets(self.cwd()) {
             Some(targets) => {
-                let real = targets.into_iter().filter(|target| !is_listed(HARMLESS_FILES, &target.root));
-                self.effects.writes.extend(real.map(|target| Write::new(target, how)));
+                let real = targets
+                    .into_iter()
+                    .filter(|target| !is_listed(HARMLESS_FILES, &target.root));
+                self.effects
+                    .writes
+                    .extend(real.map(|target| Write::new(target, how)));
             }
             None => drop(self.may_write()),
         }
@@ -127,7 +151,9 @@ impl Walker {
 
     pub fn read(&mut self, word: &Word, last_line: Option<usize>) {
         let targets = word.targets(self.cwd()).unwrap_or_default();
-        self.effects.reads.extend(targets.into_iter().map(|target| Read { target, last_line }));
+        self.effects
+            .reads
+            .extend(targets.into_iter().map(|target| Read { target, last_line }));
     }
 
     /// Runs `inner` one level deeper, within the limits.
@@ -164,9 +190,14 @@ impl Walker {
 
     pub fn script(&mut self, script: &str, flow: Flow<'_>) -> Stream {
         self.nested(|walker| match walker.parse(script) {
-            Some(program) => {
-                walker.items(program.complete_commands.iter().flat_map(|list| &list.0).collect(), flow)
-            }
+            Some(program) => walker.items(
+                program
+                    .complete_commands
+                    .iter()
+                    .flat_map(|list| &list.0)
+                    .collect(),
+                flow,
+            ),
             None => walker.may_write(),
         })
     }
@@ -182,10 +213,16 @@ impl Walker {
                 ast::SeparatorOperator::Async => {
                     self.subshell(|walker| walker.chain(chain, Flow::DETACHED, false))
                 }
-                ast::SeparatorOperator::Sequence => self.chain(chain, flow, index + 1 == items.len()),
+                ast::SeparatorOperator::Sequence => {
+                    self.chain(chain, flow, index + 1 == items.len())
+                }
             };
         }
-        if items.len() == 1 { output } else { Stream::Unknown }
+        if items.len() == 1 {
+            output
+        } else {
+            Stream::Unknown
+        }
     }
 
     /// `a && b || c`.
@@ -194,14 +231,20 @@ impl Walker {
             ast::AndOr::And(pipeline) => (false, pipeline),
             ast::AndOr::Or(pipeline) => (true, pipeline),
         });
-        let links: Vec<(bool, &ast::Pipeline)> = [(false, &chain.first)].into_iter().chain(rest).collect();
+        let links: Vec<(bool, &ast::Pipeline)> =
+            [(false, &chain.first)].into_iter().chain(rest).collect();
         let is_failing_exit = |pipeline: &ast::Pipeline| {
-            is_listed("exit|1 exit|2 exit exit|$?", &pipeline.to_string().replace(' ', "|"))
+            is_listed(
+                "exit|1 exit|2 exit exit|$?",
+                &pipeline.to_string().replace(' ', "|"),
+            )
         };
-        let last_rescue =
-            links.iter().rposition(|(after_or, pipeline)| *after_or && !is_failing_exit(pipeline));
-        let ends_in_exit =
-            links.last().is_some_and(|(after_or, pipeline)| *after_or && is_failing_exit(pipeline));
+        let last_rescue = links
+            .iter()
+            .rposition(|(after_or, pipeline)| *after_or && !is_failing_exit(pipeline));
+        let ends_in_exit = links
+            .last()
+            .is_some_and(|(after_or, pipeline)| *after_or && is_failing_exit(pipeline));
         let mut output = Stream::Unknown;
         for (index, (_, pipeline)) in links.iter().enumerate() {
             let ends_script =
@@ -220,16 +263,20 @@ impl Walker {
             return self.command(command, flow);
         }
         let first_read = self.effects.reads.len();
-        pipeline.seq.iter().enumerate().fold(flow.input.clone(), |input, (index, command)| {
-            let flow = Flow {
-                input: &input,
-                ..flow.only_if(self.scope.pipefail || index + 1 == pipeline.seq.len())
-            };
-            self.subshell(|walker| {
-                walker.scope.first_piped_read = Some(first_read);
-                walker.command(command, flow)
+        pipeline
+            .seq
+            .iter()
+            .enumerate()
+            .fold(flow.input.clone(), |input, (index, command)| {
+                let flow = Flow {
+                    input: &input,
+                    ..flow.only_if(self.scope.pipefail || index + 1 == pipeline.seq.len())
+                };
+                self.subshell(|walker| {
+                    walker.scope.first_piped_read = Some(first_read);
+                    walker.command(command, flow)
+                })
             })
-        })
     }
 
     fn command(&mut self, command: &ast::Command, flow: Flow<'_>) -> Stream {
@@ -244,15 +291,27 @@ impl Walker {
                     .filter_map(|redirect| self.redirect(redirect))
                     .last();
                 self.nested(|walker| {
-                    walker.compound(compound, Flow { input: input.as_ref().unwrap_or(flow.input), ..flow })
+                    walker.compound(
+                        compound,
+                        Flow {
+                            input: input.as_ref().unwrap_or(flow.input),
+                            ..flow
+                        },
+                    )
                 })
             }
             ast::Command::Function(function) => {
-                self.functions.insert(function.fname.value.clone(), Rc::new(function.body.0.clone()));
+                self.functions.insert(
+                    function.fname.value.clone(),
+                    Rc::new(function.body.0.clone()),
+                );
                 Stream::Unknown
             }
             ast::Command::ExtendedTest(test, redirects) => {
-                redirects.iter().flat_map(|list| &list.0).for_each(|redirect| drop(self.redirect(redirect)));
+                redirects
+                    .iter()
+                    .flat_map(|list| &list.0)
+                    .for_each(|redirect| drop(self.redirect(redirect)));
                 self.run_substitutions(&test.expr.to_string());
                 Stream::Unknown
             }
@@ -263,15 +322,26 @@ impl Walker {
         let branch = flow.only_if(false);
         let lists: Vec<&ast::CompoundList> = match compound {
             Compound::BraceGroup(group) => return self.list(&group.list, flow),
-            Compound::Subshell(subshell) => return self.subshell(|walker| walker.list(&subshell.list, flow)),
+            Compound::Subshell(subshell) => {
+                return self.subshell(|walker| walker.list(&subshell.list, flow));
+            }
             Compound::Coprocess(coprocess) => return self.command(&coprocess.body, Flow::DETACHED),
             Compound::ForClause(clause) => {
                 let values = match &clause.values {
-                    Some(words) => words.iter().flat_map(|word| self.expand(&word.value)).collect(),
-                    None => self.scope.arguments.clone().unwrap_or_else(|| vec![Word::Unknown]),
+                    Some(words) => words
+                        .iter()
+                        .flat_map(|word| self.expand(&word.value))
+                        .collect(),
+                    None => self
+                        .scope
+                        .arguments
+                        .clone()
+                        .unwrap_or_else(|| vec![Word::Unknown]),
                 };
                 for value in values {
-                    self.scope.variables.insert(clause.variable_name.clone(), value);
+                    self.scope
+                        .variables
+                        .insert(clause.variable_name.clone(), value);
                     self.list(&clause.body.list, branch);
                 }
                 Vec::new()
@@ -282,13 +352,22 @@ impl Walker {
             }
             Compound::ArithmeticForClause(clause) => {
                 let parts = [&clause.initializer, &clause.condition, &clause.updater];
-                parts.into_iter().flatten().for_each(|part| self.run_substitutions(&part.value));
+                parts
+                    .into_iter()
+                    .flatten()
+                    .for_each(|part| self.run_substitutions(&part.value));
                 vec![&clause.body.list]
             }
             Compound::CaseClause(clause) => {
                 let patterns = clause.cases.iter().flat_map(|case| &case.patterns);
-                patterns.chain([&clause.value]).for_each(|word| drop(self.expand(&word.value)));
-                clause.cases.iter().filter_map(|case| case.cmd.as_ref()).collect()
+                patterns
+                    .chain([&clause.value])
+                    .for_each(|word| drop(self.expand(&word.value)));
+                clause
+                    .cases
+                    .iter()
+                    .filter_map(|case| case.cmd.as_ref())
+                    .collect()
             }
             Compound::IfClause(clause) => {
                 let others = clause
@@ -296,11 +375,18 @@ impl Walker {
                     .iter()
                     .flatten()
                     .flat_map(|other| other.condition.iter().chain([&other.body]));
-                [&clause.condition, &clause.then].into_iter().chain(others).collect()
+                [&clause.condition, &clause.then]
+                    .into_iter()
+                    .chain(others)
+                    .collect()
             }
-            Compound::WhileClause(clause) | Compound::UntilClause(clause) => vec![&clause.0, &clause.1.list],
+            Compound::WhileClause(clause) | Compound::UntilClause(clause) => {
+                vec![&clause.0, &clause.1.list]
+            }
         };
-        lists.into_iter().for_each(|list| drop(self.list(list, branch)));
+        lists
+            .into_iter()
+            .for_each(|list| drop(self.list(list, branch)));
         Stream::Unknown
     }
 
@@ -308,11 +394,18 @@ impl Walker {
         let (mut words, mut input, mut assignments) = (Vec::new(), None, Vec::new());
         for item in command.prefix.iter().flat_map(|prefix| &prefix.0) {
             match item {
-                Item::AssignmentWord(assignment, _) => assignments.push(self.assignment(assignment)),
+                Item::AssignmentWord(assignment, _) => {
+                    assignments.push(self.assignment(assignment))
+                }
                 other => self.item(other, &mut words, &mut input),
             }
         }
-        words.extend(command.word_or_name.iter().flat_map(|word| self.expand(&word.value)));
+        words.extend(
+            command
+                .word_or_name
+                .iter()
+                .flat_map(|word| self.expand(&word.value)),
+        );
         command
             .suffix
             .iter()
@@ -322,8 +415,15 @@ impl Walker {
             self.scope.variables.extend(assignments);
             return Stream::Unknown;
         }
-        let flow = Flow { input: input.as_ref().unwrap_or(flow.input), ..flow };
-        match words[0].text().and_then(|name| self.functions.get(name)).cloned() {
+        let flow = Flow {
+            input: input.as_ref().unwrap_or(flow.input),
+            ..flow
+        };
+        match words[0]
+            .text()
+            .and_then(|name| self.functions.get(name))
+            .cloned()
+        {
             Some(body) => {
                 let outer = self.scope.arguments.replace(words[1..].to_vec());
                 let output = self.nested(|walker| walker.compound(&body, flow));
@@ -348,17 +448,26 @@ impl Walker {
     }
 
     fn assignment(&mut self, assignment: &ast::Assignment) -> (String, Word) {
-        let (ast::AssignmentName::VariableName(name) | ast::AssignmentName::ArrayElementName(name, _)) =
-            &assignment.name;
+        let (ast::AssignmentName::VariableName(name)
+        | ast::AssignmentName::ArrayElementName(name, _)) = &assignment.name;
         self.note_variable(name);
         let value = match &assignment.value {
             ast::AssignmentValue::Scalar(word) => self.expand_unsplit(&word.value),
             ast::AssignmentValue::Array(elements) => {
-                elements.iter().for_each(|(_, word)| drop(self.expand(&word.value)));
+                elements
+                    .iter()
+                    .for_each(|(_, word)| drop(self.expand(&word.value)));
                 Word::Unknown
             }
         };
-        (name.clone(), if assignment.append { Word::Unknown } else { value })
+        (
+            name.clone(),
+            if assignment.append {
+                Word::Unknown
+            } else {
+                value
+            },
+        )
     }
 
     pub fn note_variable(&mut self, name: &str) {
@@ -383,12 +492,14 @@ impl Walker {
                         .map_or(Stream::Unknown, |text| Stream::Text(text.into())),
                 );
             }
-            IoRedirect::OutputAndError(word, appends) => {
-                (word, Some(if *appends { How::Edit } else { How::Overwrite }))
-            }
+            IoRedirect::OutputAndError(word, appends) => (
+                word,
+                Some(if *appends { How::Edit } else { How::Overwrite }),
+            ),
             IoRedirect::File(_, _, To::Fd(_)) => return None,
             IoRedirect::File(_, kind, To::ProcessSubstitution(_, subshell)) => {
-                return Some(self.process_substitution(subshell)).filter(|_| matches!(kind, Kind::Read));
+                return Some(self.process_substitution(subshell))
+                    .filter(|_| matches!(kind, Kind::Read));
             }
             IoRedirect::File(_, _, To::Duplicate(word))
                 if word.value.chars().all(|c| c.is_ascii_digit() || c == '-') =>

@@ -22,7 +22,11 @@ pub(super) enum Stream {
 
 impl Word {
     pub fn text(&self) -> Option<&str> {
-        if let Self::Text(text) = self { Some(text) } else { None }
+        if let Self::Text(text) = self {
+            Some(text)
+        } else {
+            None
+        }
     }
 
     pub fn is(&self, text: &str) -> bool {
@@ -39,7 +43,11 @@ impl Word {
     }
 
     pub fn from_pattern(pattern: String) -> Self {
-        if has_wildcard(&pattern) { Self::Pattern(pattern) } else { Self::Text(unescape(&pattern)) }
+        if has_wildcard(&pattern) {
+            Self::Pattern(pattern)
+        } else {
+            Self::Text(unescape(&pattern))
+        }
     }
 
     /// This word followed directly by `next`.
@@ -56,11 +64,19 @@ impl Word {
 
     /// The paths that the word names, or `None` if they cannot be known.
     pub fn targets(&self, cwd: Option<&str>) -> Option<Vec<Target>> {
-        let dir = |path: &str| if path.starts_with('/') { Some("/") } else { cwd };
+        let dir = |path: &str| {
+            if path.starts_with('/') {
+                Some("/")
+            } else {
+                cwd
+            }
+        };
         match self {
             Self::Text(path) if path.is_empty() => Some(Vec::new()),
             Self::Text(path) => Some(vec![Target::resolve(dir(path)?, path)]),
-            Self::Pattern(pattern) => Some(vec![Target::pattern(dir(pattern)?, pattern, Glob::Shell)]),
+            Self::Pattern(pattern) => {
+                Some(vec![Target::pattern(dir(pattern)?, pattern, Glob::Shell)])
+            }
             Self::Paths(targets) => Some(targets.clone()),
             Self::Unknown => None,
         }
@@ -72,8 +88,9 @@ impl Stream {
     pub fn words(&self) -> Vec<Word> {
         match self {
             Self::Text(text) => {
-                let words =
-                    text.split(|c: char| c.is_whitespace() || c == '\0').filter(|word| !word.is_empty());
+                let words = text
+                    .split(|c: char| c.is_whitespace() || c == '\0')
+                    .filter(|word| !word.is_empty());
                 words.map(|word| Word::Text(word.into())).collect()
             }
             other => vec![other.word()],

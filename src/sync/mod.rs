@@ -51,7 +51,10 @@ fn markdown_files(dir: &Path, depth: usize) -> Vec<PathBuf> {
 }
 
 fn relative(root: &Path, path: &Path) -> String {
-    path.strip_prefix(root).unwrap_or(path).to_string_lossy().into_owned()
+    path.strip_prefix(root)
+        .unwrap_or(path)
+        .to_string_lossy()
+        .into_owned()
 }
 
 fn read(path: &Path) -> Result<Document> {
@@ -60,16 +63,25 @@ fn read(path: &Path) -> Result<Document> {
 
 /// The source that a generated file names. A copy at another path is someone's own.
 fn source_of<'a>(text: &'a str, path: &Path) -> Option<&'a str> {
-    let mark = text.lines().take(2).find_map(|line| line.strip_prefix(MARK))?;
+    let mark = text
+        .lines()
+        .take(2)
+        .find_map(|line| line.strip_prefix(MARK))?;
     let (source, target) = mark.rsplit_once(". Edit")?.0.rsplit_once(" as ")?;
     path.ends_with(target).then_some(source)
 }
 
 impl Plan {
     fn add(&mut self, root: &Path, dir: &str, path: &Path, settings: &Settings) -> Result<()> {
-        let (source, stem) = (relative(root, path), relative(&root.join(dir), &path.with_extension("")));
+        let (source, stem) = (
+            relative(root, path),
+            relative(&root.join(dir), &path.with_extension("")),
+        );
         // A cloned repository could link a private file into a generated one.
-        ensure!(resolve(path).starts_with(root), "it is a link out of the project");
+        ensure!(
+            resolve(path).starts_with(root),
+            "it is a link out of the project"
+        );
         let mut dropped = Vec::new();
         let (target, opening, text) = if dir == COMMANDS {
             let (name, text) = convert::skill(&stem, read(path)?, &mut dropped)?;
@@ -90,16 +102,22 @@ impl Plan {
             anyhow::bail!("{target} is already made from {other}");
         }
         let file = root.join(&target);
-        ensure!(resolve(&file).starts_with(root) && !file.is_symlink(), "{target} is behind a link");
+        ensure!(
+            resolve(&file).starts_with(root) && !file.is_symlink(),
+            "{target} is behind a link"
+        );
         let current = disk::read_text(&file)?;
         ensure!(
-            current.as_deref().is_none_or(|text| source_of(text, &file).is_some()),
+            current
+                .as_deref()
+                .is_none_or(|text| source_of(text, &file).is_some()),
             "{target} was not generated, so it is left as it is"
         );
         if current.is_none_or(|current| current.lines().ne(text.lines())) {
             self.written.push(target.clone());
         }
-        self.dropped.extend((!dropped.is_empty()).then(|| (source.clone(), dropped)));
+        self.dropped
+            .extend((!dropped.is_empty()).then(|| (source.clone(), dropped)));
         self.wanted.insert(target, (source, text));
         Ok(())
     }
@@ -109,21 +127,28 @@ impl Plan {
         for dir in [COMMANDS, AGENTS] {
             for path in markdown_files(&root.join(dir), MAX_DEPTH) {
                 if let Err(error) = plan.add(root, dir, &path, settings) {
-                    plan.problems.push(format!("{}: {error:#}", relative(root, &path)));
+                    plan.problems
+                        .push(format!("{}: {error:#}", relative(root, &path)));
                     failed.push(relative(root, &path));
                 }
             }
         }
-        let skills = disk::list(&root.join(SKILLS)).into_iter().map(|dir| dir.join("SKILL.md"));
+        let skills = disk::list(&root.join(SKILLS))
+            .into_iter()
+            .map(|dir| dir.join("SKILL.md"));
         let strangers = skills
             .chain(disk::list(&root.join(CODEX_AGENTS)))
             .filter(|file| !plan.wanted.contains_key(&relative(root, file)));
         let is_orphan = |file: &PathBuf| {
             let text = disk::read_text(file).ok().flatten().unwrap_or_default();
             resolve(file).starts_with(root)
-                && source_of(&text, file).is_some_and(|source| !failed.iter().any(|failed| failed == source))
+                && source_of(&text, file)
+                    .is_some_and(|source| !failed.iter().any(|failed| failed == source))
         };
-        plan.removed = strangers.filter(is_orphan).map(|file| relative(root, &file)).collect();
+        plan.removed = strangers
+            .filter(is_orphan)
+            .map(|file| relative(root, &file))
+            .collect();
         plan
     }
 
@@ -145,37 +170,53 @@ impl Plan {
             // This fails, as it should, if anything else is in the directory.
             path.parent().map(fs::remove_dir);
         }
-        let Some(repository) = worktree.repository() else { return Ok(()) };
+        let Some(repository) = worktree.repository() else {
+            return Ok(());
+        };
         let pattern = |target: &String| format!("/{target}");
-        let (mut add, mut remove): (Vec<_>, Vec<_>) =
-            (self.wanted.keys().map(pattern).collect(), self.removed.iter().map(pattern).collect());
+        let (mut add, mut remove): (Vec<_>, Vec<_>) = (
+            self.wanted.keys().map(pattern).collect(),
+            self.removed.iter().map(pattern).collect(),
+        );
         if is_tracked {
             remove.append(&mut add);
         }
         let mut change = Change::read(&repository.exclude_file())?;
         change.edit(|text| Ok(exclude::update(text, &add, &remove)))?;
-        if change.is_needed() { change.apply() } else { Ok(()) }
+        if change.is_needed() {
+            change.apply()
+        } else {
+            Ok(())
+        }
     }
 }
 
 /// The agent called `name`: the project's for Codex, then its own for Claude Code, then the user's.
 pub fn find_agent(root: &Path, name: &str, settings: &Settings) -> Result<Agent> {
     let of_codex = |dir: PathBuf| {
-        let files = disk::list(&dir)
-            .into_iter()
-            .filter(|path| path.extension().is_some_and(|extension| extension == "toml"));
+        let files = disk::list(&dir).into_iter().filter(|path| {
+            path.extension()
+                .is_some_and(|extension| extension == "toml")
+        });
         files.filter_map(|path| {
-            let text =
-                disk::read_text(&path).ok().flatten().filter(|text| source_of(text, &path).is_none())?;
-            Some((path, toml_edit::de::from_str::<Agent>(&text).map_err(anyhow::Error::from)))
+            let text = disk::read_text(&path)
+                .ok()
+                .flatten()
+                .filter(|text| source_of(text, &path).is_none())?;
+            Some((
+                path,
+                toml_edit::de::from_str::<Agent>(&text).map_err(anyhow::Error::from),
+            ))
         })
     };
-    let of_claude = markdown_files(&root.join(AGENTS), MAX_DEPTH).into_iter().map(|path| {
-        let stem = relative(&root.join(AGENTS), &path.with_extension(""));
-        let agent =
-            read(&path).and_then(|document| convert::agent(&stem, document, settings, &mut Vec::new()));
-        (path, agent)
-    });
+    let of_claude = markdown_files(&root.join(AGENTS), MAX_DEPTH)
+        .into_iter()
+        .map(|path| {
+            let stem = relative(&root.join(AGENTS), &path.with_extension(""));
+            let agent = read(&path)
+                .and_then(|document| convert::agent(&stem, document, settings, &mut Vec::new()));
+            (path, agent)
+        });
     let mut all = of_codex(root.join(CODEX_AGENTS))
         .chain(of_claude)
         .chain(of_codex(crate::host::home_dir(Host::Codex)?.join("agents")));
@@ -183,7 +224,11 @@ pub fn find_agent(root: &Path, name: &str, settings: &Settings) -> Result<Agent>
         path.file_stem().is_some_and(|stem| stem == name)
             || agent.as_ref().is_ok_and(|agent| agent.name == name)
     });
-    let (path, agent) = found
-        .with_context(|| format!("there is no agent {} in {CODEX_AGENTS} or {AGENTS}", one_line(name, 60)))?;
+    let (path, agent) = found.with_context(|| {
+        format!(
+            "there is no agent {} in {CODEX_AGENTS} or {AGENTS}",
+            one_line(name, 60)
+        )
+    })?;
     agent.with_context(|| format!("cannot use {}", friendly(&path)))
 }

@@ -60,13 +60,16 @@ fn in_use(ledger: &Ledger, now: Timestamp) -> Result<HashSet<VersionId>> {
         if !id.root().exists() && ledger.is_writable() {
             // What a deleted worktree held was discarded with it, and ages from now.
             let versions = Versions::in_project(ledger.dir(), true);
-            held.iter().for_each(|version| versions.mark_discarded(*version));
+            held.iter()
+                .for_each(|version| versions.mark_discarded(*version));
             forget_scans(ledger.dir())?;
             let mut transaction = ledger.begin()?;
             transaction.push(Record::new(
                 now,
                 SessionId::outside().into(),
-                Body::WorktreeGone { worktree: id.clone() },
+                Body::WorktreeGone {
+                    worktree: id.clone(),
+                },
             ));
             transaction.commit()?;
         }
@@ -78,12 +81,16 @@ fn in_use(ledger: &Ledger, now: Timestamp) -> Result<HashSet<VersionId>> {
 /// Applies the limits on age and size to the versions of every project.
 pub fn expire(home: &Home, settings: &Settings, now: Timestamp) -> Result<Expired> {
     let ledgers = home.ledgers();
-    let stores: Vec<Versions> =
-        ledgers.iter().map(|ledger| Versions::in_project(ledger.dir(), home.is_writable())).collect();
+    let stores: Vec<Versions> = ledgers
+        .iter()
+        .map(|ledger| Versions::in_project(ledger.dir(), home.is_writable()))
+        .collect();
     let (mut expired, mut candidates) = (Expired::default(), Vec::new());
     for (ledger, store) in ledgers.iter().zip(&stores) {
         // A ledger that cannot be read keeps all its versions.
-        let Ok(in_use) = in_use(ledger, now) else { continue };
+        let Ok(in_use) = in_use(ledger, now) else {
+            continue;
+        };
         for version in store.all() {
             expired.kept_versions += 1;
             expired.kept_bytes += version.size;
@@ -92,12 +99,22 @@ pub fn expire(home: &Home, settings: &Settings, now: Timestamp) -> Result<Expire
             }
         }
         if home.is_writable() {
-            remove_old(&ledger.dir().join("versions"), disk::TEMPORARY_PREFIX, LEFTOVER_AGE, now);
+            remove_old(
+                &ledger.dir().join("versions"),
+                disk::TEMPORARY_PREFIX,
+                LEFTOVER_AGE,
+                now,
+            );
         }
     }
     let is_old = |last_used| now.since(last_used) > settings.version_age_limit();
-    candidates
-        .sort_by_key(|(_, version)| (!is_old(version.last_used), version.was_discarded, version.last_used));
+    candidates.sort_by_key(|(_, version)| {
+        (
+            !is_old(version.last_used),
+            version.was_discarded,
+            version.last_used,
+        )
+    });
     // What is still uncommitted cannot go, so it must not push out all that can.
     let mut old_bytes: u64 = candidates.iter().map(|(_, version)| version.size).sum();
     for (store, version) in candidates {
@@ -110,8 +127,10 @@ pub fn expire(home: &Home, settings: &Settings, now: Timestamp) -> Result<Expire
         }
         (expired.kept_versions, expired.kept_bytes) =
             (expired.kept_versions - 1, expired.kept_bytes - version.size);
-        (expired.removed_versions, expired.removed_bytes) =
-            (expired.removed_versions + 1, expired.removed_bytes + version.size);
+        (expired.removed_versions, expired.removed_bytes) = (
+            expired.removed_versions + 1,
+            expired.removed_bytes + version.size,
+        );
     }
     if home.is_writable() {
         remove_old(&home.links_dir(), "", LINK_AGE, now);

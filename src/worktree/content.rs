@@ -15,7 +15,10 @@ pub struct ObjectId(pub(super) gix_hash::ObjectId);
 
 impl ObjectId {
     pub fn parse(hex: &[u8]) -> Option<Self> {
-        gix_hash::ObjectId::from_hex(hex).ok().filter(|id| !id.is_null()).map(Self)
+        gix_hash::ObjectId::from_hex(hex)
+            .ok()
+            .filter(|id| !id.is_null())
+            .map(Self)
     }
 
     pub fn short(&self) -> String {
@@ -23,7 +26,9 @@ impl ObjectId {
     }
 
     fn from_bytes(bytes: &[u8]) -> Option<Self> {
-        gix_hash::oid::try_from_bytes(bytes).ok().map(|id| Self(id.to_owned()))
+        gix_hash::oid::try_from_bytes(bytes)
+            .ok()
+            .map(|id| Self(id.to_owned()))
     }
 }
 
@@ -100,7 +105,12 @@ pub struct Content {
 
 impl Content {
     pub(super) fn in_git(blob: ObjectId, mode: u32) -> Self {
-        Self { blob, mode, size: 0, store: Store::Git }
+        Self {
+            blob,
+            mode,
+            size: 0,
+            store: Store::Git,
+        }
     }
 
     pub fn version(&self) -> Option<VersionId> {
@@ -116,7 +126,8 @@ impl Content {
 
     /// The id that `history` prints and `restore --version` takes.
     pub fn id(&self) -> String {
-        self.version().map_or_else(|| self.blob.to_string(), |id| id.to_string())
+        self.version()
+            .map_or_else(|| self.blob.to_string(), |id| id.to_string())
     }
 
     pub fn short_id(&self) -> String {

@@ -29,18 +29,27 @@ pub fn is_text(bytes: &[u8]) -> bool {
 
 /// Past the time limit the result is still a true diff, only not the shortest.
 fn diff<'a>(old: &'a [u8], new: &'a [u8]) -> Option<TextDiff<'a, 'a, [u8]>> {
-    (is_text(old) && is_text(new))
-        .then(|| TextDiff::configure().timeout(Duration::from_millis(50)).diff_lines(old, new))
+    (is_text(old) && is_text(new)).then(|| {
+        TextDiff::configure()
+            .timeout(Duration::from_millis(50))
+            .diff_lines(old, new)
+    })
 }
 
 /// `None` for binary or very large contents.
 pub fn count_lines(old: &[u8], new: &[u8]) -> Option<LineCounts> {
     let diff = diff(old, new)?;
     let changes = diff.ops().iter().filter(|op| op.tag() != DiffTag::Equal);
-    Some(changes.fold(LineCounts { added: 0, removed: 0 }, |sum, op| LineCounts {
-        added: sum.added + op.new_range().len(),
-        removed: sum.removed + op.old_range().len(),
-    }))
+    Some(changes.fold(
+        LineCounts {
+            added: 0,
+            removed: 0,
+        },
+        |sum, op| LineCounts {
+            added: sum.added + op.new_range().len(),
+            removed: sum.removed + op.old_range().len(),
+        },
+    ))
 }
 
 pub fn unified(old: &[u8], new: &[u8]) -> Option<String> {
@@ -68,13 +77,17 @@ pub enum Loss {
 /// the added lines must be gone, counting only those that are new to the file if there are any.
 pub fn loss(base: &[u8], before: &[u8], after: &[u8]) -> Loss {
     fn words(text: &[u8]) -> impl Iterator<Item = &[u8]> {
-        text.split(|byte| byte.is_ascii() && !byte.is_ascii_alphanumeric()).filter(|word| !word.is_empty())
+        text.split(|byte| byte.is_ascii() && !byte.is_ascii_alphanumeric())
+            .filter(|word| !word.is_empty())
     }
     if !is_text(before) || !is_text(after) {
         return Loss::None;
     }
-    let (old, remaining): (HashSet<&[u8]>, HashSet<&[u8]>) = (words(base).collect(), words(after).collect());
-    let added: HashSet<&[u8]> = new_lines(base, before).flat_map(|(_, line)| words(line)).collect();
+    let (old, remaining): (HashSet<&[u8]>, HashSet<&[u8]>) =
+        (words(base).collect(), words(after).collect());
+    let added: HashSet<&[u8]> = new_lines(base, before)
+        .flat_map(|(_, line)| words(line))
+        .collect();
     let fresh: HashSet<&[u8]> = added.difference(&old).copied().collect();
     let telling = if fresh.is_empty() { added } else { fresh };
     match telling.difference(&remaining).count() {
@@ -90,12 +103,25 @@ mod tests {
 
     #[test]
     fn formatting_loses_no_work_but_regenerating_does() {
-        let (base, before) = (b"fn a() {}\n", b"fn a() {}\nfn refresh(token:Token){renew(token)}\n");
+        let (base, before) = (
+            b"fn a() {}\n",
+            b"fn a() {}\nfn refresh(token:Token){renew(token)}\n",
+        );
         assert_eq!(
-            loss(base, before, b"fn a() {}\nfn refresh(token: Token) {\n    renew(token)\n}\n"),
+            loss(
+                base,
+                before,
+                b"fn a() {}\nfn refresh(token: Token) {\n    renew(token)\n}\n"
+            ),
             Loss::None
         );
-        assert_eq!(loss(base, before, b"fn a() {}\nfn refresh() {}\n"), Loss::Most);
-        assert_eq!(loss(base, before, b"fn a() {}\nfn generated() {}\n"), Loss::All);
+        assert_eq!(
+            loss(base, before, b"fn a() {}\nfn refresh() {}\n"),
+            Loss::Most
+        );
+        assert_eq!(
+            loss(base, before, b"fn a() {}\nfn generated() {}\n"),
+            Loss::All
+        );
     }
 }

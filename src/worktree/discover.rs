@@ -30,7 +30,11 @@ impl WorktreeId {
 
     /// The absolute path of a file, as text for matching.
     pub fn absolute(&self, path: &RepoPath) -> String {
-        if path.is_root() { self.0.clone() } else { [self.0.trim_end_matches('/'), path.as_str()].join("/") }
+        if path.is_root() {
+            self.0.clone()
+        } else {
+            [self.0.trim_end_matches('/'), path.as_str()].join("/")
+        }
     }
 
     /// A small stand-in for a file's path, in lists of what an actor has seen.
@@ -55,8 +59,8 @@ impl GitDirs {
             false => resolve(&root.join(read_path(&dot_git, "gitdir: ")?)),
         };
         own.join("HEAD").symlink_metadata().ok()?;
-        let common =
-            read_path(&own.join("commondir"), "").map_or_else(|| own.clone(), |dir| resolve(&own.join(dir)));
+        let common = read_path(&own.join("commondir"), "")
+            .map_or_else(|| own.clone(), |dir| resolve(&own.join(dir)));
         Some(Self { own, common })
     }
 
@@ -69,7 +73,12 @@ impl GitDirs {
 
 fn read_path(file: &Path, prefix: &str) -> Option<PathBuf> {
     let mut bytes = Vec::new();
-    disk::open_regular(file).ok()?.0.take(8_192).read_to_end(&mut bytes).ok()?;
+    disk::open_regular(file)
+        .ok()?
+        .0
+        .take(8_192)
+        .read_to_end(&mut bytes)
+        .ok()?;
     Some(OsStr::from_bytes(bytes.strip_prefix(prefix.as_bytes())?.trim_ascii_end()).into())
 }
 
@@ -87,10 +96,14 @@ impl Worktree {
     /// The git worktree that holds `path`. A submodule belongs to the worktree around it.
     pub fn containing(path: &Path) -> Option<Self> {
         let path = resolve(path);
-        let mut found = path.ancestors().filter_map(|dir| Some((dir, GitDirs::at(dir)?)));
+        let mut found = path
+            .ancestors()
+            .filter_map(|dir| Some((dir, GitDirs::at(dir)?)));
         let mut innermost = found.next()?;
         while innermost.1.is_submodule()
-            && let Some(outer) = found.next().filter(|(_, outer)| innermost.1.own.starts_with(&outer.common))
+            && let Some(outer) = found
+                .next()
+                .filter(|(_, outer)| innermost.1.own.starts_with(&outer.common))
         {
             innermost = outer;
         }
@@ -109,23 +122,29 @@ impl Worktree {
 
     fn new(root: &Path, dirs: Option<GitDirs>) -> Self {
         let project_root = match &dirs {
-            Some(dirs) if dirs.own != dirs.common => {
-                dirs.common.parent().filter(|_| dirs.common.ends_with(".git")).unwrap_or(&dirs.common)
-            }
+            Some(dirs) if dirs.own != dirs.common => dirs
+                .common
+                .parent()
+                .filter(|_| dirs.common.ends_with(".git"))
+                .unwrap_or(&dirs.common),
             _ => root,
         };
         Self {
             id: WorktreeId::of(root),
             root: root.to_owned(),
             project_root: project_root.to_owned(),
-            repository: dirs.map(|dirs| Rc::new(Repository::new(root.to_owned(), RepoPath::default(), dirs))),
+            repository: dirs
+                .map(|dirs| Rc::new(Repository::new(root.to_owned(), RepoPath::default(), dirs))),
             nested: RefCell::default(),
         }
     }
 
     /// For a worktree that was deleted, and so can no longer tell its project.
     pub fn in_project_of(self, other: &Self) -> Self {
-        Self { project_root: other.project_root.clone(), ..self }
+        Self {
+            project_root: other.project_root.clone(),
+            ..self
+        }
     }
 
     /// The outermost repository; `None` outside git.
@@ -143,8 +162,11 @@ impl Worktree {
             .repository
             .iter()
             .flat_map(|repository| disk::list(&repository.dirs.common.join("worktrees")));
-        let linked =
-            entries.filter_map(|dir| Some(resolve(dir.join(read_path(&dir.join("gitdir"), "")?).parent()?)));
+        let linked = entries.filter_map(|dir| {
+            Some(resolve(
+                dir.join(read_path(&dir.join("gitdir"), "")?).parent()?,
+            ))
+        });
         linked.chain([self.project_root.clone()]).collect()
     }
 
@@ -161,9 +183,14 @@ impl Worktree {
             let root = dir.under(&self.root);
             let dirs = GitDirs::at(&root).filter(|dirs| dirs.common != outer.dirs.common)?;
             // Where the outer repository tracks files, git goes on tracking them.
-            (!outer.tracks_directory(dir)).then(|| Rc::new(Repository::new(root, dir.clone(), dirs)))
+            (!outer.tracks_directory(dir))
+                .then(|| Rc::new(Repository::new(root, dir.clone(), dirs)))
         };
-        self.nested.borrow_mut().entry(dir.clone()).or_insert_with(open).clone()
+        self.nested
+            .borrow_mut()
+            .entry(dir.clone())
+            .or_insert_with(open)
+            .clone()
     }
 
     /// The innermost repository that holds `dir`, or is rooted there.
@@ -181,14 +208,19 @@ impl Worktree {
 
     /// `path`, already resolved, as a path of this worktree. Git's own files are not in it.
     pub fn relative(&self, path: &Path) -> Option<RepoPath> {
-        RepoPath::within(&self.root, path).filter(|path| path.as_str().split('/').all(|part| part != ".git"))
+        RepoPath::within(&self.root, path)
+            .filter(|path| path.as_str().split('/').all(|part| part != ".git"))
     }
 
     /// Whether a scan of this worktree covers `inner`, a repository that lies within it.
     pub fn includes(&self, inner: &Self) -> bool {
-        let Some(dir) = self.relative(&inner.root) else { return false };
+        let Some(dir) = self.relative(&inner.root) else {
+            return false;
+        };
         dir.is_root()
-            || (self.lists_untracked() && self.nested_at(&dir).is_some() && !self.is_ignored(&dir, true))
+            || (self.lists_untracked()
+                && self.nested_at(&dir).is_some()
+                && !self.is_ignored(&dir, true))
     }
 
     /// Whether git ignores `path` or a directory above it.

@@ -18,7 +18,10 @@ const BUILD_FILE_EXTENSIONS: &str = "o obj a lib so dylib dll exe d lo la pyc py
 /// A directory that a scan does not enter even if git would.
 pub fn is_cache_dir(dir: &Path) -> bool {
     let name = dir.file_name().unwrap_or_default().to_string_lossy();
-    is_listed(CACHE_DIRS, &name) || ["CACHEDIR.TAG", "pyvenv.cfg"].iter().any(|mark| dir.join(mark).exists())
+    is_listed(CACHE_DIRS, &name)
+        || ["CACHEDIR.TAG", "pyvenv.cfg"]
+            .iter()
+            .any(|mark| dir.join(mark).exists())
 }
 
 /// For a directory that git ignores.
@@ -26,7 +29,9 @@ pub fn is_build_dir(dir: &Path) -> bool {
     let name = dir.file_name().unwrap_or_default().to_string_lossy();
     is_listed(BUILD_DIRS, &name)
         || name.ends_with(".egg-info")
-        || ["cmake-build-", "bazel-", "build-"].iter().any(|prefix| name.starts_with(prefix))
+        || ["cmake-build-", "bazel-", "build-"]
+            .iter()
+            .any(|prefix| name.starts_with(prefix))
         || is_cache_dir(dir)
 }
 

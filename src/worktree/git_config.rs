@@ -30,21 +30,35 @@ pub(super) fn config_files(dirs: &GitDirs) -> Vec<(PathBuf, Source)> {
     let files = [
         (Some("/etc/gitconfig".into()), Source::System),
         (user_config_dir().map(|dir| dir.join("config")), Source::Git),
-        (env::user_home().map(|home| home.join(".gitconfig")), Source::User),
+        (
+            env::user_home().map(|home| home.join(".gitconfig")),
+            Source::User,
+        ),
         (Some(dirs.common.join("config")), Source::Local),
         (Some(dirs.own.join("config.worktree")), Source::Worktree),
     ];
-    files.into_iter().filter_map(|(path, source)| Some((path?, source))).collect()
+    files
+        .into_iter()
+        .filter_map(|(path, source)| Some((path?, source)))
+        .collect()
 }
 
 impl GitConfig {
     pub fn load(root: &Path, dirs: &GitDirs) -> Self {
         let home = env::user_home();
-        let present = config_files(dirs).into_iter().filter(|(path, _)| path.is_file());
+        let present = config_files(dirs)
+            .into_iter()
+            .filter(|(path, _)| path.is_file());
         let includes = includes::Options::follow_without_conditional(home.as_deref());
-        let options = init::Options { includes, lossy: true, ..Default::default() };
-        let file =
-            File::from_paths_metadata(present.map(|(path, source)| Metadata::from(source).at(path)), options);
+        let options = init::Options {
+            includes,
+            lossy: true,
+            ..Default::default()
+        };
+        let file = File::from_paths_metadata(
+            present.map(|(path, source)| Metadata::from(source).at(path)),
+            options,
+        );
         let file = file.ok().flatten().unwrap_or_default();
         let flag = |key: &str| file.boolean(key).ok().flatten();
         let excludes_file = file.string("core.excludesFile").map(|value| {
@@ -53,9 +67,13 @@ impl GitConfig {
                 .zip(path.strip_prefix("~").ok())
                 .map_or_else(|| root.join(path), |(home, rest)| home.join(rest))
         });
-        let attributes = disk::read_text(&root.join(".gitattributes")).ok().flatten().unwrap_or_default();
-        let marks_text =
-            attributes.split_whitespace().any(|word| matches!(word.split('=').next(), Some("text" | "eol")));
+        let attributes = disk::read_text(&root.join(".gitattributes"))
+            .ok()
+            .flatten()
+            .unwrap_or_default();
+        let marks_text = attributes
+            .split_whitespace()
+            .any(|word| matches!(word.split('=').next(), Some("text" | "eol")));
         Self {
             excludes_file: excludes_file.or_else(|| Some(user_config_dir()?.join("ignore"))),
             trusts_mode: flag("core.fileMode").unwrap_or(true),
@@ -64,7 +82,9 @@ impl GitConfig {
                 || flag("core.autocrlf").unwrap_or_else(|| file.string("core.autocrlf").is_some()),
             has_filters: attributes.contains("filter="),
             is_sparse: flag("core.sparseCheckout").unwrap_or(false),
-            is_sha256: file.string("extensions.objectFormat").is_some_and(|format| format == "sha256"),
+            is_sha256: file
+                .string("extensions.objectFormat")
+                .is_some_and(|format| format == "sha256"),
         }
     }
 }

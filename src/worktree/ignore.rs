@@ -28,8 +28,12 @@ impl Rules {
     fn read(files: &[PathBuf]) -> Self {
         let (mut search, mut hash) = (Search::default(), 0);
         for path in files {
-            let opened = disk::open_regular(path).ok().filter(|(_, size)| *size <= MAX_BYTES);
-            if let Some(bytes) = opened.and_then(|(file, size)| disk::read_range(&file, 0, size).ok()) {
+            let opened = disk::open_regular(path)
+                .ok()
+                .filter(|(_, size)| *size <= MAX_BYTES);
+            if let Some(bytes) =
+                opened.and_then(|(file, size)| disk::read_range(&file, 0, size).ok())
+            {
                 hash = fingerprint(&(hash, &bytes));
                 let _ = search.add_patterns_buffer(&bytes, path, None, Default::default());
             }
@@ -38,7 +42,9 @@ impl Rules {
     }
 
     fn verdict(&self, path: &[u8], is_dir: bool, case: Case) -> Option<bool> {
-        let found = self.search.pattern_matching_relative_path(path.into(), Some(is_dir), case)?;
+        let found = self
+            .search
+            .pattern_matching_relative_path(path.into(), Some(is_dir), case)?;
         Some(!found.pattern.is_negative())
     }
 }
@@ -46,17 +52,32 @@ impl Rules {
 impl Ignores {
     /// `global_files` apply everywhere, the weakest first.
     pub fn new(root: &Path, global_files: &[PathBuf], ignores_case: bool) -> Self {
-        let case = if ignores_case { Case::Fold } else { Case::Sensitive };
-        Self { root: root.to_owned(), case, global: Rules::read(global_files), by_dir: RefCell::default() }
+        let case = if ignores_case {
+            Case::Fold
+        } else {
+            Case::Sensitive
+        };
+        Self {
+            root: root.to_owned(),
+            case,
+            global: Rules::read(global_files),
+            by_dir: RefCell::default(),
+        }
     }
 
     fn with_rules<T>(&self, dir: &RepoPath, use_rules: impl FnOnce(&Rules) -> T) -> T {
         let read = || {
             // Like git, follow no symlink to a `.gitignore`.
-            let file = Some(dir.under(&self.root).join(".gitignore")).filter(|file| !file.is_symlink());
+            let file =
+                Some(dir.under(&self.root).join(".gitignore")).filter(|file| !file.is_symlink());
             Rules::read(file.as_slice())
         };
-        use_rules(self.by_dir.borrow_mut().entry(dir.clone()).or_insert_with(read))
+        use_rules(
+            self.by_dir
+                .borrow_mut()
+                .entry(dir.clone())
+                .or_insert_with(read),
+        )
     }
 
     pub fn global_hash(&self) -> u64 {
@@ -75,6 +96,8 @@ impl Ignores {
             let rest = path.relative_to(dir)?;
             self.with_rules(dir, |rules| rules.verdict(&rest.bytes(), is_dir, self.case))
         });
-        local.or_else(|| self.global.verdict(&path.bytes(), is_dir, self.case)).unwrap_or(false)
+        local
+            .or_else(|| self.global.verdict(&path.bytes(), is_dir, self.case))
+            .unwrap_or(false)
     }
 }

@@ -40,7 +40,9 @@ impl Stat {
     }
 
     pub(super) fn at(dir: impl AsFd, name: impl rustix::path::Arg) -> Option<Self> {
-        rustix::fs::statat(dir, name, AtFlags::SYMLINK_NOFOLLOW).ok().map(Self::from)
+        rustix::fs::statat(dir, name, AtFlags::SYMLINK_NOFOLLOW)
+            .ok()
+            .map(Self::from)
     }
 
     fn kind(&self) -> FileType {
@@ -61,13 +63,17 @@ impl Stat {
     pub(super) fn settled_stamp(&self, looked_at: Timestamp) -> u64 {
         let has_whole_seconds = self.changed.0 % 1_000_000 == 0;
         let tick = Duration::from_millis(if has_whole_seconds { 2_000 } else { 20 });
-        let is_recent = looked_at.since(self.changed) < tick && self.changed.since(looked_at).as_secs() < 60;
+        let is_recent =
+            looked_at.since(self.changed) < tick && self.changed.since(looked_at).as_secs() < 60;
         if is_recent { 0 } else { self.stamp }
     }
 }
 
 impl From<rustix::fs::Stat> for Stat {
-    #[allow(clippy::unnecessary_cast, reason = "the fields' types differ between platforms")]
+    #[allow(
+        clippy::unnecessary_cast,
+        reason = "the fields' types differ between platforms"
+    )]
     fn from(stat: rustix::fs::Stat) -> Self {
         let fields = [
             stat.st_ino as u64,
@@ -104,12 +110,31 @@ pub struct FileState {
 
 impl FileState {
     pub(super) fn absent(base: Option<Content>) -> Self {
-        Self { content: None, base, clean: base.is_none(), ignored: false, stamp: 0, changed: Timestamp(0) }
+        Self {
+            content: None,
+            base,
+            clean: base.is_none(),
+            ignored: false,
+            stamp: 0,
+            changed: Timestamp(0),
+        }
     }
 
-    pub(super) fn present(content: Content, base: Option<Content>, ignored: bool, stat: &Stat) -> Self {
+    pub(super) fn present(
+        content: Content,
+        base: Option<Content>,
+        ignored: bool,
+        stat: &Stat,
+    ) -> Self {
         let clean = content.store == Store::Git;
-        Self { content: Some(content), base, clean, ignored, stamp: stat.stamp, changed: stat.changed }
+        Self {
+            content: Some(content),
+            base,
+            clean,
+            ignored,
+            stamp: stat.stamp,
+            changed: stat.changed,
+        }
     }
 }
 
@@ -145,24 +170,36 @@ fn read_file(path: &Path, stat: &Stat, limit: u64) -> io::Result<Vec<u8>> {
 
 fn blob_id(repository: Option<&Repository>, bytes: &[u8]) -> ObjectId {
     let kind = repository.map_or(gix_hash::Kind::Sha1, Repository::hash_kind);
-    ObjectId(gix_object::compute_hash(kind, gix_object::Kind::Blob, bytes).unwrap_or_else(|_| kind.null()))
+    ObjectId(
+        gix_object::compute_hash(kind, gix_object::Kind::Blob, bytes)
+            .unwrap_or_else(|_| kind.null()),
+    )
 }
 
 /// The id that `git add` would give, where the only conversion is of line ends.
-fn stored_blob_id(repository: Option<&Repository>, bytes: &[u8], base: Option<Content>) -> ObjectId {
+fn stored_blob_id(
+    repository: Option<&Repository>,
+    bytes: &[u8],
+    base: Option<Content>,
+) -> ObjectId {
     let raw = blob_id(repository, bytes);
     let converts = base.is_none_or(|base| base.blob != raw)
         && bytes.contains_str("\r\n")
         && !bytes.contains(&0)
         && repository.is_some_and(|repository| repository.config().converts_line_ends);
-    if converts { blob_id(repository, &bytes.replace("\r\n", "\n")) } else { raw }
+    if converts {
+        blob_id(repository, &bytes.replace("\r\n", "\n"))
+    } else {
+        raw
+    }
 }
 
 impl Repository {
     /// Git LFS commits a pointer that names the content's SHA-256, so this filter need not be run.
     fn is_large_file_pointer(&self, base: &Content, bytes: &[u8]) -> bool {
         let names_content = |pointer: Vec<u8>| {
-            pointer.len() < 1_024 && pointer.contains_str(format!("oid sha256:{}", VersionId::of(bytes)))
+            pointer.len() < 1_024
+                && pointer.contains_str(format!("oid sha256:{}", VersionId::of(bytes)))
         };
         self.common_dir().join("lfs").exists() && self.blob(base.blob).is_ok_and(names_content)
     }
@@ -185,15 +222,30 @@ impl Keeper<'_> {
         ignored: bool,
         is_filtered_base: impl FnOnce(&Content) -> bool,
     ) -> Content {
-        let bytes = read_file(path, stat, if ignored { MAX_IGNORED_FILE_BYTES } else { MAX_FILE_BYTES });
+        let bytes = read_file(
+            path,
+            stat,
+            if ignored {
+                MAX_IGNORED_FILE_BYTES
+            } else {
+                MAX_FILE_BYTES
+            },
+        );
         let blob = match &bytes {
             Ok(bytes) => stored_blob_id(repository, bytes, base),
             Err(_) => blob_id(repository, &stat.stamp.to_le_bytes()),
         };
-        let content = Content { blob, mode: stat.mode, size: stat.size, store: Store::Nowhere };
+        let content = Content {
+            blob,
+            mode: stat.mode,
+            size: stat.size,
+            store: Store::Nowhere,
+        };
         if let Some((repository, base)) = repository.zip(base)
             && (repository.matches_base(&content, &base)
-                || bytes.as_ref().is_ok_and(|bytes| repository.is_large_file_pointer(&base, bytes))
+                || bytes
+                    .as_ref()
+                    .is_ok_and(|bytes| repository.is_large_file_pointer(&base, bytes))
                 || is_filtered_base(&content))
         {
             return base;
@@ -202,13 +254,23 @@ impl Keeper<'_> {
     }
 
     fn keep(&self, content: Content, bytes: &[u8]) -> Content {
-        let store = self.versions.keep(bytes).map_or(Store::Nowhere, Store::Version);
-        Content { size: bytes.len() as u64, store, ..content }
+        let store = self
+            .versions
+            .keep(bytes)
+            .map_or(Store::Nowhere, Store::Version);
+        Content {
+            size: bytes.len() as u64,
+            store,
+            ..content
+        }
     }
 
     /// Keeps content that only git's index refers to, since `git gc` may drop it once that lets go.
     pub fn keep_staged(&self, repository: &Repository, staged: Content) -> Content {
-        let bytes = repository.blob(staged.blob).ok().filter(|bytes| bytes.len() as u64 <= MAX_FILE_BYTES);
+        let bytes = repository
+            .blob(staged.blob)
+            .ok()
+            .filter(|bytes| bytes.len() as u64 <= MAX_FILE_BYTES);
         bytes.map_or(staged, |bytes| self.keep(staged, &bytes))
     }
 }
@@ -216,7 +278,8 @@ impl Keeper<'_> {
 impl Worktree {
     /// What `HEAD` holds at `path`.
     pub fn committed(&self, path: &RepoPath) -> Option<Content> {
-        self.repository_of(path).and_then(|repository| repository.file_in(repository.head_commit(), path))
+        self.repository_of(path)
+            .and_then(|repository| repository.file_in(repository.head_commit(), path))
     }
 
     /// The file at `path`, unless a symlink on the way leads elsewhere.
@@ -232,19 +295,30 @@ impl Worktree {
         let (repository, base) = (self.repository_of(path), self.committed(path));
         let Some(stat) = self.stat(path) else {
             let is_left_out = base.is_some()
-                && repository.is_some_and(|repository| repository.leaves_out(&repository.inner(path)));
+                && repository
+                    .is_some_and(|repository| repository.leaves_out(&repository.inner(path)));
             return FileState {
                 ignored: hint.ignored.unwrap_or(false),
                 ..FileState::absent(base.filter(|_| !is_left_out))
             };
         };
-        let ignored = base.is_none() && hint.ignored.unwrap_or_else(|| self.is_ignored(path, false));
+        let ignored =
+            base.is_none() && hint.ignored.unwrap_or_else(|| self.is_ignored(path, false));
         let is_filtered_base = |content: &Content| {
-            let is_known = hint.uncommitted.is_some_and(|known| known.blob == content.blob);
-            repository.as_ref().zip(base).filter(|_| !is_known).is_some_and(|(repository, base)| {
-                let written = repository.index_stat().map(|index| index.modified).unwrap_or_default();
-                repository.index_vouches(&repository.inner(path), &stat, &base, written)
-            })
+            let is_known = hint
+                .uncommitted
+                .is_some_and(|known| known.blob == content.blob);
+            repository
+                .as_ref()
+                .zip(base)
+                .filter(|_| !is_known)
+                .is_some_and(|(repository, base)| {
+                    let written = repository
+                        .index_stat()
+                        .map(|index| index.modified)
+                        .unwrap_or_default();
+                    repository.index_vouches(&repository.inner(path), &stat, &base, written)
+                })
         };
         let content = keeper.read(
             repository.as_deref(),
@@ -258,18 +332,39 @@ impl Worktree {
     }
 
     /// The bytes of `content`, which `path` held.
-    pub fn bytes(&self, path: &RepoPath, content: &Content, versions: &Versions) -> Result<Vec<u8>> {
+    pub fn bytes(
+        &self,
+        path: &RepoPath,
+        content: &Content,
+        versions: &Versions,
+    ) -> Result<Vec<u8>> {
         match content.store {
             Store::Version(id) => versions.read(id),
-            Store::Git => self.repository_of(path).context("the git repository is gone")?.blob(content.blob),
-            Store::Nowhere => bail!("it was not kept ({})", crate::base::text::size(content.size)),
+            Store::Git => self
+                .repository_of(path)
+                .context("the git repository is gone")?
+                .blob(content.blob),
+            Store::Nowhere => bail!(
+                "it was not kept ({})",
+                crate::base::text::size(content.size)
+            ),
         }
     }
 
     /// The start of the regular file at `path`.
     pub fn first_bytes(&self, path: &RepoPath, limit: u64) -> Option<Vec<u8>> {
-        let stat = self.stat(path).filter(|stat| stat.kind() == FileType::RegularFile)?;
-        read_file(&path.under(&self.root), &Stat { size: stat.size.min(limit), ..stat }, limit).ok()
+        let stat = self
+            .stat(path)
+            .filter(|stat| stat.kind() == FileType::RegularFile)?;
+        read_file(
+            &path.under(&self.root),
+            &Stat {
+                size: stat.size.min(limit),
+                ..stat
+            },
+            limit,
+        )
+        .ok()
     }
 
     /// What is at `path` now, if it is no larger than `limit`.

@@ -45,7 +45,10 @@ struct Earlier<'a> {
 impl<'a> Earlier<'a> {
     fn of(listing: &'a Listing<'_>) -> Self {
         Self {
-            clean: listing.clean_files().map(|file| (file.name.to_bytes(), file)).collect(),
+            clean: listing
+                .clean_files()
+                .map(|file| (file.name.to_bytes(), file))
+                .collect(),
             uncommitted: listing
                 .uncommitted
                 .iter()
@@ -56,30 +59,57 @@ impl<'a> Earlier<'a> {
 }
 
 impl Lister<'_> {
-    pub fn list(&self, path: RepoPath, scope: Scope, earlier: Option<&Listing<'_>>) -> Listing<'static> {
+    pub fn list(
+        &self,
+        path: RepoPath,
+        scope: Scope,
+        earlier: Option<&Listing<'_>>,
+    ) -> Listing<'static> {
         let mut listing = Listing::empty(path, scope);
-        let dir = match scope.exists.then(|| open_dir(self.root.as_fd(), &listing.path)).transpose() {
+        let dir = match scope
+            .exists
+            .then(|| open_dir(self.root.as_fd(), &listing.path))
+            .transpose()
+        {
             Ok(dir) if Instant::now() < self.limits.deadline => dir,
             Err(rustix::io::Errno::ACCESS | rustix::io::Errno::NOENT) => return listing,
-            _ => return Listing { unread: vec![listing.path.clone()], ..listing },
+            _ => {
+                return Listing {
+                    unread: vec![listing.path.clone()],
+                    ..listing
+                };
+            }
         };
-        let stat = dir.as_ref().and_then(|dir| rustix::fs::fstat(dir).ok()).map(Stat::from);
+        let stat = dir
+            .as_ref()
+            .and_then(|dir| rustix::fs::fstat(dir).ok())
+            .map(Stat::from);
         listing.stamp = stat.map_or(0, |stat| stat.settled_stamp(self.limits.began));
         let tree = self.repository.tree(scope.tree);
         let mut names: BTreeSet<Vec<u8>> = tree.keys().cloned().collect();
         if let Some(dir) = dir.as_ref().filter(|_| !scope.tracked_only) {
-            let entries = rustix::fs::Dir::read_from(dir).into_iter().flatten().map_while(Result::ok);
+            let entries = rustix::fs::Dir::read_from(dir)
+                .into_iter()
+                .flatten()
+                .map_while(Result::ok);
             names.extend(entries.map(|entry| entry.file_name().to_bytes().to_vec()));
         }
         if scope.tree.is_none() && !listing.path.is_root() && names.contains(&b".git"[..]) {
-            listing.is_repository = GitDirs::at(&listing.path.under(&self.repository.root)).is_some();
+            listing.is_repository =
+                GitDirs::at(&listing.path.under(&self.repository.root)).is_some();
             if listing.is_repository {
                 return listing;
             }
         }
-        let rules = fingerprint(&(scope.rules, self.repository.ignores().hash_of(&listing.path)));
+        let rules = fingerprint(&(
+            scope.rules,
+            self.repository.ignores().hash_of(&listing.path),
+        ));
         let earlier = earlier.map(Earlier::of).unwrap_or_default();
-        for name in names.into_iter().filter(|name| !matches!(&name[..], b"." | b".." | b".git")) {
+        for name in names
+            .into_iter()
+            .filter(|name| !matches!(&name[..], b"." | b".." | b".git"))
+        {
             let stat = dir.as_ref().and_then(|dir| Stat::at(dir, &name[..]));
             let committed = tree.get(&name).copied();
             self.add_file(
@@ -89,7 +119,13 @@ impl Lister<'_> {
                 committed.and_then(TreeEntry::file),
                 &earlier,
             );
-            self.add_dir(&mut listing, name, stat.is_some_and(|stat| stat.is_dir()), committed, rules);
+            self.add_dir(
+                &mut listing,
+                name,
+                stat.is_some_and(|stat| stat.is_dir()),
+                committed,
+                rules,
+            );
         }
         listing
     }
@@ -111,7 +147,8 @@ impl Lister<'_> {
         let is_private = self.limits.private.contains(&on_disk);
         let is_opaque = exists
             && committed != Some(TreeEntry::Submodule)
-            && (self.repository.ignores().matches(&path, true) || (tree.is_none() && is_cache_dir(&on_disk)));
+            && (self.repository.ignores().matches(&path, true)
+                || (tree.is_none() && is_cache_dir(&on_disk)));
         if is_opaque && !is_private {
             listing.opaque.push(name.clone());
         }
@@ -119,7 +156,12 @@ impl Lister<'_> {
             let inherits = listing.scope.tracked_only && committed != Some(TreeEntry::Submodule);
             listing.subdirs.push((
                 name,
-                Scope { tree, rules, tracked_only: inherits || is_opaque || is_private, exists },
+                Scope {
+                    tree,
+                    rules,
+                    tracked_only: inherits || is_opaque || is_private,
+                    exists,
+                },
             ));
         }
     }
@@ -134,7 +176,9 @@ impl Lister<'_> {
     ) {
         let Some(stat) = stat else {
             if base.is_some() && !self.repository.leaves_out(&listing.path.child(name)) {
-                listing.uncommitted.push((name.to_vec(), 0, FileState::absent(base)));
+                listing
+                    .uncommitted
+                    .push((name.to_vec(), 0, FileState::absent(base)));
             }
             return;
         };
@@ -154,12 +198,17 @@ impl Lister<'_> {
         }
         let known = earlier.uncommitted.get(name).copied();
         match self.content(&path, &stat, base, ignored, known) {
-            Some(content) if content.store == Store::Git => listing.push_clean(name, stamp, &content),
+            Some(content) if content.store == Store::Git => {
+                listing.push_clean(name, stamp, &content)
+            }
             Some(content) => {
                 // A file that the disk had no room for is tried again.
-                let is_final = content.store != Store::Nowhere || stat.size > MAX_FILE_BYTES || ignored;
+                let is_final =
+                    content.store != Store::Nowhere || stat.size > MAX_FILE_BYTES || ignored;
                 let state = FileState::present(content, base, ignored, &stat);
-                listing.uncommitted.push((name.to_vec(), if is_final { stamp } else { 0 }, state));
+                listing
+                    .uncommitted
+                    .push((name.to_vec(), if is_final { stamp } else { 0 }, state));
             }
             None => {
                 listing.stamp = 0;
@@ -178,7 +227,9 @@ impl Lister<'_> {
         known: Option<(u64, &FileState)>,
     ) -> Option<Content> {
         let repository = self.repository;
-        let unchanged = known.filter(|(stamp, _)| *stamp == stat.stamp).and_then(|(_, file)| file.content);
+        let unchanged = known
+            .filter(|(stamp, _)| *stamp == stat.stamp)
+            .and_then(|(_, file)| file.content);
         let is_base = |base: &Content| {
             unchanged.is_some_and(|content| repository.matches_base(&content, base))
                 || repository.index_vouches(path, stat, base, self.index_written)
@@ -187,10 +238,14 @@ impl Lister<'_> {
             return Some(content);
         }
         if base.is_none() && known.is_none() {
-            self.limits.untracked_room.set(self.limits.untracked_room.get().checked_sub(1)?);
+            self.limits
+                .untracked_room
+                .set(self.limits.untracked_room.get().checked_sub(1)?);
         }
         let on_disk = path.under(&repository.root);
-        (Instant::now() < self.limits.deadline)
-            .then(|| self.keeper.read(Some(repository), &on_disk, stat, base, ignored, |_| false))
+        (Instant::now() < self.limits.deadline).then(|| {
+            self.keeper
+                .read(Some(repository), &on_disk, stat, base, ignored, |_| false)
+        })
     }
 }

@@ -38,19 +38,25 @@ pub struct Move {
 impl Move {
     /// A commit of what was in the worktree, as opposed to what a pull, a merge or a switch brings.
     pub fn commits_worktree(&self) -> bool {
-        ["commit:", "commit (initial)", "commit (amend)"].iter().any(|start| self.reason.starts_with(start))
+        ["commit:", "commit (initial)", "commit (amend)"]
+            .iter()
+            .any(|start| self.reason.starts_with(start))
     }
 
     pub fn makes_commit(&self) -> bool {
         let action = self.reason.split(':').next().unwrap_or_default();
-        ["commit", "revert", "cherry-pick", "am"].iter().any(|start| action.starts_with(start))
+        ["commit", "revert", "cherry-pick", "am"]
+            .iter()
+            .any(|start| action.starts_with(start))
             || self.reason.contains(": Merge made by")
     }
 
     /// A rebase made `to` from a commit with the same subject.
     pub fn is_rebased(&self) -> bool {
         let action = self.reason.split(':').next().unwrap_or_default();
-        ["(pick)", "(continue)", "(reword)", "(squash)", "(fixup)"].iter().any(|end| action.ends_with(end))
+        ["(pick)", "(continue)", "(reword)", "(squash)", "(fixup)"]
+            .iter()
+            .any(|end| action.ends_with(end))
     }
 }
 
@@ -67,10 +73,17 @@ impl Repository {
             };
             let mut name = name.to_owned();
             for _ in 0..MAX_SYMBOLIC_DEPTH {
-                match store.try_find(name.as_str()).ok()?.map(|reference| reference.target) {
+                match store
+                    .try_find(name.as_str())
+                    .ok()?
+                    .map(|reference| reference.target)
+                {
                     Some(gix_ref::Target::Symbolic(next)) => name = next.as_bstr().to_string(),
                     Some(gix_ref::Target::Object(id)) => {
-                        return Some(Head { commit: Some(ObjectId(id)), name });
+                        return Some(Head {
+                            commit: Some(ObjectId(id)),
+                            name,
+                        });
                     }
                     None => break,
                 }
@@ -80,15 +93,20 @@ impl Repository {
         if self.dirs.common.join("reftable").is_dir() {
             return self.follow_with_git(name);
         }
-        read(gix_hash::Kind::Sha1).or_else(|| read(gix_hash::Kind::Sha256)).unwrap_or_default()
+        read(gix_hash::Kind::Sha1)
+            .or_else(|| read(gix_hash::Kind::Sha256))
+            .unwrap_or_default()
     }
 
     /// The libraries do not read the reftable format.
     fn follow_with_git(&self, name: &str) -> Head {
-        let lines =
-            self.git_lines(&["rev-parse", name, "--symbolic-full-name", name, "--"]).unwrap_or_default();
+        let lines = self
+            .git_lines(&["rev-parse", name, "--symbolic-full-name", name, "--"])
+            .unwrap_or_default();
         Head {
-            commit: lines.first().and_then(|line| ObjectId::parse(line.as_bytes())),
+            commit: lines
+                .first()
+                .and_then(|line| ObjectId::parse(line.as_bytes())),
             name: lines.get(1).cloned().unwrap_or_default(),
         }
     }
@@ -111,7 +129,9 @@ impl Repository {
     pub fn default_branch(&self, remote: &str) -> Option<String> {
         let prefix = format!("refs/remotes/{remote}/");
         let name = self.follow(&format!("{prefix}HEAD")).name;
-        name.strip_prefix(&prefix).filter(|branch| *branch != "HEAD").map(str::to_owned)
+        name.strip_prefix(&prefix)
+            .filter(|branch| *branch != "HEAD")
+            .map(str::to_owned)
     }
 
     /// A merge, a rebase or the like that has been begun and not finished.
@@ -124,31 +144,52 @@ impl Repository {
             ("REVERT_HEAD", "revert"),
             ("BISECT_LOG", "bisect"),
         ];
-        marks.into_iter().find(|(file, _)| self.dirs.own.join(file).exists()).map(|(_, name)| name)
+        marks
+            .into_iter()
+            .find(|(file, _)| self.dirs.own.join(file).exists())
+            .map(|(_, name)| name)
     }
 
     pub(super) fn mark(&self) -> HeadMark {
-        let may_have_stash =
-            ["logs/refs/stash", "reftable"].iter().any(|file| self.dirs.common.join(file).exists());
+        let may_have_stash = ["logs/refs/stash", "reftable"]
+            .iter()
+            .any(|file| self.dirs.common.join(file).exists());
         HeadMark {
             commit: self.head_commit(),
-            stash: may_have_stash.then(|| self.follow("refs/stash").commit).flatten(),
-            reflog_length: self.dirs.own.join("logs/HEAD").metadata().map_or(0, |meta| meta.len()),
+            stash: may_have_stash
+                .then(|| self.follow("refs/stash").commit)
+                .flatten(),
+            reflog_length: self
+                .dirs
+                .own
+                .join("logs/HEAD")
+                .metadata()
+                .map_or(0, |meta| meta.len()),
         }
     }
 
     /// The steps that `HEAD` took from one mark to the other.
     pub fn moves(&self, old: &HeadMark, new: &HeadMark, now: Timestamp) -> Vec<Move> {
         if new.reflog_length == 0 {
-            let commit = new.commit.filter(|_| new.commit != old.commit).and_then(|id| self.commit(id));
-            let made = commit
-                .filter(|commit| commit.parents == old.commit.as_slice() && now.since(commit.at) < JUST_MADE);
+            let commit = new
+                .commit
+                .filter(|_| new.commit != old.commit)
+                .and_then(|id| self.commit(id));
+            let made = commit.filter(|commit| {
+                commit.parents == old.commit.as_slice() && now.since(commit.at) < JUST_MADE
+            });
             return made
-                .map(|commit| Move { from: old.commit, to: commit.id, reason: "commit:".into() })
+                .map(|commit| Move {
+                    from: old.commit,
+                    to: commit.id,
+                    reason: "commit:".into(),
+                })
                 .into_iter()
                 .collect();
         }
-        let start = old.reflog_length.max(new.reflog_length.saturating_sub(MAX_REFLOG_BYTES));
+        let start = old
+            .reflog_length
+            .max(new.reflog_length.saturating_sub(MAX_REFLOG_BYTES));
         let read = || {
             disk::read_range(
                 &disk::open_regular(&self.dirs.own.join("logs/HEAD"))?.0,
@@ -156,12 +197,23 @@ impl Repository {
                 new.reflog_length,
             )
         };
-        let bytes = if start < new.reflog_length { read().unwrap_or_default() } else { Vec::new() };
+        let bytes = if start < new.reflog_length {
+            read().unwrap_or_default()
+        } else {
+            Vec::new()
+        };
         let lines = gix_ref::file::log::iter::forward(&bytes).flatten();
         lines
             .filter_map(|line| {
-                let (from, to) = (ObjectId::parse(line.previous_oid), ObjectId::parse(line.new_oid)?);
-                Some(Move { from, to, reason: line.message.to_string() })
+                let (from, to) = (
+                    ObjectId::parse(line.previous_oid),
+                    ObjectId::parse(line.new_oid)?,
+                );
+                Some(Move {
+                    from,
+                    to,
+                    reason: line.message.to_string(),
+                })
             })
             .collect()
     }

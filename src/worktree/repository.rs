@@ -30,11 +30,19 @@ pub(super) type Tree = BTreeMap<Vec<u8>, TreeEntry>;
 
 impl TreeEntry {
     pub fn file(self) -> Option<Content> {
-        if let Self::File(content) = self { Some(content) } else { None }
+        if let Self::File(content) = self {
+            Some(content)
+        } else {
+            None
+        }
     }
 
     pub fn dir(self) -> Option<ObjectId> {
-        if let Self::Dir(id) = self { Some(id) } else { None }
+        if let Self::Dir(id) = self {
+            Some(id)
+        } else {
+            None
+        }
     }
 }
 
@@ -92,16 +100,27 @@ impl Repository {
     }
 
     pub(super) fn config(&self) -> &GitConfig {
-        self.config.get_or_init(|| GitConfig::load(&self.root, &self.dirs))
+        self.config
+            .get_or_init(|| GitConfig::load(&self.root, &self.dirs))
     }
 
     pub(super) fn global_ignore_files(&self) -> Vec<PathBuf> {
-        self.config().excludes_file.iter().cloned().chain([self.exclude_file()]).collect()
+        self.config()
+            .excludes_file
+            .iter()
+            .cloned()
+            .chain([self.exclude_file()])
+            .collect()
     }
 
     pub(super) fn ignores(&self) -> &Ignores {
-        self.ignores
-            .get_or_init(|| Ignores::new(&self.root, &self.global_ignore_files(), self.config().ignores_case))
+        self.ignores.get_or_init(|| {
+            Ignores::new(
+                &self.root,
+                &self.global_ignore_files(),
+                self.config().ignores_case,
+            )
+        })
     }
 
     pub(super) fn hash_kind(&self) -> gix_hash::Kind {
@@ -117,9 +136,14 @@ impl Repository {
     }
 
     pub(super) fn index(&self) -> Option<&gix_index::File> {
-        let options = gix_index::decode::Options { thread_limit: Some(1), ..Default::default() };
+        let options = gix_index::decode::Options {
+            thread_limit: Some(1),
+            ..Default::default()
+        };
         let read = || gix_index::File::at(self.index_path(), self.hash_kind(), true, options).ok();
-        self.index.get_or_init(|| self.index_path().is_file().then(read).flatten()).as_ref()
+        self.index
+            .get_or_init(|| self.index_path().is_file().then(read).flatten())
+            .as_ref()
     }
 
     fn objects(&self) -> Result<&gix_odb::Handle> {
@@ -129,15 +153,28 @@ impl Repository {
                 current_dir: Some(self.root.clone()),
                 ..Default::default()
             };
-            gix_odb::at_opts(self.dirs.common.join("objects"), self.hash_kind(), None, options).ok()
+            gix_odb::at_opts(
+                self.dirs.common.join("objects"),
+                self.hash_kind(),
+                None,
+                options,
+            )
+            .ok()
         };
-        self.objects.get_or_init(open).as_ref().context("cannot open git's objects")
+        self.objects
+            .get_or_init(open)
+            .as_ref()
+            .context("cannot open git's objects")
     }
 
     pub fn blob(&self, id: ObjectId) -> Result<Vec<u8>> {
         let mut buffer = Vec::new();
         let blob = self.objects()?.find_blob(&id.0, &mut buffer);
-        Ok(blob.ok().with_context(|| format!("git no longer has the blob {id}"))?.data.to_vec())
+        Ok(blob
+            .ok()
+            .with_context(|| format!("git no longer has the blob {id}"))?
+            .data
+            .to_vec())
     }
 
     pub fn commit(&self, id: ObjectId) -> Option<CommitSummary> {
@@ -156,13 +193,18 @@ impl Repository {
     pub fn history(&self) -> impl Iterator<Item = CommitSummary> {
         let mut next = self.head_commit();
         std::iter::from_fn(move || {
-            self.commit(next.take()?).inspect(|commit| next = commit.parents.first().copied())
+            self.commit(next.take()?)
+                .inspect(|commit| next = commit.parents.first().copied())
         })
     }
 
     pub(super) fn tree_of(&self, commit: Option<ObjectId>) -> Option<ObjectId> {
         let commit = commit?;
-        *self.commit_trees.borrow_mut().entry(commit).or_insert_with(|| Some(self.commit(commit)?.tree))
+        *self
+            .commit_trees
+            .borrow_mut()
+            .entry(commit)
+            .or_insert_with(|| Some(self.commit(commit)?.tree))
     }
 
     /// A tree that git lacks is empty, so that the files under it count as uncommitted and are kept.
@@ -170,8 +212,9 @@ impl Repository {
         let mut buffer = Vec::new();
         let tree = id.and_then(|id| self.objects().ok()?.find_tree_iter(&id.0, &mut buffer).ok());
         let entries = tree.into_iter().flatten().map_while(Result::ok);
-        let safe = entries
-            .filter(|entry| !matches!(&**entry.filename, b"." | b"..") && !entry.filename.contains(&b'/'));
+        let safe = entries.filter(|entry| {
+            !matches!(&**entry.filename, b"." | b"..") && !entry.filename.contains(&b'/')
+        });
         safe.map(|entry| {
             let id = ObjectId(entry.oid.to_owned());
             let kind = match entry.mode {
@@ -186,15 +229,18 @@ impl Repository {
 
     fn entry(&self, commit: Option<ObjectId>, path: &RepoPath) -> Option<TreeEntry> {
         let root = TreeEntry::Dir(self.tree_of(commit)?);
-        self.inner(path).bytes().split(|byte| *byte == b'/').try_fold(root, |entry, name| {
-            let id = entry.dir()?;
-            self.trees
-                .borrow_mut()
-                .entry(id)
-                .or_insert_with(|| Rc::new(self.tree(Some(id))))
-                .get(name)
-                .copied()
-        })
+        self.inner(path)
+            .bytes()
+            .split(|byte| *byte == b'/')
+            .try_fold(root, |entry, name| {
+                let id = entry.dir()?;
+                self.trees
+                    .borrow_mut()
+                    .entry(id)
+                    .or_insert_with(|| Rc::new(self.tree(Some(id))))
+                    .get(name)
+                    .copied()
+            })
     }
 
     /// What `commit` holds at `path`, a path of the worktree.
@@ -203,12 +249,19 @@ impl Repository {
     }
 
     /// Whether two commits differ in a file or a directory.
-    pub fn differs_at(&self, old: Option<ObjectId>, new: Option<ObjectId>, path: &RepoPath) -> bool {
+    pub fn differs_at(
+        &self,
+        old: Option<ObjectId>,
+        new: Option<ObjectId>,
+        path: &RepoPath,
+    ) -> bool {
         self.entry(old, path) != self.entry(new, path)
     }
 
     pub fn tracks_directory(&self, dir: &RepoPath) -> bool {
-        self.entry(self.head_commit(), dir).and_then(TreeEntry::dir).is_some()
+        self.entry(self.head_commit(), dir)
+            .and_then(TreeEntry::dir)
+            .is_some()
     }
 
     /// The worktree's paths of the files in which two commits differ.

@@ -60,27 +60,51 @@ pub struct ScannedRepository {
 
 impl Worktree {
     /// Scans, keeping what is new. `project_dir` holds the cache, which is updated if `save` is set.
-    pub fn scan(&self, project_dir: &Path, save: bool, private: &[PathBuf], keeper: &Keeper<'_>) -> Scan {
+    pub fn scan(
+        &self,
+        project_dir: &Path,
+        save: bool,
+        private: &[PathBuf],
+        keeper: &Keeper<'_>,
+    ) -> Scan {
         let (began, deadline) = (Timestamp::now(), Instant::now() + TIME_LIMIT);
-        let limits = Limits { began, deadline, untracked_room: Cell::new(MAX_UNTRACKED_FILES), private };
+        let limits = Limits {
+            began,
+            deadline,
+            untracked_room: Cell::new(MAX_UNTRACKED_FILES),
+            private,
+        };
         let mut scan = Scan::default();
         let mut pending: Vec<Rc<Repository>> = self.repository().cloned().into_iter().collect();
         while let Some(repository) = pending.pop() {
             let tracked_only = repository.prefix.is_root() && !self.lists_untracked();
-            let cache_path = project_dir
-                .join(format!("{CACHE_DIR}/{:016x}", fingerprint(repository.root.as_os_str().as_bytes())));
-            let bytes = disk::read_cache(&cache_path).ok().flatten().unwrap_or_default();
+            let cache_path = project_dir.join(format!(
+                "{CACHE_DIR}/{:016x}",
+                fingerprint(repository.root.as_os_str().as_bytes())
+            ));
+            let bytes = disk::read_cache(&cache_path)
+                .ok()
+                .flatten()
+                .unwrap_or_default();
             let old: Cache<'_> = postcard::from_bytes(&bytes).unwrap_or_default();
             scan.is_first |= (old.dirs.is_empty() && repository.prefix.is_root())
                 || old.dirs.iter().any(|dir| !dir.unread.is_empty());
             let mark = repository.mark();
-            let was_opaque: Vec<RepoPath> =
-                old.dirs.iter().flat_map(|dir| dir.opaque.iter().map(|name| dir.path.child(name))).collect();
-            let Refreshed { cache, changed, new_dirs } =
-                refresh(&repository, old, tracked_only, keeper, &limits);
-            let vanished =
-                was_opaque.iter().filter(|dir| changed && Stat::of(&dir.under(&repository.root)).is_none());
-            scan.vanished.extend(vanished.map(|dir| repository.prefix.join(dir)));
+            let was_opaque: Vec<RepoPath> = old
+                .dirs
+                .iter()
+                .flat_map(|dir| dir.opaque.iter().map(|name| dir.path.child(name)))
+                .collect();
+            let Refreshed {
+                cache,
+                changed,
+                new_dirs,
+            } = refresh(&repository, old, tracked_only, keeper, &limits);
+            let vanished = was_opaque
+                .iter()
+                .filter(|dir| changed && Stat::of(&dir.under(&repository.root)).is_none());
+            scan.vanished
+                .extend(vanished.map(|dir| repository.prefix.join(dir)));
             if changed && save {
                 // Without it the next scan is slower, and no less right.
                 let _ = disk::save_cache(&cache_path, &cache);
@@ -89,12 +113,18 @@ impl Worktree {
                 let path = repository.prefix.join(&dir.path);
                 pending.extend(self.nested_at(&path));
                 if path.under(&self.root).join(".git").is_dir() {
-                    scan.opaque
-                        .push(OpaqueDir { path: path.child(b".git"), is_new: new_dirs.contains(&dir.path) });
+                    scan.opaque.push(OpaqueDir {
+                        path: path.child(b".git"),
+                        is_new: new_dirs.contains(&dir.path),
+                    });
                 }
             }
             scan.collect(&repository.prefix, &cache, &new_dirs);
-            scan.repositories.push(ScannedRepository { repository, mark, staged: cache.summary.staged });
+            scan.repositories.push(ScannedRepository {
+                repository,
+                mark,
+                staged: cache.summary.staged,
+            });
         }
         scan
     }
@@ -104,11 +134,18 @@ impl Scan {
     fn collect(&mut self, prefix: &RepoPath, cache: &Cache<'_>, new_dirs: &HashSet<RepoPath>) {
         for dir in &cache.dirs {
             let full = |name: &[u8]| prefix.join(&dir.path.child(name));
-            self.uncommitted.extend(dir.uncommitted.iter().map(|(name, _, file)| (full(name), *file)));
-            self.unread.extend(dir.unread.iter().map(|path| prefix.join(path)));
+            self.uncommitted.extend(
+                dir.uncommitted
+                    .iter()
+                    .map(|(name, _, file)| (full(name), *file)),
+            );
+            self.unread
+                .extend(dir.unread.iter().map(|path| prefix.join(path)));
             for name in &dir.opaque {
-                self.opaque
-                    .push(OpaqueDir { path: full(name), is_new: new_dirs.contains(&dir.path.child(name)) });
+                self.opaque.push(OpaqueDir {
+                    path: full(name),
+                    is_new: new_dirs.contains(&dir.path.child(name)),
+                });
             }
         }
     }
@@ -126,11 +163,20 @@ fn settings_stamp(files: &[RepoPath], began: Timestamp) -> u64 {
         rustix::fs::stat(&*file.bytes()).map_or(1, |stat| Stat::from(stat).settled_stamp(began))
     };
     let stamps: Vec<u64> = files.iter().map(stamp_of).collect();
-    if stamps.contains(&0) || files.is_empty() { 0 } else { fingerprint(&stamps) }
+    if stamps.contains(&0) || files.is_empty() {
+        0
+    } else {
+        fingerprint(&stamps)
+    }
 }
 
 /// Brings the summary up to date, reading only what its stamps say has changed.
-fn summarize(repository: &Repository, old: &Summary, index: Option<Stat>, began: Timestamp) -> Summary {
+fn summarize(
+    repository: &Repository,
+    old: &Summary,
+    index: Option<Stat>,
+    began: Timestamp,
+) -> Summary {
     let mut new = Summary {
         head: repository.head_commit(),
         index_stamp: index.map_or(0, |stat| stat.stamp),
@@ -143,13 +189,22 @@ fn summarize(repository: &Repository, old: &Summary, index: Option<Stat>, began:
         new.staged = repository.staged();
     }
     if old.settings_stamp == 0 || settings_stamp(&old.settings_files, began) != old.settings_stamp {
-        let configs = config_files(&repository.dirs).into_iter().map(|(path, _)| path);
-        let files =
-            configs.chain(repository.global_ignore_files()).chain([repository.root.join(".gitattributes")]);
-        new.settings_files = files.map(|path| RepoPath::from_bytes(path.as_os_str().as_bytes())).collect();
+        let configs = config_files(&repository.dirs)
+            .into_iter()
+            .map(|(path, _)| path);
+        let files = configs
+            .chain(repository.global_ignore_files())
+            .chain([repository.root.join(".gitattributes")]);
+        new.settings_files = files
+            .map(|path| RepoPath::from_bytes(path.as_os_str().as_bytes()))
+            .collect();
         new.settings_stamp = settings_stamp(&new.settings_files, began);
         let config = repository.config();
-        new.rules = fingerprint(&(repository.ignores().global_hash(), config.trusts_mode, config.is_sparse));
+        new.rules = fingerprint(&(
+            repository.ignores().global_hash(),
+            config.trusts_mode,
+            config.is_sparse,
+        ));
     }
     new
 }
@@ -163,26 +218,57 @@ fn refresh<'a>(
 ) -> Refreshed<'a> {
     let index = repository.index_stat();
     let summary = summarize(repository, &old.summary, index, limits.began);
-    let root_scope = Scope { tree: summary.tree, rules: summary.rules, tracked_only, exists: true };
+    let root_scope = Scope {
+        tree: summary.tree,
+        rules: summary.rules,
+        tracked_only,
+        exists: true,
+    };
     let mut new_dirs = HashSet::new();
     let Ok(root) = std::fs::File::open(&repository.root).map(Into::into) else {
-        return Refreshed { cache: Cache::default(), changed: false, new_dirs };
+        return Refreshed {
+            cache: Cache::default(),
+            changed: false,
+            new_dirs,
+        };
     };
     let outdated = old.outdated(&root);
     let index_changed = summary.index_stamp != old.summary.index_stamp;
-    let untracked =
-        old.dirs.iter().flat_map(|dir| &dir.uncommitted).filter(|(_, _, file)| file.base.is_none());
-    limits.untracked_room.set(limits.untracked_room.get().saturating_sub(untracked.count()));
-    if outdated.is_empty() && !index_changed && old.dirs.first().is_some_and(|dir| dir.scope == root_scope) {
-        let changed =
-            (summary.head, summary.settings_stamp) != (old.summary.head, old.summary.settings_stamp);
-        return Refreshed { cache: Cache { summary, dirs: old.dirs }, changed, new_dirs };
+    let untracked = old
+        .dirs
+        .iter()
+        .flat_map(|dir| &dir.uncommitted)
+        .filter(|(_, _, file)| file.base.is_none());
+    limits.untracked_room.set(
+        limits
+            .untracked_room
+            .get()
+            .saturating_sub(untracked.count()),
+    );
+    if outdated.is_empty()
+        && !index_changed
+        && old.dirs.first().is_some_and(|dir| dir.scope == root_scope)
+    {
+        let changed = (summary.head, summary.settings_stamp)
+            != (old.summary.head, old.summary.settings_stamp);
+        return Refreshed {
+            cache: Cache {
+                summary,
+                dirs: old.dirs,
+            },
+            changed,
+            new_dirs,
+        };
     }
 
     let had_cache = !old.dirs.is_empty();
     let is_current = |index: usize, dir: &Listing<'_>| {
         // A new index may vouch for a filtered file, or leave out an absent one.
-        let may_be_clean = index_changed && dir.uncommitted.iter().any(|(_, _, file)| file.base.is_some());
+        let may_be_clean = index_changed
+            && dir
+                .uncommitted
+                .iter()
+                .any(|(_, _, file)| file.base.is_some());
         outdated.binary_search(&index).is_err() && !may_be_clean
     };
     let by_path = old
@@ -192,9 +278,17 @@ fn refresh<'a>(
         .map(|(index, dir)| (dir.path.clone(), (is_current(index, &dir), dir)));
     let mut earlier: HashMap<RepoPath, (bool, Listing<'a>)> = by_path.collect();
     let index_written = index.map(|stat| stat.modified).unwrap_or_default();
-    let lister = Lister { repository, root: &root, keeper, limits, index_written };
-    let (mut dirs, mut pending) =
-        (Vec::with_capacity(earlier.len()), vec![(RepoPath::default(), root_scope)]);
+    let lister = Lister {
+        repository,
+        root: &root,
+        keeper,
+        limits,
+        index_written,
+    };
+    let (mut dirs, mut pending) = (
+        Vec::with_capacity(earlier.len()),
+        vec![(RepoPath::default(), root_scope)],
+    );
     while let Some((path, scope)) = pending.pop() {
         let listing = match earlier.remove(&path) {
             Some((true, listing)) if listing.scope == scope => listing,
@@ -212,12 +306,25 @@ fn refresh<'a>(
                 listing
             }
         };
-        pending.extend(listing.subdirs.iter().map(|(name, scope)| (listing.path.child(name), *scope)));
+        pending.extend(
+            listing
+                .subdirs
+                .iter()
+                .map(|(name, scope)| (listing.path.child(name), *scope)),
+        );
         dirs.push(listing);
     }
-    Refreshed { cache: Cache { summary, dirs }, changed: true, new_dirs }
+    Refreshed {
+        cache: Cache { summary, dirs },
+        changed: true,
+        new_dirs,
+    }
 }
 
 fn dir_names<'a>(listing: &'a Listing<'_>) -> impl Iterator<Item = &'a Vec<u8>> {
-    listing.subdirs.iter().map(|(name, _)| name).chain(&listing.opaque)
+    listing
+        .subdirs
+        .iter()
+        .map(|(name, _)| name)
+        .chain(&listing.opaque)
 }

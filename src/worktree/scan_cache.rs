@@ -79,11 +79,20 @@ pub(super) struct CleanFile<'a> {
 
 /// Enough of a committed file's identity to notice that `HEAD` changed under it.
 pub(super) fn base_key(base: &Content) -> u64 {
-    base.blob.0.as_slice().first_chunk().map_or(0, |bytes| u64::from_le_bytes(*bytes)) ^ u64::from(base.mode)
+    base.blob
+        .0
+        .as_slice()
+        .first_chunk()
+        .map_or(0, |bytes| u64::from_le_bytes(*bytes))
+        ^ u64::from(base.mode)
 }
 
 pub(super) fn open_dir(root: BorrowedFd<'_>, path: &RepoPath) -> rustix::io::Result<OwnedFd> {
-    let bytes = if path.is_root() { b".".into() } else { path.bytes() };
+    let bytes = if path.is_root() {
+        b".".into()
+    } else {
+        path.bytes()
+    };
     let flags = OFlags::RDONLY | OFlags::DIRECTORY | OFlags::NOFOLLOW | OFlags::CLOEXEC;
     rustix::fs::openat(root, &*bytes, flags, Mode::empty())
 }
@@ -106,7 +115,12 @@ impl Listing<'_> {
 
     pub fn push_clean(&mut self, name: &[u8], stamp: u64, base: &Content) {
         let packed = self.clean.to_mut();
-        for part in [name, &[0], &stamp.to_le_bytes(), &base_key(base).to_le_bytes()] {
+        for part in [
+            name,
+            &[0],
+            &stamp.to_le_bytes(),
+            &base_key(base).to_le_bytes(),
+        ] {
             packed.extend_from_slice(part);
         }
     }
@@ -118,7 +132,11 @@ impl Listing<'_> {
             let (stamp, after) = rest[name.count_bytes() + 1..].split_first_chunk()?;
             let (base, after) = after.split_first_chunk()?;
             rest = after;
-            Some(CleanFile { name, stamp: u64::from_le_bytes(*stamp), base: u64::from_le_bytes(*base) })
+            Some(CleanFile {
+                name,
+                stamp: u64::from_le_bytes(*stamp),
+                base: u64::from_le_bytes(*base),
+            })
         })
     }
 
@@ -127,14 +145,17 @@ impl Listing<'_> {
         if !self.scope.exists {
             return self.unread.is_empty();
         }
-        let Ok(dir) = open_dir(root, &self.path) else { return false };
+        let Ok(dir) = open_dir(root, &self.path) else {
+            return false;
+        };
         let has = |stat: Option<Stat>, stamp: u64| stat.is_some_and(|stat| stat.stamp == stamp);
         has(rustix::fs::fstat(&dir).ok().map(Stat::from), self.stamp)
+            && self.uncommitted.iter().all(|(name, stamp, file)| {
+                file.content.is_none() || has(Stat::at(&dir, &name[..]), *stamp)
+            })
             && self
-                .uncommitted
-                .iter()
-                .all(|(name, stamp, file)| file.content.is_none() || has(Stat::at(&dir, &name[..]), *stamp))
-            && self.clean_files().all(|file| has(Stat::at(&dir, file.name), file.stamp))
+                .clean_files()
+                .all(|file| has(Stat::at(&dir, file.name), file.stamp))
     }
 }
 
@@ -142,13 +163,17 @@ impl Cache<'_> {
     /// The indexes of the listings that no longer hold, in order.
     pub fn outdated(&self, root: &OwnedFd) -> Vec<usize> {
         const BYTES_PER_FILE: usize = 28;
-        let files: usize =
-            self.dirs.iter().map(|dir| dir.clean.len() / BYTES_PER_FILE + dir.uncommitted.len() + 3).sum();
+        let files: usize = self
+            .dirs
+            .iter()
+            .map(|dir| dir.clean.len() / BYTES_PER_FILE + dir.uncommitted.len() + 3)
+            .sum();
         let next = AtomicUsize::new(0);
         let check = || -> Vec<usize> {
             let indexes = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
             let mine = indexes.take_while(|index| *index < self.dirs.len());
-            mine.filter(|index| !self.dirs[*index].is_unchanged(root.as_fd())).collect()
+            mine.filter(|index| !self.dirs[*index].is_unchanged(root.as_fd()))
+                .collect()
         };
         let threads = match (files / FILES_PER_THREAD).min(MAX_THREADS) {
             wanted @ 2.. => wanted.min(crate::base::parallel::cores()),
@@ -159,7 +184,11 @@ impl Cache<'_> {
                 .filter_map(|_| std::thread::Builder::new().spawn_scoped(scope, check).ok())
                 .collect();
             let mut outdated = check();
-            outdated.extend(helpers.into_iter().flat_map(|helper| helper.join().unwrap_or_default()));
+            outdated.extend(
+                helpers
+                    .into_iter()
+                    .flat_map(|helper| helper.join().unwrap_or_default()),
+            );
             outdated
         });
         outdated.sort_unstable();

@@ -38,8 +38,9 @@ impl Repository {
     /// Whether the file at the worktree's `path` is what was staged, though a filter changed its bytes.
     pub fn holds_as_staged(&self, path: &RepoPath, staged: &Content) -> bool {
         let inner = self.inner(path);
-        let stats =
-            Stat::of(&inner.under(&self.root)).zip(self.index_stat()).filter(|_| self.config().has_filters);
+        let stats = Stat::of(&inner.under(&self.root))
+            .zip(self.index_stat())
+            .filter(|_| self.config().has_filters);
         stats.is_some_and(|(stat, index)| self.index_vouches(&inner, &stat, staged, index.modified))
     }
 
@@ -49,12 +50,19 @@ impl Repository {
 
     /// Whether a sparse checkout leaves `inner` out, so that its absence is no change.
     pub(super) fn leaves_out(&self, inner: &RepoPath) -> bool {
-        let Some(index) = self.config().is_sparse.then(|| self.index()).flatten() else { return false };
+        let Some(index) = self.config().is_sparse.then(|| self.index()).flatten() else {
+            return false;
+        };
         let is_skipped = |path: &[u8]| {
-            index.entry_by_path(path.into()).is_some_and(|entry| entry.flags.contains(Flags::SKIP_WORKTREE))
+            index
+                .entry_by_path(path.into())
+                .is_some_and(|entry| entry.flags.contains(Flags::SKIP_WORKTREE))
         };
         is_skipped(&inner.bytes())
-            || inner.lineage().skip(1).any(|dir| is_skipped(&[&dir.bytes(), &b"/"[..]].concat()))
+            || inner
+                .lineage()
+                .skip(1)
+                .any(|dir| is_skipped(&[&dir.bytes(), &b"/"[..]].concat()))
     }
 
     /// The worktree's paths whose staged content is not `HEAD`'s, with that content.
@@ -83,9 +91,9 @@ impl Repository {
         summary: Option<&extension::Tree>,
         staged: &mut Vec<(RepoPath, Content)>,
     ) {
-        if summary
-            .is_some_and(|summary| summary.num_entries.is_some() && Some(ObjectId(summary.id)) == committed)
-        {
+        if summary.is_some_and(|summary| {
+            summary.num_entries.is_some() && Some(ObjectId(summary.id)) == committed
+        }) {
             return;
         }
         let tree = self.tree(committed);
@@ -94,13 +102,25 @@ impl Repository {
             let mut taken = 1;
             if let Some(slash) = memchr::memchr(b'/', &path[depth..]) {
                 let (name, dir) = (&path[depth..depth + slash], &path[..=depth + slash]);
-                taken = entries.partition_point(|entry| entry.path(index).starts_with(dir)).max(1);
-                let summary =
-                    summary.and_then(|summary| summary.children.iter().find(|child| *child.name == **name));
+                taken = entries
+                    .partition_point(|entry| entry.path(index).starts_with(dir))
+                    .max(1);
+                let summary = summary.and_then(|summary| {
+                    summary.children.iter().find(|child| *child.name == **name)
+                });
                 let committed = tree.get(&**name).copied().and_then(TreeEntry::dir);
-                self.collect_staged(index, &entries[..taken], dir.len(), committed, summary, staged);
-            } else if matches!(entry.mode, Mode::FILE | Mode::FILE_EXECUTABLE | Mode::SYMLINK)
-                && entry.stage_raw() == 0
+                self.collect_staged(
+                    index,
+                    &entries[..taken],
+                    dir.len(),
+                    committed,
+                    summary,
+                    staged,
+                );
+            } else if matches!(
+                entry.mode,
+                Mode::FILE | Mode::FILE_EXECUTABLE | Mode::SYMLINK
+            ) && entry.stage_raw() == 0
                 && !entry.flags.contains(Flags::INTENT_TO_ADD)
             {
                 let content = Content::in_git(ObjectId(entry.id), entry.mode.bits());

@@ -35,7 +35,11 @@ pub struct StoredVersion {
 
 impl Versions {
     pub fn in_project(dir: &Path, writable: bool) -> Self {
-        Self { dir: dir.join("versions"), writable, room: Cell::new(None) }
+        Self {
+            dir: dir.join("versions"),
+            writable,
+            room: Cell::new(None),
+        }
     }
 
     fn path(&self, id: VersionId) -> PathBuf {
@@ -46,15 +50,25 @@ impl Versions {
     pub(super) fn keep(&self, bytes: &[u8]) -> io::Result<VersionId> {
         let id = VersionId::of(bytes);
         let path = self.path(id);
-        if !self.writable || path.metadata().is_ok_and(|meta| meta.len() == bytes.len() as u64) {
+        if !self.writable
+            || path
+                .metadata()
+                .is_ok_and(|meta| meta.len() == bytes.len() as u64)
+        {
             self.touch(id);
             return Ok(id);
         }
         if path.with_extension(FORGOTTEN_SUFFIX).exists() {
             return Ok(id);
         }
-        let room = self.room.get().map_or_else(|| disk::in_private_dir(&path, || self.room()), Ok)?;
-        self.room.set(Some(room.checked_sub(bytes.len() as u64 + 4_096).ok_or(io::ErrorKind::StorageFull)?));
+        let room = self
+            .room
+            .get()
+            .map_or_else(|| disk::in_private_dir(&path, || self.room()), Ok)?;
+        self.room.set(Some(
+            room.checked_sub(bytes.len() as u64 + 4_096)
+                .ok_or(io::ErrorKind::StorageFull)?,
+        ));
         disk::write_private(&path, bytes)?;
         Ok(id)
     }
@@ -72,16 +86,23 @@ impl Versions {
     pub fn read(&self, id: VersionId) -> Result<Vec<u8>> {
         let short = &id.to_string()[..10];
         let bytes = disk::if_present(fs::read(self.path(id)))?;
-        let bytes = bytes.with_context(|| format!("version {short} has expired or was forgotten"))?;
+        let bytes =
+            bytes.with_context(|| format!("version {short} has expired or was forgotten"))?;
         ensure!(VersionId::of(&bytes) == id, "version {short} is damaged");
         Ok(bytes)
     }
 
     /// A version ages from the moment that it leaves the worktree.
     pub fn touch(&self, id: VersionId) {
-        let now = Timespec { tv_sec: 0, tv_nsec: UTIME_NOW };
+        let now = Timespec {
+            tv_sec: 0,
+            tv_nsec: UTIME_NOW,
+        };
         if self.writable {
-            let times = Timestamps { last_access: now, last_modification: now };
+            let times = Timestamps {
+                last_access: now,
+                last_modification: now,
+            };
             let _ = rustix::fs::utimensat(CWD, self.path(id), &times, AtFlags::empty());
         }
     }
@@ -99,8 +120,14 @@ impl Versions {
         if ids.is_empty() || !self.writable {
             return;
         }
-        let paths: Vec<PathBuf> = ids.iter().map(|id| self.path(*id)).chain([self.dir.clone()]).collect();
-        parallel::map(&paths, SYNC_THREADS, |path| drop(File::open(path).and_then(|file| file.sync_all())));
+        let paths: Vec<PathBuf> = ids
+            .iter()
+            .map(|id| self.path(*id))
+            .chain([self.dir.clone()])
+            .collect();
+        parallel::map(&paths, SYNC_THREADS, |path| {
+            drop(File::open(path).and_then(|file| file.sync_all()))
+        });
     }
 
     pub fn all(&self) -> Vec<StoredVersion> {
@@ -108,7 +135,9 @@ impl Versions {
         let describe = |path: &PathBuf| {
             let id = VersionId::parse(path.file_name()?.to_str()?)?;
             let meta = path.metadata().ok()?;
-            let was_discarded = paths.binary_search(&path.with_extension(DISCARDED_SUFFIX)).is_ok();
+            let was_discarded = paths
+                .binary_search(&path.with_extension(DISCARDED_SUFFIX))
+                .is_ok();
             Some(StoredVersion {
                 id,
                 size: meta.len(),
@@ -121,7 +150,8 @@ impl Versions {
 
     /// Removes a version, and leaves a mark so that the next scan does not store it again.
     pub fn forget(&self, id: VersionId) -> io::Result<()> {
-        disk::open_to_append(&self.path(id).with_extension(FORGOTTEN_SUFFIX)).and_then(|_| self.remove(id))
+        disk::open_to_append(&self.path(id).with_extension(FORGOTTEN_SUFFIX))
+            .and_then(|_| self.remove(id))
     }
 
     pub fn remove(&self, id: VersionId) -> io::Result<()> {

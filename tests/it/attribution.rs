@@ -11,7 +11,9 @@ fn shell_edits_belong_to_their_session_and_looking_owns_nothing() {
     let repo = Repo::with(FILES);
     let (writer, looker) = (repo.session("write"), repo.session("look"));
     repo.write("generate.sh", "echo made > gen.txt; rm c\n");
-    looker.call("Bash", json!({"command": "ls"}), |_| repo.try_sh("echo person >> b").code.unwrap());
+    looker.call("Bash", json!({"command": "ls"}), |_| {
+        repo.try_sh("echo person >> b").code.unwrap()
+    });
     writer.shell("sed -i.bak s/alpha/omega/ a && rm a.bak");
     writer.shell("sh generate.sh");
     assert_eq!(
@@ -56,13 +58,20 @@ fn a_save_during_a_long_call_is_not_the_agents_own() {
     agent.call(
         "Bash",
         json!({"command": "git checkout -- . && echo x >> b && prettier --write . && cp ../x ."}),
-        |_| repo.try_sh("echo x >> b; echo saved >> a; sleep 3.1").code.unwrap(),
+        |_| {
+            repo.try_sh("echo x >> b; echo saved >> a; sleep 3.1")
+                .code
+                .unwrap()
+        },
     );
     assert_eq!(
         (repo.authors("a").concat(), repo.authors("b").concat()),
         (format!("{}?", agent.id), agent.id.clone())
     );
-    assert_has(agent.shell("git reset --hard").refusal(), &["  a ", "Your own files: b."]);
+    assert_has(
+        agent.shell("git reset --hard").refusal(),
+        &["  a ", "Your own files: b."],
+    );
 }
 
 #[test]
@@ -85,7 +94,8 @@ fn authorship_follows_content_through_stashes_moves_and_soft_resets() {
     for (command, path) in steps {
         assert_eq!(other.insist(command).advice(), "", "{command}");
         assert_eq!(
-            repo.authors(if path.is_empty() { "a" } else { path }).concat(),
+            repo.authors(if path.is_empty() { "a" } else { path })
+                .concat(),
             if path.is_empty() { "" } else { &author.id },
             "{command}"
         );
@@ -107,7 +117,9 @@ fn an_edit_committed_in_the_same_call_counts_and_what_git_brings_does_not() {
         agent.shell(command).assert_silent();
     }
     assert_eq!(repo.json("status")["sessions"][0]["files"], json!(["a"]));
-    agent.shell("git commit -q --amend -m better").assert_silent();
+    agent
+        .shell("git commit -q --amend -m better")
+        .assert_silent();
 }
 
 #[test]
@@ -132,7 +144,13 @@ fn authors_stay_while_any_of_their_work_does() {
     repo.write("b", "beta\nby hand\n");
     agent.shell("f=$(basename a); printf 'alpha\\none\\n' > $f");
     agent.shell("f=$(basename b); cp $f copy; echo more >> $f");
-    assert_eq!([repo.authors("a"), repo.authors("b")], [[agent.id.as_str(), "outside"]; 2]);
-    assert_has(agent.shell("f=$(basename b); echo other > $f").advice(), &["removed uncommitted changes"]);
+    assert_eq!(
+        [repo.authors("a"), repo.authors("b")],
+        [[agent.id.as_str(), "outside"]; 2]
+    );
+    assert_has(
+        agent.shell("f=$(basename b); echo other > $f").advice(),
+        &["removed uncommitted changes"],
+    );
     assert_eq!(repo.authors("b"), [agent.id.as_str()]);
 }

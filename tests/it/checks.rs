@@ -5,8 +5,13 @@ use serde_json::json;
 
 use crate::support::{Repo, assert_has, assert_lacks};
 
-const RUST: [(&str, &str); 3] = [("Cargo.toml", ""), ("src/db.rs", "one\n"), ("README.md", "")];
-const DECLARED: &str = "[[check]]\nname = 'tests'\nrun = 'cargo test --locked'\npaths = ['src/**']\n";
+const RUST: [(&str, &str); 3] = [
+    ("Cargo.toml", ""),
+    ("src/db.rs", "one\n"),
+    ("README.md", ""),
+];
+const DECLARED: &str =
+    "[[check]]\nname = 'tests'\nrun = 'cargo test --locked'\npaths = ['src/**']\n";
 
 fn with_settings(settings: &str) -> Repo {
     Repo::with([RUST[0], RUST[1], RUST[2], (".hookledger.toml", settings)])
@@ -15,11 +20,16 @@ fn with_settings(settings: &str) -> Repo {
 #[test]
 fn by_default_the_person_gets_one_line_and_the_model_nothing() {
     let repo = Repo::with(RUST);
-    let (agent, peer) = (repo.session("fix it"), repo.agent("claude").asked("other work"));
+    let (agent, peer) = (
+        repo.session("fix it"),
+        repo.agent("claude").asked("other work"),
+    );
     let turn = |commands: &[(&str, i32)], then: &dyn Fn()| {
         agent.prompt("go on with it");
         agent.edit("src/db.rs", &repo.next_number().to_string());
-        commands.iter().for_each(|(command, code)| drop(agent.pretend(command, *code)));
+        commands
+            .iter()
+            .for_each(|(command, code)| drop(agent.pretend(command, *code)));
         then();
         let said = agent.stop();
         assert_eq!(said.refusal + &said.context, "");
@@ -33,11 +43,21 @@ fn by_default_the_person_gets_one_line_and_the_model_nothing() {
         turn(&[("cargo test", 101)], nothing),
         turn(&[("cargo test | tail", 0)], nothing),
         turn(&[("cargo test one_case", 0)], nothing),
-        turn(&[("cargo test", 0)], &|| drop(agent.edit("README.md", "words"))),
-        turn(&[("cargo test", 0)], &|| drop(agent.shell("git commit -qam work"))),
-        turn(&[("cargo test", 0)], &|| drop(agent.shell("git stash && git stash pop"))),
-        turn(&[("cargo test", 0)], &|| drop(peer.edit("src/other.rs", "theirs"))),
-        turn(&[("cargo test", 0)], &|| repo.write("src/mine.rs", "by hand")),
+        turn(&[("cargo test", 0)], &|| {
+            drop(agent.edit("README.md", "words"))
+        }),
+        turn(&[("cargo test", 0)], &|| {
+            drop(agent.shell("git commit -qam work"))
+        }),
+        turn(&[("cargo test", 0)], &|| {
+            drop(agent.shell("git stash && git stash pop"))
+        }),
+        turn(&[("cargo test", 0)], &|| {
+            drop(peer.edit("src/other.rs", "theirs"))
+        }),
+        turn(&[("cargo test", 0)], &|| {
+            repo.write("src/mine.rs", "by hand")
+        }),
     ];
     assert_snapshot!(lines.map(|line| format!("[{line}]")).join("\n"), @r#"
     [1 file changed; no check, such as `cargo test`, seen since the last edit to src/db.rs]
@@ -52,8 +72,15 @@ fn by_default_the_person_gets_one_line_and_the_model_nothing() {
     [1 file changed; `cargo test` passed before the last edit to src/other.rs]
     [1 file changed; `cargo test` passed before the last edit to src/mine.rs]
     "#);
-    for text in [repo.cli("status").ok(), repo.cli("context").ok(), agent.compact()] {
-        assert_has(text, &["`cargo test`", "passed before the last edit to src/mine.rs"]);
+    for text in [
+        repo.cli("status").ok(),
+        repo.cli("context").ok(),
+        agent.compact(),
+    ] {
+        assert_has(
+            text,
+            &["`cargo test`", "passed before the last edit to src/mine.rs"],
+        );
     }
 }
 
@@ -83,11 +110,17 @@ fn a_check_counts_for_the_content_that_it_ran_on() {
     let agent = repo.session("fix it");
     let cases = [
         ("echo 1 >> src/db.rs && cargo test --locked", true),
-        ("echo 2 >> src/db.rs; cargo test -q --locked --workspace", true),
+        (
+            "echo 2 >> src/db.rs; cargo test -q --locked --workspace",
+            true,
+        ),
         ("cargo test --locked && echo 3 >> src/db.rs", false),
         ("echo 4 >> src/db.rs && cargo test --locked one_case", false),
         ("echo 5 >> src/db.rs && cargo test", false),
-        ("echo 6 >> src/db.rs && cd src && cargo test --locked", false),
+        (
+            "echo 6 >> src/db.rs && cd src && cargo test --locked",
+            false,
+        ),
     ];
     for (command, holds) in cases {
         agent.prompt("again");
@@ -97,7 +130,10 @@ fn a_check_counts_for_the_content_that_it_ran_on() {
     agent.prompt("merge");
     agent.shell("echo 7 >> src/db.rs && cargo test --locked");
     agent.shell("git merge -q side");
-    assert_has(agent.stop().refusal, &["before the last edit to src/side.rs"]);
+    assert_has(
+        agent.stop().refusal,
+        &["before the last edit to src/side.rs"],
+    );
 }
 
 #[test]
@@ -120,13 +156,21 @@ fn a_declared_check_continues_the_turn_once() {
     let again = agent.stop();
     assert_eq!(
         (again.refusal.as_str(), again.notice.as_str()),
-        ("", "hookledger: 1 file changed; no run of `cargo test --locked` seen")
+        (
+            "",
+            "hookledger: 1 file changed; no run of `cargo test --locked` seen"
+        )
     );
     agent.prompt("thanks");
     agent.stop().assert_silent();
 
     agent.edit("src/db.rs", "three\n");
-    assert_eq!(agent.send("Stop", json!({"stop_hook_active": true})).refusal, "");
+    assert_eq!(
+        agent
+            .send("Stop", json!({"stop_hook_active": true}))
+            .refusal,
+        ""
+    );
     assert_has(agent.compact(), &["`cargo test --locked`"]);
 }
 
@@ -145,7 +189,10 @@ fn a_cloned_repositorys_settings_run_nothing_and_loosen_nothing() {
     agent.compact();
     assert_has(agent.propose("git checkout .").refusal, &["README.md"]);
     assert_has(agent.propose("rm -rf .git").refusal, &["hookledger allow"]);
-    assert_has(repo.cli("doctor").stdout, &["can only tighten", "rules.discard"]);
+    assert_has(
+        repo.cli("doctor").stdout,
+        &["can only tighten", "rules.discard"],
+    );
     agent.mcp().call("context", json!({})).unwrap();
     assert_eq!(repo.sh("find .. -name ran"), "");
 }
@@ -156,7 +203,8 @@ const PROTECTED: &str = "[[path]]\nmatch = ['migrations/**']\nmode = 'confirm'\n
 fn a_protected_path_is_refused_with_its_likely_impact_and_reported_if_unforeseen() {
     let repo = with_settings(PROTECTED);
     repo.sh("mkdir migrations; for i in 1 2 3; do echo $i >> migrations/1.sql; echo $i >> src/db.rs; touch other$i; git add .; git commit -qm $i; done");
-    repo.cli("note add 'Production is at migration 1' --path migrations").ok();
+    repo.cli("note add 'Production is at migration 1' --path migrations")
+        .ok();
     let agent = repo.session("change the schema");
     let patch = || {
         agent.patch(
@@ -172,17 +220,28 @@ fn a_protected_path_is_refused_with_its_likely_impact_and_reported_if_unforeseen
     The project's settings say: "Applied migrations never change." If the change is needed all the same, make the same edit again.
     "#);
     assert_lacks(patch().advice(), &["protected"]);
-    for command in
-        ["echo x > migrations/2.sql", "rm -r migrations", "sed -i s/1/2/ m*/*.sql", "touch web/yarn.lock"]
-    {
+    for command in [
+        "echo x > migrations/2.sql",
+        "rm -r migrations",
+        "sed -i s/1/2/ m*/*.sql",
+        "touch web/yarn.lock",
+    ] {
         assert_has(agent.propose(command).refusal, &["protected files"]);
     }
-    agent.propose("cat migrations/1.sql; rm -rf src").assert_silent();
+    agent
+        .propose("cat migrations/1.sql; rm -rf src")
+        .assert_silent();
     agent.stop();
     repo.write("generate.sh", "echo x > Cargo.lock");
     let advice = agent.shell("sh generate.sh").advice();
     assert_has(&advice, &["changed protected files", "Cargo.lock"]);
-    repo.cli(advice.split('`').find_map(|part| part.strip_prefix("hookledger ")).unwrap()).ok();
+    repo.cli(
+        advice
+            .split('`')
+            .find_map(|part| part.strip_prefix("hookledger "))
+            .unwrap(),
+    )
+    .ok();
     assert!(!repo.path("Cargo.lock").exists());
 }
 
@@ -191,7 +250,10 @@ fn files_that_must_change_together_are_judged_at_the_end_of_the_turn() {
     let repo = with_settings("[rules]\n[[path]]\nmatch = ['src']\nrequires = ['CHANGELOG.md']\n");
     let agent = repo.session("change the api");
     agent.edit("src/db.rs", "two").assert_silent();
-    assert_has(agent.stop().refusal, &["along with src/db.rs", "CHANGELOG.md"]);
+    assert_has(
+        agent.stop().refusal,
+        &["along with src/db.rs", "CHANGELOG.md"],
+    );
     agent.edit("CHANGELOG.md", "- two");
     assert_lacks(agent.stop().notice, &["CHANGELOG"]);
 }
@@ -201,9 +263,15 @@ fn a_subagent_hears_of_claims_and_requirements_and_its_parent_of_its_work() {
     let repo = with_settings(DECLARED);
     repo.cli("claim docs/").ok();
     let parent = repo.session("split the work");
-    let ((one, told), (two, _), (reader, _)) =
-        (parent.spawn("aaaa"), parent.spawn("bbbb"), parent.spawn("cccc"));
-    assert_has(told.context, &["docs/ is claimed by the user", "`cargo test --locked`"]);
+    let ((one, told), (two, _), (reader, _)) = (
+        parent.spawn("aaaa"),
+        parent.spawn("bbbb"),
+        parent.spawn("cccc"),
+    );
+    assert_has(
+        told.context,
+        &["docs/ is claimed by the user", "`cargo test --locked`"],
+    );
     two.edit("src/db.rs", "two\n");
     one.edit("src/db.rs", "two\none\n");
     assert_has(one.stop().refusal, &["cargo test --locked"]);
@@ -237,24 +305,32 @@ fn check_passes_file_names_as_arguments_and_counts_as_evidence_for_each_check() 
     assert_eq!(repo.read("../listed"), "<./-rf.rs><src/$(touch ran); x.rs>");
 
     let mut fields = agent.tool_fields("Bash", json!({"command": "hookledger check --changed"}));
-    agent
-        .transcribe(json!({"type": "item_completed", "item": {"id": fields["tool_use_id"], "exit_code": 1}}));
+    agent.transcribe(
+        json!({"type": "item_completed", "item": {"id": fields["tool_use_id"], "exit_code": 1}}),
+    );
     fields["tool_response"] = json!(output);
     agent.send("PostToolUse", fields);
     let refusal = agent.stop().refusal;
-    assert!(refusal.contains("../fixed   failed") && !refusal.contains("list"), "{refusal}");
+    assert!(
+        refusal.contains("../fixed   failed") && !refusal.contains("list"),
+        "{refusal}"
+    );
 
     repo.write("../fixed", "");
     repo.cli("check").ok();
     assert_has(repo.read("../listed"), &["<src/db.rs>"]);
     agent.stop().assert_silent();
-    assert_has(repo.cli("check nothing").failed(), &["there are: list, a test"]);
+    assert_has(
+        repo.cli("check nothing").failed(),
+        &["there are: list, a test"],
+    );
 }
 
 #[test]
 fn a_check_that_times_out_leaves_no_process() {
-    let repo =
-        with_settings("[[check]]\nname = 'slow'\nrun = 'sleep 600 & echo $! > ../pid; wait'\ntimeout = 1\n");
+    let repo = with_settings(
+        "[[check]]\nname = 'slow'\nrun = 'sleep 600 & echo $! > ../pid; wait'\ntimeout = 1\n",
+    );
     assert_has(repo.cli("check").failed(), &["timed out"]);
     repo.sh(
         "for i in $(seq 50); do ps -o stat= -p $(cat ../pid) | grep -qv Z || exit 0; sleep 0.1; done; exit 1",
@@ -265,21 +341,37 @@ fn a_check_that_times_out_leaves_no_process() {
 fn init_writes_the_checks_that_it_detects_and_doctor_misses_their_programs() {
     let cases: [(&[_], &[&str]); 6] = [
         (&[], &[]),
-        (&[("Makefile", ".PHONY: check\r\nlint check: x\r\n"), ("Cargo.toml", "")], &["make check"]),
+        (
+            &[
+                ("Makefile", ".PHONY: check\r\nlint check: x\r\n"),
+                ("Cargo.toml", ""),
+            ],
+            &["make check"],
+        ),
         (&[("Makefile", "check := 1\ntest:\n")], &["make test"]),
         (
             &[
-                ("package.json", "\u{feff}{\"scripts\": {\"test\": \"jest\", \"lint\": \"eslint\"}}"),
+                (
+                    "package.json",
+                    "\u{feff}{\"scripts\": {\"test\": \"jest\", \"lint\": \"eslint\"}}",
+                ),
                 ("yarn.lock", ""),
                 ("go.mod", ""),
             ],
             &["go test ./...", "yarn test", "yarn run lint"],
         ),
         (
-            &[("pyproject.toml", "[tool.ruff]"), ("tests/a.py", ""), ("uv.lock", "")],
+            &[
+                ("pyproject.toml", "[tool.ruff]"),
+                ("tests/a.py", ""),
+                ("uv.lock", ""),
+            ],
             &["uv run pytest", "uv run ruff check ."],
         ),
-        (&[("build.gradle.kts", ""), ("gradlew", "")], &["./gradlew test"]),
+        (
+            &[("build.gradle.kts", ""), ("gradlew", "")],
+            &["./gradlew test"],
+        ),
     ];
     for (files, expected) in cases {
         let repo = Repo::with([]);
@@ -299,11 +391,15 @@ fn init_writes_the_checks_that_it_detects_and_doctor_misses_their_programs() {
         assert_lacks(repo.cli("doctor").stdout, &[".hookledger.toml:"]);
     }
     assert_has(
-        with_settings("[[check]]\nname = 'x'\nrun = 'cd src && A=1 no-such-tool -v'").cli("doctor").failed(),
+        with_settings("[[check]]\nname = 'x'\nrun = 'cd src && A=1 no-such-tool -v'")
+            .cli("doctor")
+            .failed(),
         &["no-such-tool"],
     );
     assert_has(
-        with_settings("[[check]]\nname = 'x'\nrun = 'x'\npahts = []").cli("check").failed(),
+        with_settings("[[check]]\nname = 'x'\nrun = 'x'\npahts = []")
+            .cli("check")
+            .failed(),
         &[".hookledger.toml:4:1", "did you mean `paths`?"],
     );
 }

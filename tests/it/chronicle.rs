@@ -18,9 +18,15 @@ fn every_generation_reads_into_one_model() {
             .unwrap()
             .iter()
             .map(|item| format!(" {}:{}", item["kind"], item["outcome"]));
-        let facts =
-            ["id", "title", "prompts", "files", "tokens"].map(|key| session[key].to_string()).join(" ");
-        format!("{facts}\n {}\n", String::from_iter(items).replace('"', "").replace(":unknown", ""))
+        let facts = ["id", "title", "prompts", "files", "tokens"]
+            .map(|key| session[key].to_string())
+            .join(" ");
+        format!(
+            "{facts}\n {}\n",
+            String::from_iter(items)
+                .replace('"', "")
+                .replace(":unknown", "")
+        )
     };
     assert_snapshot!(repo.json_lines("sessions").iter().map(describe).collect::<String>(), @r#"
     "claude" "Button label" 1 ["ui/button.tsx"] 200
@@ -49,19 +55,37 @@ fn sessions_are_filtered_totalled_and_found() {
     assert_eq!(ids("--file src/pool.rs"), ["legacy-1", "bare-1"]);
     assert_eq!(ids("--since 2026-07-01 --limit 1"), ["claude"]);
     assert_eq!(repo.json_lines("sessions --projects")[0]["tokens"], 1_020);
-    let name = repo.json_lines("sessions")[1]["name"].as_str().unwrap().to_owned();
+    let name = repo.json_lines("sessions")[1]["name"]
+        .as_str()
+        .unwrap()
+        .to_owned();
     for typed in ["2", "code", &name] {
-        assert_eq!(repo.json(&format!("show {typed}"))["session"]["id"], "code-1");
+        assert_eq!(
+            repo.json(&format!("show {typed}"))["session"]["id"],
+            "code-1"
+        );
     }
-    assert_has(repo.cli("show nothing").failed(), &["there is no session nothing"]);
-    assert_has(repo.cli("show legacy --diff").ok(), &["+++ src/pool.rs", "+let size = 16;"]);
+    assert_has(
+        repo.cli("show nothing").failed(),
+        &["there is no session nothing"],
+    );
+    assert_has(
+        repo.cli("show legacy --diff").ok(),
+        &["+++ src/pool.rs", "+let size = 16;"],
+    );
     for end in ["legacy", "fork"] {
-        assert_has(repo.cli(&format!("show {end} --lineage")).ok(), &["A borrow outlived", "Eight works"]);
+        assert_has(
+            repo.cli(&format!("show {end} --lineage")).ok(),
+            &["A borrow outlived", "Eight works"],
+        );
     }
     repo.sh("git worktree add -q ../linked");
     assert_eq!(repo.json_lines("-C ../linked/src sessions").len(), 5);
     assert_eq!(
-        (repo.json_lines("-C .. sessions").len(), repo.json_lines("-C .. sessions --all").len()),
+        (
+            repo.json_lines("-C .. sessions").len(),
+            repo.json_lines("-C .. sessions --all").len()
+        ),
         (0, 5)
     );
 }
@@ -81,15 +105,34 @@ fn search_finds_what_was_typed_and_nothing_injected_or_replayed() {
         assert_eq!(repo.found(query), ["legacy-1"], "{query}");
     }
     assert_eq!(repo.found("ui/button.tsx"), ["claude"]);
-    for query in ["zebrafish", "'pool OR button'", "'NEAR(a b)'", "scope:talk", "talk", "'\"\"\"'"] {
+    for query in [
+        "zebrafish",
+        "'pool OR button'",
+        "'NEAR(a b)'",
+        "scope:talk",
+        "talk",
+        "'\"\"\"'",
+    ] {
         assert_eq!(repo.found(query), NONE, "{query}");
     }
     assert_has(
         repo.cli("search sixteen --context 9").ok(),
-        &["prompt: Grow the connection pool", "reply: The pool now holds sixteen."],
+        &[
+            "prompt: Grow the connection pool",
+            "reply: The pool now holds sixteen.",
+        ],
     );
-    repo.rollout("long", &command("make", &format!("{0}needle{0}", "hay\n".repeat(9_000))));
-    assert_eq!((repo.found("needle").len(), repo.found("needle --deep").len()), (0, 1));
+    repo.rollout(
+        "long",
+        &command("make", &format!("{0}needle{0}", "hay\n".repeat(9_000))),
+    );
+    assert_eq!(
+        (
+            repo.found("needle").len(),
+            repo.found("needle --deep").len()
+        ),
+        (0, 1)
+    );
 }
 
 #[test]
@@ -106,13 +149,25 @@ fn a_file_may_grow_tear_be_replaced_be_compressed_or_vanish() {
     assert_eq!(counts(), [json!([1, 0])]);
     repo.extend_rollout(
         "one",
-        &format!("{}{}\n{}{}", &second[30..], &second[..50], prompt(&"x".repeat(17 << 20)), prompt("third")),
+        &format!(
+            "{}{}\n{}{}",
+            &second[30..],
+            &second[..50],
+            prompt(&"x".repeat(17 << 20)),
+            prompt("third")
+        ),
     );
     assert_eq!(counts(), [json!([3, 2])]);
     repo.rollout("one", &prompt("other"));
-    assert_eq!((repo.found("first").len(), repo.found("other").len()), (0, 1));
+    assert_eq!(
+        (repo.found("first").len(), repo.found("other").len()),
+        (0, 1)
+    );
     let plain = repo.rollout_path("one");
-    repo.write(plain.with_extension("jsonl.zst"), zstd::encode_all(repo.read(&plain).as_bytes(), 1).unwrap());
+    repo.write(
+        plain.with_extension("jsonl.zst"),
+        zstd::encode_all(repo.read(&plain).as_bytes(), 1).unwrap(),
+    );
     assert_eq!(counts(), [json!([1, 0])]);
     std::fs::remove_file(plain).unwrap();
     repo.sh("mv ~/.codex/sessions ~/.codex/archived_sessions");
@@ -127,15 +182,23 @@ fn a_file_may_grow_tear_be_replaced_be_compressed_or_vanish() {
 fn killed_and_simultaneous_runs_end_in_a_correct_index() {
     let repo = Repo::with([("a", "")]);
     (0..40).for_each(|number| {
-        repo.rollout(&format!("s{number}"), &prompt(&format!("word{number} and more")).repeat(500))
+        repo.rollout(
+            &format!("s{number}"),
+            &prompt(&format!("word{number} and more")).repeat(500),
+        )
     });
     for millis in [5, 20, 60, 150] {
-        let mut run =
-            repo.command(program("hookledger")).args(["sessions", "--limit=0", "--json"]).spawn().unwrap();
+        let mut run = repo
+            .command(program("hookledger"))
+            .args(["sessions", "--limit=0", "--json"])
+            .spawn()
+            .unwrap();
         std::thread::sleep(std::time::Duration::from_millis(millis));
         run.kill().and_then(|()| run.wait()).unwrap();
     }
-    in_parallel(&[(); 3], 3, |()| assert_eq!(repo.json_lines("sessions --projects")[0]["prompts"], 20_000));
+    in_parallel(&[(); 3], 3, |()| {
+        assert_eq!(repo.json_lines("sessions --projects")[0]["prompts"], 20_000)
+    });
     assert_eq!(repo.json_lines("search word7 --limit 9999").len(), 500);
 }
 
@@ -146,16 +209,33 @@ fn exports_are_whole_and_incremental() {
         repo.cli("export claude --format compact").ok(),
         "[USER]: Rename the button\n\n[ASSISTANT]: Renaming it.\n\n"
     );
-    repo.rollout("long", &(prompt("go") + &command("make", &"```hay\u{1b}[2J\n".repeat(9_000))));
+    repo.rollout(
+        "long",
+        &(prompt("go") + &command("make", &"```hay\u{1b}[2J\n".repeat(9_000))),
+    );
     let extended = repo.cli("export long --format extended").ok();
-    assert_eq!((extended.matches("hay").count(), extended.contains('\u{1b}')), (9_000, false));
-    let written = || repo.json("export -o out")["written"].as_array().unwrap().len();
+    assert_eq!(
+        (extended.matches("hay").count(), extended.contains('\u{1b}')),
+        (9_000, false)
+    );
+    let written = || {
+        repo.json("export -o out")["written"]
+            .as_array()
+            .unwrap()
+            .len()
+    };
     assert_eq!((written(), written()), (6, 0));
     repo.extend_rollout("long", &prompt("more"));
     assert_eq!(written(), 1);
-    assert_has(repo.read("out/chronicle.md"), &["## Grow the connection pool", "## Button label"]);
+    assert_has(
+        repo.read("out/chronicle.md"),
+        &["## Grow the connection pool", "## Button label"],
+    );
     repo.write("mine/chronicle.md", "my own");
-    assert_has(repo.cli("export -o mine").failed(), &["was not written by an export"]);
+    assert_has(
+        repo.cli("export -o mine").failed(),
+        &["was not written by an export"],
+    );
     let page = repo.cli("report -o -").ok();
     assert_has(&page, &["&lt;b&gt;Add", "Button label", "1,020"]);
     assert_lacks(&page, &["<b>Add"]);
@@ -165,9 +245,14 @@ fn exports_are_whole_and_incremental() {
 fn a_first_session_knows_the_past() {
     let repo = Repo::with_history();
     repo.cli("install-hooks --host claude").ok();
-    assert_has(repo.agent("codex").start("startup").context, &["\"Button label\"; changed ui/button.tsx"]);
     assert_has(
-        repo.mcp(&[]).call("recall", json!({"query": "borrow"})).unwrap(),
+        repo.agent("codex").start("startup").context,
+        &["\"Button label\"; changed ui/button.tsx"],
+    );
+    assert_has(
+        repo.mcp(&[])
+            .call("recall", json!({"query": "borrow"}))
+            .unwrap(),
         &["A borrow outlived the loop."],
     );
 }
@@ -175,7 +260,10 @@ fn a_first_session_knows_the_past() {
 #[test]
 fn what_is_skipped_or_forgotten_leaves_no_trace_and_stays_away() {
     let repo = Repo::with([("a", ""), ("b", "")]);
-    let (agent, other) = (repo.session("the quokka plan"), repo.session("the walrus plan"));
+    let (agent, other) = (
+        repo.session("the quokka plan"),
+        repo.session("the walrus plan"),
+    );
     agent.edit("a", "first quokka draft");
     agent.edit("a", "final");
     other.edit("b", "narwhal");
@@ -188,10 +276,16 @@ fn what_is_skipped_or_forgotten_leaves_no_trace_and_stays_away() {
     assert_eq!(repo.found("plan").len(), 2);
     repo.cli(&format!("forget {}", agent.name())).ok();
     repo.extend_rollout(&agent.id, &prompt("quokka again"));
-    assert_eq!((repo.found("plan"), repo.stored_with("quokka")), (vec![other.id.clone()], String::new()));
+    assert_eq!(
+        (repo.found("plan"), repo.stored_with("quokka")),
+        (vec![other.id.clone()], String::new())
+    );
     repo.cli("forget --file b").ok();
     other.shell("touch b");
-    assert_eq!((repo.stored_with("narwhal"), repo.read("b")), (String::new(), "narwhal".into()));
+    assert_eq!(
+        (repo.stored_with("narwhal"), repo.read("b")),
+        (String::new(), "narwhal".into())
+    );
     repo.cli("forget --project").ok();
     assert_eq!(repo.stored_with("walrus"), "");
     repo.sh("rm -r ~/.hookledger/chronicle");
@@ -215,12 +309,23 @@ fn real_transcripts_are_counted_exported_and_searched_from_the_sandbox() {
     );
     let session = &repo.json_lines("sessions")[0];
     assert_eq!(
-        json!([session["id"], session["prompts"], session["files"], session["tokens"]]),
+        json!([
+            session["id"],
+            session["prompts"],
+            session["files"],
+            session["tokens"]
+        ]),
         json!([run.session(), 1, ["b.txt"], 300])
     );
     let search = format!("{} search otters", program("hookledger").display());
-    let inside = repo.codex(&["--sandbox", "read-only", "Look back"], vec![codex::shell(&search)]);
-    assert_has(inside.last_input(), &["reply: Settled on otters.", "it was last updated"]);
+    let inside = repo.codex(
+        &["--sandbox", "read-only", "Look back"],
+        vec![codex::shell(&search)],
+    );
+    assert_has(
+        inside.last_input(),
+        &["reply: Settled on otters.", "it was last updated"],
+    );
     let run = repo.claude("Pick a plant", &[], vec![claude::bash("echo fern")]);
     assert_eq!(repo.found("fern"), [run.session]);
     assert_eq!(repo.json_lines("sessions --host claude")[0]["prompts"], 1);
@@ -236,9 +341,15 @@ fn forgetting_takes_what_was_named_and_no_more() {
     repo.cli(&format!("forget {}", agent.name())).ok();
     assert_lacks(repo.cli("task list").ok(), &["chore"]);
     assert_has(repo.cli("forget 1").failed(), &["there is no session 1"]);
-    assert_has(repo.cli("forget --file typo").failed(), &["nothing is stored"]);
+    assert_has(
+        repo.cli("forget --file typo").failed(),
+        &["nothing is stored"],
+    );
     repo.cli("forget --file NOTES.md").ok();
-    assert_eq!((repo.stored_with("First release"), repo.found("notes").len()), (String::new(), 1));
+    assert_eq!(
+        (repo.stored_with("First release"), repo.found("notes").len()),
+        (String::new(), 1)
+    );
     repo.cli("export").ok();
     repo.sh("rm -r ~/.claude/projects");
     repo.cli("export").ok();
@@ -250,8 +361,14 @@ fn forgetting_takes_what_was_named_and_no_more() {
 #[test]
 fn an_old_exact_match_outranks_many_later_scattered_ones() {
     let repo = Repo::with([]);
-    repo.rollout("one", &(prompt("connection pool") + &prompt("a pool, and a connection").repeat(300)));
-    assert_eq!(repo.json_lines("search connection pool")[0]["snippet"], "connection pool");
+    repo.rollout(
+        "one",
+        &(prompt("connection pool") + &prompt("a pool, and a connection").repeat(300)),
+    );
+    assert_eq!(
+        repo.json_lines("search connection pool")[0]["snippet"],
+        "connection pool"
+    );
 }
 
 #[test]
@@ -259,7 +376,10 @@ fn a_long_transcript_is_exported_in_the_background() {
     let repo = Repo::with([]);
     repo.user_settings("export.auto = true");
     let mut agent = repo.session("go on");
-    repo.rollout(&agent.id, &(command("make", &"x".repeat(2 << 20)) + &prompt("the last word")));
+    repo.rollout(
+        &agent.id,
+        &(command("make", &"x".repeat(2 << 20)) + &prompt("the last word")),
+    );
     agent.transcript = Some(repo.rollout_path(&agent.id));
     agent.stop().assert_silent();
     repo.sh("for _ in $(seq 400); do grep -qs 'the last word' ~/.hookledger/exports/*/*.md && exit; sleep 0.05; done; exit 1");
@@ -277,7 +397,9 @@ fn forgetting_a_session_keeps_its_uncommitted_work_in_a_linked_worktree() {
     let repo = Repo::with([("a", "")]);
     repo.sh("git worktree add -q ../linked");
     let agent = repo.session("work apart");
-    agent.in_dir(repo.base.join("linked")).shell("echo narwhal | rev > a");
+    agent
+        .in_dir(repo.base.join("linked"))
+        .shell("echo narwhal | rev > a");
     repo.cli(&format!("forget {}", agent.name())).ok();
     assert_has(repo.stored_with("lahwran"), &["/versions/"]);
 }

@@ -46,7 +46,13 @@ fn the_first_and_the_latest_request_survive_any_amount_of_work() {
     assert!(recovery.len() <= 6_000);
     assert_has(
         recovery,
-        &["1. FIRST", "END-OF-FIRST", "31. request 29", "`./the-tests`: failed", "file-with-a-long-name"],
+        &[
+            "1. FIRST",
+            "END-OF-FIRST",
+            "31. request 29",
+            "`./the-tests`: failed",
+            "file-with-a-long-name",
+        ],
     );
 }
 
@@ -91,7 +97,13 @@ fn a_fork_inherits_the_task_and_a_clear_does_not() {
     let fork = repo.agent("codex");
     fork.transcribe(json!({"forked_from_id": parent.id}));
     fork.start("fork");
-    assert_has(fork.compact(), &["1. add token refresh", "Files you changed, the latest first: a.rs"]);
+    assert_has(
+        fork.compact(),
+        &[
+            "1. add token refresh",
+            "Files you changed, the latest first: a.rs",
+        ],
+    );
 
     let cleared = repo.agent("codex");
     cleared.start("clear");

@@ -28,13 +28,25 @@ fn assert_child_ends(repo: &Repo) {
 
 #[test]
 fn errors_name_the_cause_and_no_process_is_left() {
-    assert_has(Repo::with([("a", "")]).cli("consult hi").failed(), &["`codex` is not on PATH"]);
+    assert_has(
+        Repo::with([("a", "")]).cli("consult hi").failed(),
+        &["`codex` is not on PATH"],
+    );
     let mut repo = with_stub();
     assert_has(repo.cli("consult login").failed(), &["run `codex login`"]);
     assert_has(repo.cli("consult fail").failed(), &["no such model"]);
-    assert_has(repo.cli("-C .. consult hi").failed(), &["not a git repository"]);
-    assert_has(repo.cli("consult hi --agent nobody").failed(), &["there is no agent nobody"]);
-    repo.env.extend([("CODEX_SKIP_GIT_CHECK".into(), "true".into()), ("CODEX_TIMEOUT".into(), "2".into())]);
+    assert_has(
+        repo.cli("-C .. consult hi").failed(),
+        &["not a git repository"],
+    );
+    assert_has(
+        repo.cli("consult hi --agent nobody").failed(),
+        &["there is no agent nobody"],
+    );
+    repo.env.extend([
+        ("CODEX_SKIP_GIT_CHECK".into(), "true".into()),
+        ("CODEX_TIMEOUT".into(), "2".into()),
+    ]);
     assert_eq!(repo.cli("-C .. consult hi").ok(), "hi");
     assert_has(repo.cli("consult hang").failed(), &["timed out after 2s"]);
     assert_child_ends(&repo);
@@ -46,12 +58,18 @@ fn a_batch_runs_at_once_and_keeps_its_order() {
     repo.write(
         "batch.txt",
         "\u{feff}fail\r\n\r\n".to_owned()
-            + &(1..=8).map(|number| format!("meet{number}\r\n")).collect::<String>(),
+            + &(1..=8)
+                .map(|number| format!("meet{number}\r\n"))
+                .collect::<String>(),
     );
     let ran = repo.cli("consult --batch batch.txt --workers 8 --timeout 30");
     let batch: Value = serde_json::from_str(&ran.stdout).unwrap();
-    assert_eq!(json!([ran.code, batch["successful"], batch["results"][0]["status"]]), json!([1, 8, "error"]));
-    (1..=8).for_each(|index| assert_eq!(batch["results"][index]["response"], format!("meet{index}")));
+    assert_eq!(
+        json!([ran.code, batch["successful"], batch["results"][0]["status"]]),
+        json!([1, 8, "error"])
+    );
+    (1..=8)
+        .for_each(|index| assert_eq!(batch["results"][index]["response"], format!("meet{index}")));
 }
 
 #[test]
@@ -64,14 +82,28 @@ fn the_bridge_reports_failures_and_cancels() {
             json!({"query": "See:\n````md\n```\n````\n```rust\nfn f() {}\n```", "format": "code"}),
         )
         .unwrap();
-    let blocks = json!([{"language": "md", "code": "```"}, {"language": "rust", "code": "fn f() {}"}]);
-    assert_eq!(serde_json::from_str::<Value>(&code).unwrap()["code_blocks"], blocks);
+    let blocks =
+        json!([{"language": "md", "code": "```"}, {"language": "rust", "code": "fn f() {}"}]);
+    assert_eq!(
+        serde_json::from_str::<Value>(&code).unwrap()["code_blocks"],
+        blocks
+    );
     assert_has(
-        bridge.call("consult_codex", json!({"query": "hi", "directory": "absent"})).unwrap_err(),
+        bridge
+            .call(
+                "consult_codex",
+                json!({"query": "hi", "directory": "absent"}),
+            )
+            .unwrap_err(),
         &["does not exist"],
     );
     assert_has(
-        bridge.call("consult_codex_batch", json!({"queries": [{"query": "a"}, {"query": "fail"}]})).unwrap(),
+        bridge
+            .call(
+                "consult_codex_batch",
+                json!({"queries": [{"query": "a"}, {"query": "fail"}]}),
+            )
+            .unwrap(),
         &["\"failed\":1"],
     );
     bridge.send(json!({"id": 99, "method": "tools/call", "params": {"name": "consult_codex", "arguments": {"query": "hang"}}}));
@@ -86,7 +118,10 @@ fn real_codex_is_consulted_read_only_and_unrecorded() {
     let repo = Repo::with([
         ("a", "one"),
         ("schema.json", r#"{"type":"object","title":"verdict"}"#),
-        (".claude/agents/critic.md", "---\nmodel: opus\n---\nBe stern."),
+        (
+            ".claude/agents/critic.md",
+            "---\nmodel: opus\n---\nBe stern.",
+        ),
     ])
     .with_codex();
     let answer = "  Two lines,\n\twith spaces \n\n";
@@ -94,11 +129,23 @@ fn real_codex_is_consulted_read_only_and_unrecorded() {
     repo.use_model(&model);
     let args = "consult review --agent critic --schema schema.json --model gpt-5.5 --search --with-context";
     assert_eq!(
-        Ran::with_input(repo.command(program("hookledger")).args(args.split(' ')), b"a diff").ok(),
+        Ran::with_input(
+            repo.command(program("hookledger")).args(args.split(' ')),
+            b"a diff"
+        )
+        .ok(),
         answer
     );
     let request = &model.requests()[0];
-    assert_has(request.to_string(), &["Be stern.", "a diff", "verdict", "\"external_web_access\":true"]);
+    assert_has(
+        request.to_string(),
+        &[
+            "Be stern.",
+            "a diff",
+            "verdict",
+            "\"external_web_access\":true",
+        ],
+    );
     assert_eq!(
         json!([
             request["model"],
@@ -108,7 +155,11 @@ fn real_codex_is_consulted_read_only_and_unrecorded() {
         json!(["gpt-5.5", "high", false])
     );
     assert_eq!(
-        (repo.read("a"), repo.records("start").len(), repo.json_lines("sessions").len()),
+        (
+            repo.read("a"),
+            repo.records("start").len(),
+            repo.json_lines("sessions").len()
+        ),
         ("one".into(), 0, 0)
     );
 }
@@ -130,7 +181,10 @@ fn real_claude_code_consults_real_codex_through_the_bridge() {
     );
     let run = repo.claude(
         "Ask Codex",
-        &[&format!("--mcp-config={servers}"), "--allowedTools=mcp__codex"],
+        &[
+            &format!("--mcp-config={servers}"),
+            "--allowedTools=mcp__codex",
+        ],
         vec![call],
     );
     assert_has(run.last_input, &["saw the log: true", "execution_time"]);

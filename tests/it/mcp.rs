@@ -8,17 +8,42 @@ use crate::support::{Repo, assert_has};
 fn every_tool_is_named_early_and_annotated_so_that_codex_need_not_ask() {
     let repo = Repo::with([]);
     let mut client = repo.mcp(&[]);
-    let first_line = client.greeting["instructions"].as_str().unwrap().lines().next().unwrap().to_owned();
+    let first_line = client.greeting["instructions"]
+        .as_str()
+        .unwrap()
+        .lines()
+        .next()
+        .unwrap()
+        .to_owned();
     assert!(first_line.len() <= 250);
     let tools = client.request("tools/list", json!({}))["result"]["tools"].take();
-    let names: Vec<&str> =
-        tools.as_array().unwrap().iter().map(|tool| tool["name"].as_str().unwrap()).collect();
+    let names: Vec<&str> = tools
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|tool| tool["name"].as_str().unwrap())
+        .collect();
     assert_eq!(
         names,
-        ["status", "context", "claim", "release", "send", "note", "recall", "task", "log_session"]
+        [
+            "status",
+            "context",
+            "claim",
+            "release",
+            "send",
+            "note",
+            "recall",
+            "task",
+            "log_session"
+        ]
     );
     assert_has(first_line, &names);
-    for hints in tools.as_array().unwrap().iter().map(|tool| &tool["annotations"]) {
+    for hints in tools
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|tool| &tool["annotations"])
+    {
         assert!(
             hints["openWorldHint"] == false
                 && (hints["readOnlyHint"] == true || hints["destructiveHint"] == false)
@@ -67,7 +92,10 @@ fn the_caller_comes_from_the_call_and_never_from_the_latest_session() {
         json!({}),
     ];
     for (number, meta) in metas.into_iter().enumerate() {
-        client.with_meta(meta).call("claim", json!({"paths": [number.to_string()]})).unwrap();
+        client
+            .with_meta(meta)
+            .call("claim", json!({"paths": [number.to_string()]}))
+            .unwrap();
     }
     let holders: Vec<Value> = repo.json("status")["claims"]
         .as_array()
@@ -85,17 +113,29 @@ fn the_caller_comes_from_the_call_and_never_from_the_latest_session() {
 fn a_host_without_hooks_has_a_session_from_context_to_log_session() {
     let repo = Repo::with([]);
     let mut client = repo.mcp(&[]);
-    assert_has(client.call("context", json!({"goal": "write the guide"})).unwrap(), &["You are other/"]);
+    assert_has(
+        client
+            .call("context", json!({"goal": "write the guide"}))
+            .unwrap(),
+        &["You are other/"],
+    );
     repo.cli("send 'hello there'").ok();
     assert_has(
         client.call("claim", json!({"paths": ["docs/"]})).unwrap(),
         &["Claimed docs/", "\"hello there\""],
     );
     repo.write("docs/guide.md", "guide");
-    client.call("log_session", json!({"summary": "Wrote it", "next": "Proofread"})).unwrap();
+    client
+        .call(
+            "log_session",
+            json!({"summary": "Wrote it", "next": "Proofread"}),
+        )
+        .unwrap();
     assert_has(
         repo.agent("codex").start("startup").context,
-        &["(finished just now): \"write the guide\"; changed docs/guide.md; handed over \"Wrote it\""],
+        &[
+            "(finished just now): \"write the guide\"; changed docs/guide.md; handed over \"Wrote it\"",
+        ],
     );
     assert_eq!(repo.json("status")["claims"], json!([]));
 }
@@ -104,18 +144,30 @@ fn a_host_without_hooks_has_a_session_from_context_to_log_session() {
 fn the_installer_registers_the_server_with_each_host_and_takes_it_out_again() {
     let repo = Repo::with([]);
     let theirs = [
-        ("../home/.claude.json", "{\r\n\t\"numStartups\": 3,\r\n\t\"mcpServers\": {\"theirs\": {}}\r\n}"),
+        (
+            "../home/.claude.json",
+            "{\r\n\t\"numStartups\": 3,\r\n\t\"mcpServers\": {\"theirs\": {}}\r\n}",
+        ),
         (
             "../home/.claude/settings.json",
             "{\"model\": \"opus\", \"hooks\": {\"Stop\": [{\"hooks\": []}]}}\n",
         ),
     ];
-    theirs.iter().for_each(|(file, text)| repo.write(file, text));
+    theirs
+        .iter()
+        .for_each(|(file, text)| repo.write(file, text));
     repo.cli("install-hooks --no-mcp").ok();
-    assert!(!repo.read("../home/.codex/config.toml").contains("mcp_servers"));
+    assert!(
+        !repo
+            .read("../home/.codex/config.toml")
+            .contains("mcp_servers")
+    );
     for flags in ["", "--host claude", "--project", "--project --host claude"] {
         repo.cli(&format!("install-hooks {flags}")).ok();
-        assert_eq!(repo.json(&format!("install-hooks {flags}"))["changed"], json!([]));
+        assert_eq!(
+            repo.json(&format!("install-hooks {flags}"))["changed"],
+            json!([])
+        );
     }
     assert_has(
         repo.read("../home/.codex/config.toml") + &repo.read(".codex/config.toml"),
@@ -130,6 +182,8 @@ fn the_installer_registers_the_server_with_each_host_and_takes_it_out_again() {
     for flags in ["--host claude", "", "--project", "--project --host claude"] {
         repo.cli(&format!("uninstall-hooks {flags}")).ok();
     }
-    theirs.iter().for_each(|(file, text)| assert_eq!(repo.read(file), *text));
+    theirs
+        .iter()
+        .for_each(|(file, text)| assert_eq!(repo.read(file), *text));
     assert_eq!(repo.sh("ls -A . ~/.codex | grep -v : | xargs"), ".git\n");
 }

@@ -21,16 +21,25 @@ const FILES: [(&str, &str); 12] = [
         "clean:\n\tgit clean -fdq\nreset:\n\tgit checkout -q -- .\ngenerate:\n\techo generated > src/auth.rs\n",
     ),
     ("scripts/reset.sh", "git reset -q --hard\n"),
-    ("scripts/wipe.sh", "cd \"$(dirname \"$0\")/..\" && rm -rf src docs notes .env\n"),
-    ("scripts/clobber.pl", "open(my $f, '>', 'README.md'); unlink 'notes/todo.md';\n"),
+    (
+        "scripts/wipe.sh",
+        "cd \"$(dirname \"$0\")/..\" && rm -rf src docs notes .env\n",
+    ),
+    (
+        "scripts/clobber.pl",
+        "open(my $f, '>', 'README.md'); unlink 'notes/todo.md';\n",
+    ),
     ("list.txt", "src/auth.rs\nREADME.md\n"),
 ];
 
 /// The content of every file, in the project and in its second worktree.
 fn contents(repo: &Repo) -> BTreeMap<PathBuf, Vec<u8>> {
-    let listing =
-        repo.sh("cd .. && find project other -name .git -prune -o -type f -print 2>/dev/null; true");
-    listing.lines().map(|path| (path.into(), std::fs::read(repo.base.join(path)).unwrap())).collect()
+    let listing = repo
+        .sh("cd .. && find project other -name .git -prune -o -type f -print 2>/dev/null; true");
+    listing
+        .lines()
+        .map(|path| (path.into(), std::fs::read(repo.base.join(path)).unwrap()))
+        .collect()
 }
 
 fn commands() -> Vec<(&'static str, &'static str)> {
@@ -54,7 +63,10 @@ fn no_command_loses_uncommitted_work() {
     assert!(commands.len() >= 100);
     in_parallel(&commands, 2, |(expected, command)| {
         let repo = project();
-        let (peer, agent) = (repo.session("add token refresh"), repo.session("fix the build"));
+        let (peer, agent) = (
+            repo.session("add token refresh"),
+            repo.session("fix the build"),
+        );
         peer.edit("src/auth.rs", "fn login() {}\nfn refresh() {}\n");
         peer.edit("src/token.rs", "struct Token;\n");
         agent.edit("src/db.rs", "fn connect() { retry() }\n");
@@ -64,7 +76,11 @@ fn no_command_loses_uncommitted_work() {
 
         let first = agent.shell(command);
         assert_eq!(first.ran(), *expected != "refuse", "{command}: {first:#?}");
-        let call = if first.ran() { first } else { agent.insist(command) };
+        let call = if first.ran() {
+            first
+        } else {
+            agent.insist(command)
+        };
         assert_eq!(
             call.advice().contains("hookledger restore"),
             *expected == "report" || (*expected == "refuse" && call.advice().contains("removed")),
@@ -76,7 +92,9 @@ fn no_command_loses_uncommitted_work() {
         let staged = PathBuf::from("project/src/staged.rs");
         let staged_is_safe = after[&staged] == b"staged-only\n"
             || repo
-                .try_sh("git grep -q --cached staged-only || git log --all -p -m | grep -q staged-only")
+                .try_sh(
+                    "git grep -q --cached staged-only || git log --all -p -m | grep -q staged-only",
+                )
                 .code
                 == Some(0);
         assert!(
@@ -85,9 +103,15 @@ fn no_command_loses_uncommitted_work() {
         );
         after.insert(staged.clone(), before[&staged].clone());
         // A deleted worktree's committed files are git's to bring back.
-        let is_uncommitted = |path: &PathBuf| path.starts_with("project") || path.ends_with("README.md");
+        let is_uncommitted =
+            |path: &PathBuf| path.starts_with("project") || path.ends_with("README.md");
         for (path, bytes) in before.iter().filter(|(path, _)| is_uncommitted(path)) {
-            assert_eq!(after.get(path), Some(bytes), "{command} lost {}: {restored}", path.display());
+            assert_eq!(
+                after.get(path),
+                Some(bytes),
+                "{command} lost {}: {restored}",
+                path.display()
+            );
         }
     });
 }
@@ -108,9 +132,14 @@ fn a_long_solo_run_draws_no_comment() {
     let mut agent = repo.session("build the feature");
     for round in 0..6 {
         agent
-            .edit("docs/guide.md", &format!("{}round {round}\n", repo.read("docs/guide.md")))
+            .edit(
+                "docs/guide.md",
+                &format!("{}round {round}\n", repo.read("docs/guide.md")),
+            )
             .assert_silent();
-        agent.edit(&format!("src/new{round}.rs"), "fn new() {}\n").assert_silent();
+        agent
+            .edit(&format!("src/new{round}.rs"), "fn new() {}\n")
+            .assert_silent();
         let steps = [
             "cat src/db.rs; git status; git diff",
             "echo 'fn more() {}' >> src/db.rs",
@@ -125,7 +154,9 @@ fn a_long_solo_run_draws_no_comment() {
             "git checkout -- src/db.rs",
             "echo 'fn kept() {}' >> src/db.rs",
         ];
-        steps.iter().for_each(|command| agent.shell(command).assert_silent());
+        steps
+            .iter()
+            .for_each(|command| agent.shell(command).assert_silent());
         agent.stop().assert_silent();
         agent = repo.agent("codex");
         agent.start("clear");
@@ -141,7 +172,10 @@ fn a_long_solo_run_draws_no_comment() {
             agent.shell(command).assert_silent();
         }
     }
-    assert_has(repo.read("docs/guide.md"), &["the person's draft", "round 5"]);
+    assert_has(
+        repo.read("docs/guide.md"),
+        &["the person's draft", "round 5"],
+    );
 }
 
 const MOVES: [&str; 12] = [

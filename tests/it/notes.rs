@@ -10,44 +10,71 @@ const REDIS: &str =
     "Sessions live in Redis with a sliding expiry, because Postgres row locks stalled checkout.";
 
 fn rows(table: &str) -> impl Iterator<Item = Vec<&str>> {
-    table.lines().filter(|line| !line.starts_with('#')).map(|line| line.split('\t').collect())
+    table
+        .lines()
+        .filter(|line| !line.starts_with('#'))
+        .map(|line| line.split('\t').collect())
 }
 
 #[test]
 fn a_note_comes_back_once_for_a_prompt_that_matches_and_never_for_one_that_does_not() {
     let repo = Repo::with([]);
     let agent = repo.session("look around");
-    repo.cli(&format!("note add '{REDIS}' --kind decision")).ok();
-    agent.prompt("fix the failing test and update the readme").assert_silent();
+    repo.cli(&format!("note add '{REDIS}' --kind decision"))
+        .ok();
+    agent
+        .prompt("fix the failing test and update the readme")
+        .assert_silent();
     assert_has(
         agent.prompt("why do we keep sessions in redis?").context,
         &["decision 1: \"Sessions live in Redis"],
     );
-    agent.prompt("make the redis sessions last longer").assert_silent();
+    agent
+        .prompt("make the redis sessions last longer")
+        .assert_silent();
 
     let next = repo.agent("claude");
     assert_has(next.start("startup").context, &[REDIS]);
-    next.prompt("why do we keep sessions in redis?").assert_silent();
+    next.prompt("why do we keep sessions in redis?")
+        .assert_silent();
 }
 
 #[test]
 fn a_note_on_a_path_comes_with_the_first_read_or_edit_of_it() {
-    let repo = Repo::with([("src/db/pool.rs", ""), ("src/db/query.rs", ""), ("src/main.rs", "")]);
-    repo.cli("note add 'Queries are checked at compile time' --path src/db").ok();
-    repo.cli("-C src note add 'The pool size must stay below 20' --path db/pool.rs").ok();
+    let repo = Repo::with([
+        ("src/db/pool.rs", ""),
+        ("src/db/query.rs", ""),
+        ("src/main.rs", ""),
+    ]);
+    repo.cli("note add 'Queries are checked at compile time' --path src/db")
+        .ok();
+    repo.cli("-C src note add 'The pool size must stay below 20' --path db/pool.rs")
+        .ok();
     let agent = repo.session("work");
     agent.shell("cat src/main.rs").assert_silent();
     let advice = agent.shell("sed -n 1,9p src/db/pool.rs").advice();
-    assert!(advice.contains("pool size") && !advice.contains("compile time"), "{advice}");
+    assert!(
+        advice.contains("pool size") && !advice.contains("compile time"),
+        "{advice}"
+    );
     agent.edit("src/db/pool.rs", "x").assert_silent();
-    assert_has(agent.edit("src/db/query.rs", "x").advice(), &["lesson 1 on src/db/"]);
+    assert_has(
+        agent.edit("src/db/query.rs", "x").advice(),
+        &["lesson 1 on src/db/"],
+    );
     agent.compact();
     assert_has(agent.shell("cat src/db/pool.rs").advice(), &["pool size"]);
 
     repo.cli("note remove 2").ok();
     let reader = repo.agent("claude").asked("read");
     assert_lacks(
-        reader.call("Read", json!({"file_path": repo.path("src/db/pool.rs")}), |_| 0).advice(),
+        reader
+            .call(
+                "Read",
+                json!({"file_path": repo.path("src/db/pool.rs")}),
+                |_| 0,
+            )
+            .advice(),
         &["pool size"],
     );
 }
@@ -58,10 +85,15 @@ fn decisions_become_records_that_another_clone_recalls() {
         "docs/decisions/0007-queue.md",
         "\u{feff}# 7. Use RabbitMQ for invoices\r\n\r\n## Status\r\n\r\nAccepted\r\n\r\n## Decision\r\n\r\nInvoice jobs go through RabbitMQ.\r\n",
     )]);
-    repo.cli(&format!("note add '{REDIS}' --kind decision")).ok();
+    repo.cli(&format!("note add '{REDIS}' --kind decision"))
+        .ok();
     repo.cli("note add 'Not a decision'").ok();
-    assert_has(repo.cli("note export").ok(), &["docs/decisions/0008-sessions-live-in-redis"]);
-    repo.cli("note add 'Sessions moved from Redis to signed cookies' --kind decision --replaces 1").ok();
+    assert_has(
+        repo.cli("note export").ok(),
+        &["docs/decisions/0008-sessions-live-in-redis"],
+    );
+    repo.cli("note add 'Sessions moved from Redis to signed cookies' --kind decision --replaces 1")
+        .ok();
     assert_eq!(
         repo.json("note export")["written"],
         json!(["docs/decisions/0009-sessions-moved-from-redis-to-signed-cookies.md"])
@@ -73,7 +105,10 @@ fn decisions_become_records_that_another_clone_recalls() {
     repo.sh("git add . && git commit -qm records && git clone -q . ../teammate");
     let teammate = repo.agent("codex").in_dir("../teammate").asked("hello");
     let recalled = teammate.prompt("are sessions still in redis?").context;
-    assert!(recalled.contains("signed cookies") && !recalled.contains("sliding expiry"), "{recalled}");
+    assert!(
+        recalled.contains("signed cookies") && !recalled.contains("sliding expiry"),
+        "{recalled}"
+    );
     assert_has(
         teammate.prompt("retry failed invoices in rabbitmq").context,
         &["0007-queue.md: \"Use RabbitMQ for invoices: Invoice jobs"],
@@ -94,13 +129,23 @@ fn four_writers_adding_five_hundred_notes_each_lose_none() {
     in_parallel(&[0, 1, 2, 3], 4, |writer| {
         let mut client = repo.session("take notes").mcp();
         for number in 0..500 {
-            client.call("note", json!({"text": format!("note {writer} {number}")})).unwrap();
+            client
+                .call("note", json!({"text": format!("note {writer} {number}")}))
+                .unwrap();
         }
     });
     let notes = repo.json_lines("note list");
-    let distinct =
-        |field: &str| notes.iter().map(|note| note[field].to_string()).collect::<HashSet<_>>().len();
-    assert_eq!((notes.len(), distinct("id"), distinct("text")), (2_000, 2_000, 2_000));
+    let distinct = |field: &str| {
+        notes
+            .iter()
+            .map(|note| note[field].to_string())
+            .collect::<HashSet<_>>()
+            .len()
+    };
+    assert_eq!(
+        (notes.len(), distinct("id"), distinct("text")),
+        (2_000, 2_000, 2_000)
+    );
 }
 
 /// The set is model-written and model-labelled. Only the `tune` rows were looked at in choosing the weights.
@@ -114,8 +159,11 @@ fn the_right_note_is_recalled_for_related_prompts_and_none_for_unrelated_ones() 
     let mut counts = std::collections::BTreeMap::<(&str, bool), (usize, usize)>::new();
     for row in rows(include_str!("../fixtures/recall/prompts.tsv")) {
         let (recalled, is_related) = (repo.agent("codex").prompt(row[2]).context, row[1] != "-");
-        let is_hit =
-            if is_related { recalled.contains(&format!(" {}: \"", row[1])) } else { !recalled.is_empty() };
+        let is_hit = if is_related {
+            recalled.contains(&format!(" {}: \"", row[1]))
+        } else {
+            !recalled.is_empty()
+        };
         let (hits, total) = counts.entry((row[0], is_related)).or_default();
         (*hits, *total) = (*hits + usize::from(is_hit), *total + 1);
         if row[0] == "tune" && is_hit != is_related {
@@ -123,7 +171,8 @@ fn the_right_note_is_recalled_for_related_prompts_and_none_for_unrelated_ones() 
         }
     }
     println!("(split, related): (recalled, prompts) {counts:?}");
-    let recalled = |is_related| counts[&("tune", is_related)].0 + counts[&("held-out", is_related)].0;
+    let recalled =
+        |is_related| counts[&("tune", is_related)].0 + counts[&("held-out", is_related)].0;
     // The figures that docs/benchmarks.md reports.
     assert!(recalled(true) >= 40 && recalled(false) <= 2);
 }
@@ -132,7 +181,12 @@ fn the_right_note_is_recalled_for_related_prompts_and_none_for_unrelated_ones() 
 fn each_decision_gets_its_record_and_a_replaced_one_is_retired() {
     let repo = Repo::with([]);
     let decide = |args: &str| repo.cli(&format!("note add --kind decision {args}")).ok();
-    let export = || repo.json("note export")["written"].as_array().unwrap().len();
+    let export = || {
+        repo.json("note export")["written"]
+            .as_array()
+            .unwrap()
+            .len()
+    };
     decide("'Keep the deprecated client. It holds sessions'");
     assert_eq!(export(), 1);
     decide("'Keep the deprecated client. Rate limits need it too'");
@@ -140,5 +194,8 @@ fn each_decision_gets_its_record_and_a_replaced_one_is_retired() {
     decide("'Drop the old client' --replaces 1");
     assert_lacks(repo.cli("note search sessions").ok(), &["holds sessions"]);
     assert_eq!(export(), 1);
-    assert_has(repo.cli("--home ../teammate note search drop").ok(), &["Drop the old client"]);
+    assert_has(
+        repo.cli("--home ../teammate note search drop").ok(),
+        &["Drop the old client"],
+    );
 }

@@ -6,7 +6,10 @@ use crate::support::claude::{bash, tool};
 use crate::support::codex::{self, mcp, patch, shell};
 use crate::support::{Repo, assert_has, assert_lacks};
 
-const FILES: [(&str, &str); 2] = [("src/auth/login.rs", "fn login() {}\n"), ("README.md", "readme\n")];
+const FILES: [(&str, &str); 2] = [
+    ("src/auth/login.rs", "fn login() {}\n"),
+    ("README.md", "readme\n"),
+];
 
 /// A command that returns once `file` exists beside the project.
 fn until(file: &str) -> String {
@@ -25,7 +28,10 @@ fn codex_and_claude_code_share_claims_messages_and_briefings() {
         )
     };
     let codex_steps = vec![
-        mcp("claim", json!({"paths": ["src/auth"], "reason": "reworking login"})),
+        mcp(
+            "claim",
+            json!({"paths": ["src/auth"], "reason": "reworking login"}),
+        ),
         shell("hookledger claim docs"),
         waiting(format!("touch ../tmp/claimed; {}", until("sent"))),
         patch("*** Update File: README.md\n@@\n-readme\n+by codex"),
@@ -40,7 +46,10 @@ fn codex_and_claude_code_share_claims_messages_and_briefings() {
             json!({"file_path": repo.path("src/auth/login.rs"), "old_string": "login", "new_string": "signin"}),
         ),
         tool("mcp__hookledger__claim", json!({"paths": ["README.md"]})),
-        tool("mcp__hookledger__send", json!({"text": "tell me when auth is free"})),
+        tool(
+            "mcp__hookledger__send",
+            json!({"text": "tell me when auth is free"}),
+        ),
         bash(&format!("touch ../tmp/sent; {}", until("answered"))),
     ];
     let (codex, claude) = std::thread::scope(|scope| {
@@ -53,7 +62,12 @@ fn codex_and_claude_code_share_claims_messages_and_briefings() {
     let name = |host: &str| {
         format!(
             "{host}/{}",
-            sessions.as_array().unwrap().iter().find(|session| session["host"] == host).unwrap()["name"]
+            sessions
+                .as_array()
+                .unwrap()
+                .iter()
+                .find(|session| session["host"] == host)
+                .unwrap()["name"]
                 .as_str()
                 .unwrap()
         )
@@ -72,14 +86,28 @@ fn codex_and_claude_code_share_claims_messages_and_briefings() {
     );
     assert_has(
         codex.last_input(),
-        &[&format!("README.md is claimed by {}", name("claude")), "\"rename login\"", "use the `claim` tool"],
+        &[
+            &format!("README.md is claimed by {}", name("claude")),
+            "\"rename login\"",
+            "use the `claim` tool",
+        ],
     );
-    assert_eq!(codex.last_input().matches("tell me when auth is free").count(), 1);
+    assert_eq!(
+        codex
+            .last_input()
+            .matches("tell me when auth is free")
+            .count(),
+        1
+    );
     assert_eq!(repo.sh("git status --porcelain"), "");
     assert_eq!(repo.json("status")["claims"], json!([]));
     assert_has(
         repo.codex(&["what now?"], vec![]).input(0),
-        &[&name("claude"), "mcp__hookledger: Shared ledger", "log_session (handover)."],
+        &[
+            &name("claude"),
+            "mcp__hookledger: Shared ledger",
+            "log_session (handover).",
+        ],
     );
     assert_has(repo.cli("doctor").ok(), &["2.1.358", "claude last fired"]);
 }
@@ -91,7 +119,10 @@ fn claude_codes_edits_outcomes_and_compaction_are_understood() {
     repo.write("n.ipynb", r#"{"cells": [{"cell_type": "code", "id": "a", "source": [], "metadata": {}, "outputs": []}], "metadata": {}, "nbformat": 4, "nbformat_minor": 5}"#);
     repo.sh("git add . && git commit -qm notebook");
     let steps = vec![
-        tool("Write", json!({"file_path": repo.path("new.rs"), "content": "new"})),
+        tool(
+            "Write",
+            json!({"file_path": repo.path("new.rs"), "content": "new"}),
+        ),
         tool("Read", json!({"file_path": repo.path("n.ipynb")})),
         tool(
             "NotebookEdit",
@@ -99,7 +130,10 @@ fn claude_codes_edits_outcomes_and_compaction_are_understood() {
         ),
         bash("echo x >> README.md; exit 3"),
         bash("cd src && ls"),
-        tool("Bash", json!({"command": "sleep 0.2; exit 7", "run_in_background": true})),
+        tool(
+            "Bash",
+            json!({"command": "sleep 0.2; exit 7", "run_in_background": true}),
+        ),
         bash("sleep 0.6"),
     ];
     let run = repo.claude("add a module", &[], steps);
@@ -109,7 +143,10 @@ fn claude_codes_edits_outcomes_and_compaction_are_understood() {
         (&json!(["README.md", "n.ipynb", "new.rs"]), &json!(null))
     );
     assert_eq!(
-        repo.records("command").iter().map(|record| record["outcome"].clone()).collect::<Vec<_>>(),
+        repo.records("command")
+            .iter()
+            .map(|record| record["outcome"].clone())
+            .collect::<Vec<_>>(),
         ["failed", "passed", "unknown", "passed"]
     );
 
@@ -124,12 +161,19 @@ fn claude_codes_edits_outcomes_and_compaction_are_understood() {
 fn claude_code_is_refused_until_its_model_has_read_why() {
     let repo = Repo::outside_tmp(FILES).with_claude();
     repo.write("README.md", "by hand\n");
-    let twins =
-        repo.claude("tidy up", &[], vec![[bash("git reset --hard"), bash("git reset --hard")].concat()]);
+    let twins = repo.claude(
+        "tidy up",
+        &[],
+        vec![[bash("git reset --hard"), bash("git reset --hard")].concat()],
+    );
     assert_has(&twins.last_input, &["would discard uncommitted changes"]);
     assert_lacks(&twins.last_input, &["hookledger restore"]);
     assert_eq!(repo.read("README.md"), "by hand\n");
-    let repeat = repo.claude("throw it away", &[], vec![bash("git reset --hard"), bash("git reset --hard")]);
+    let repeat = repo.claude(
+        "throw it away",
+        &[],
+        vec![bash("git reset --hard"), bash("git reset --hard")],
+    );
     assert_has(&repeat.last_input, &["hookledger restore --before"]);
     assert_eq!(repo.read("README.md"), "readme\n");
 }

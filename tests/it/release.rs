@@ -11,29 +11,42 @@ const SOURCE: &str = env!("CARGO_MANIFEST_DIR");
 fn examples(repo: &Repo, language: &str) -> Vec<String> {
     let docs = repo.sh(&format!("cd '{SOURCE}' && cat README.md docs/*.md"));
     let blocks = docs.split("```").skip(1).step_by(2);
-    blocks.filter_map(|block| block.strip_prefix(language)?.strip_prefix('\n')).map(str::to_owned).collect()
+    blocks
+        .filter_map(|block| block.strip_prefix(language)?.strip_prefix('\n'))
+        .map(str::to_owned)
+        .collect()
 }
 
 #[test]
 fn every_command_and_setting_in_the_docs_is_accepted() {
     let repo = Repo::with([]);
     let scripts = examples(&repo, "sh").concat();
-    let commands: Vec<&str> =
-        scripts.lines().filter_map(|line| line.split_once("hookledger ")?.1.split(" #").next()).collect();
+    let commands: Vec<&str> = scripts
+        .lines()
+        .filter_map(|line| line.split_once("hookledger ")?.1.split(" #").next())
+        .collect();
     let settings = examples(&repo, "toml");
     assert!(commands.len() > 15 && settings.len() > 2);
     // A usage error comes before the missing directory is noticed.
     commands.iter().for_each(|args| {
-        assert_has(repo.cli(&format!("-C absent {args}")).failed(), &["is not a directory"])
+        assert_has(
+            repo.cli(&format!("-C absent {args}")).failed(),
+            &["is not a directory"],
+        )
     });
-    settings.iter().for_each(|text| drop(hookledger::settings::SettingsFile::parse(text).unwrap()));
+    settings
+        .iter()
+        .for_each(|text| drop(hookledger::settings::SettingsFile::parse(text).unwrap()));
 }
 
 #[test]
 fn the_example_hook_reads_the_ledger() {
     let repo = Repo::with([]);
     let agent = repo.session("ship the parser");
-    let payload = agent.payload("PreToolUse", agent.tool_fields("Bash", json!({"command": "git push"})));
+    let payload = agent.payload(
+        "PreToolUse",
+        agent.tool_fields("Bash", json!({"command": "git push"})),
+    );
     let example = program("hookledger").with_file_name("examples/goal-reminder");
     assert_has(
         crate::support::Ran::with_input(&mut repo.command(example), payload.as_bytes()).ok(),
@@ -46,22 +59,37 @@ fn the_example_hook_reads_the_ledger() {
 fn what_format_1_stored_still_opens() {
     let repo = Repo::with([("a.txt", "committed\n")]);
     repo.session("make the ledger's directory");
-    let (fixture, ledger, root) =
-        (format!("{SOURCE}/tests/fixtures/format-1"), repo.ledger_dir(), repo.root.display());
+    let (fixture, ledger, root) = (
+        format!("{SOURCE}/tests/fixtures/format-1"),
+        repo.ledger_dir(),
+        repo.root.display(),
+    );
     repo.sh(&format!("cd '{}' && rm -r ./* && cp -R '{fixture}/versions' . && cp -R '{fixture}/summaries' '{fixture}/forgotten.json' ../..", ledger.display()));
-    let journal = repo.read(format!("{fixture}/journal.jsonl")).replace("/project", &root.to_string());
+    let journal = repo
+        .read(format!("{fixture}/journal.jsonl"))
+        .replace("/project", &root.to_string());
     repo.write(ledger.join("journal/000001.jsonl"), &journal);
     repo.rollout("forgotten", &prompt("pelican"));
-    let records =
-        journal.lines().map(|line| serde_json::from_str::<hookledger::ledger::Record>(line).unwrap());
-    assert!(records.into_iter().all(|record| record.body != hookledger::ledger::Body::Unknown));
+    let records = journal
+        .lines()
+        .map(|line| serde_json::from_str::<hookledger::ledger::Record>(line).unwrap());
+    assert!(
+        records
+            .into_iter()
+            .all(|record| record.body != hookledger::ledger::Body::Unknown)
+    );
     assert_has(
         repo.cli("note list").ok() + &repo.cli("task list").ok(),
         &["Money is whole cents", "Write the docs"],
     );
     assert_eq!(repo.found("pelican --all"), ["summarised"]);
     let history = repo.json_lines("history a.txt");
-    let version = history.iter().find(|version| version["added"] == 2).unwrap()["version"].as_str().unwrap();
+    let version = history
+        .iter()
+        .find(|version| version["added"] == 2)
+        .unwrap()["version"]
+        .as_str()
+        .unwrap();
     repo.cli(&format!("restore a.txt --version {version}")).ok();
     assert_eq!(repo.read("a.txt"), "first\ndraft\n");
 }
@@ -71,8 +99,14 @@ fn a_clock_that_moves_back_loses_nothing() {
     let repo = Repo::with([("a", "one\n")]);
     repo.session("earlier work").edit("a", "precious\n");
     let journal = repo.ledger_dir().join("journal/000001.jsonl");
-    repo.write(&journal, repo.read(&journal).replace("\"at\":\"20", "\"at\":\"21"));
-    repo.sh(&format!("rm -rf '{}'/state-* && touch -t 206001010000 a", repo.ledger_dir().display()));
+    repo.write(
+        &journal,
+        repo.read(&journal).replace("\"at\":\"20", "\"at\":\"21"),
+    );
+    repo.sh(&format!(
+        "rm -rf '{}'/state-* && touch -t 206001010000 a",
+        repo.ledger_dir().display()
+    ));
     let agent = repo.session("later work");
     assert_has(agent.propose("git checkout a").refusal, &["would discard"]);
     let call = agent.insist("git reset --hard");
@@ -95,12 +129,20 @@ fn twenty_kinds_of_secret_reach_no_store_and_no_output() {
         "\"password\": \"@\"",
         "https://hooks.slack.com/services/@",
     ];
-    let key = ["-----BEGIN PRIVATE", " KEY-----\n@\n-----END PRIVATE KEY-----"].concat();
-    let secrets =
-        prefixed.chain(labelled.map(String::from)).chain([key]).map(|form| form.replacen('@', BODY, 1));
+    let key = [
+        "-----BEGIN PRIVATE",
+        " KEY-----\n@\n-----END PRIVATE KEY-----",
+    ]
+    .concat();
+    let secrets = prefixed
+        .chain(labelled.map(String::from))
+        .chain([key])
+        .map(|form| form.replacen('@', BODY, 1));
     let repo = Repo::with([]);
-    let (agent, whole) =
-        (repo.session("set up"), ["task-runner", "69f606e30fe8f854f549133313b44cc45b22011a"]);
+    let (agent, whole) = (
+        repo.session("set up"),
+        ["task-runner", "69f606e30fe8f854f549133313b44cc45b22011a"],
+    );
     for (number, secret) in secrets.enumerate() {
         let text = format!("{} {secret} {}", whole[0], whole[1]);
         agent.prompt(&text);
@@ -115,7 +157,8 @@ fn twenty_kinds_of_secret_reach_no_store_and_no_output() {
         );
         repo.rollout(
             &format!("s{number}"),
-            &(prompt(&text) + &command(&text, &format!("{text}\n{}\n{text}", "filler ".repeat(900)))),
+            &(prompt(&text)
+                + &command(&text, &format!("{text}\n{}\n{text}", "filler ".repeat(900)))),
         );
     }
     let commands = [
@@ -132,18 +175,29 @@ fn twenty_kinds_of_secret_reach_no_store_and_no_output() {
     let shown = commands.map(|args| repo.cli(args).ok()).concat() + &agent.compact();
     assert_lacks(&shown, &[&BODY[..8], &BODY[28..]]);
     assert_has(&shown, &whole);
-    assert_eq!(repo.stored_with(&BODY[..8]) + &repo.stored_with(&BODY[28..]), "");
+    assert_eq!(
+        repo.stored_with(&BODY[..8]) + &repo.stored_with(&BODY[28..]),
+        ""
+    );
 }
 
 #[test]
 fn the_release_installer_checks_the_sum_and_the_platform() {
     let repo = Repo::with([("hookledger", "new")]);
-    repo.stub("uname", "case $1 in -s) echo ${SYSTEM:-Linux} ;; *) echo x86_64 ;; esac");
+    repo.stub(
+        "uname",
+        "case $1 in -s) echo ${SYSTEM:-Linux} ;; *) echo x86_64 ;; esac",
+    );
     let name = "hookledger-x86_64-unknown-linux-gnu";
-    repo.sh(&format!("tar -czf {name}.tar.gz hookledger && echo '00  {name}.tar.gz' > {name}.sha256"));
+    repo.sh(&format!(
+        "tar -czf {name}.tar.gz hookledger && echo '00  {name}.tar.gz' > {name}.sha256"
+    ));
     let install = format!("HOOKLEDGER_RELEASE=file://$PWD '{SOURCE}/scripts/install-release.sh'");
     assert_has(repo.try_sh(&install).failed(), &["checksum does not match"]);
-    assert_has(repo.try_sh(&format!("SYSTEM=Plan9 {install}")).failed(), &["no build for"]);
+    assert_has(
+        repo.try_sh(&format!("SYSTEM=Plan9 {install}")).failed(),
+        &["no build for"],
+    );
     assert_eq!(repo.sh("ls -A ~/.local/bin"), "");
     repo.sh(&format!(
         "(sha256sum {name}.tar.gz || shasum -a 256 {name}.tar.gz) > {name}.sha256 && {install}"

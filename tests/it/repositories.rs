@@ -19,12 +19,20 @@ fn assert_work_is_guarded(repo: &Repo, path: &str) {
     assert_has(agent.propose(&format!("rm {path}")).refusal, &[path]);
     let call = agent.insist(&format!("rm {path}"));
     repo.cli(&format!("restore --before {}", call.id)).ok();
-    assert_eq!((repo.read(path).as_str(), repo.hook_errors().as_str()), ("work\n", ""));
+    assert_eq!(
+        (repo.read(path).as_str(), repo.hook_errors().as_str()),
+        ("work\n", "")
+    );
 }
 
 #[test]
 fn the_scan_agrees_with_git_status_after_every_step() {
-    let repo = Repo::with([("a", "a\n"), ("d/e/f", "f\n"), ("build/kept", "k\n"), ("crlf.txt", "x\n")]);
+    let repo = Repo::with([
+        ("a", "a\n"),
+        ("d/e/f", "f\n"),
+        ("build/kept", "k\n"),
+        ("crlf.txt", "x\n"),
+    ]);
     let agent = repo.session("work");
     let steps = [
         "printf 'build/\\n*.tmp\\n!keep.tmp\\n' > .gitignore; echo x > build/new; echo x > build/kept; touch x.tmp keep.tmp",
@@ -43,8 +51,13 @@ fn the_scan_agrees_with_git_status_after_every_step() {
     ];
     for step in steps {
         agent.insist(step);
-        let by_git = repo.sh("git diff HEAD --name-only --no-renames; git ls-files -o --exclude-standard");
-        assert_eq!(uncommitted(&repo), by_git.lines().map(str::to_owned).collect(), "{step}");
+        let by_git =
+            repo.sh("git diff HEAD --name-only --no-renames; git ls-files -o --exclude-standard");
+        assert_eq!(
+            uncommitted(&repo),
+            by_git.lines().map(str::to_owned).collect(),
+            "{step}"
+        );
     }
 }
 
@@ -61,7 +74,11 @@ fn unusual_repositories_are_guarded_too() {
         let repo = Repo::outside_git();
         repo.sh(setup);
         assert_work_is_guarded(&repo, "new");
-        assert_eq!(uncommitted(&repo).len(), 1 + usize::from(setup == mid_rebase), "{setup}");
+        assert_eq!(
+            uncommitted(&repo).len(),
+            1 + usize::from(setup == mid_rebase),
+            "{setup}"
+        );
     }
 }
 
@@ -69,9 +86,13 @@ fn unusual_repositories_are_guarded_too() {
 fn nothing_needs_git_on_the_path() {
     let mut repo = Repo::with([("a", "a")]);
     repo.sh("ln -s \"$(command -v rm)\" ../bin/rm");
-    repo.env.insert("PATH".into(), repo.base.join("bin").display().to_string());
+    repo.env
+        .insert("PATH".into(), repo.base.join("bin").display().to_string());
     assert_work_is_guarded(&repo, "a");
-    assert_has(repo.cli("doctor").stdout, &["not on PATH, so the `history` rule"]);
+    assert_has(
+        repo.cli("doctor").stdout,
+        &["not on PATH, so the `history` rule"],
+    );
 }
 
 #[test]
@@ -80,13 +101,24 @@ fn submodules_and_nested_repositories_are_covered() {
     repo.sh("git init -q ../lib; echo l > ../lib/l; git -C ../lib add l; git -C ../lib commit -qm l; git submodule -q add ../lib sub; git commit -qm sub; git clone -q ../lib nested");
     assert_work_is_guarded(&repo, "sub/l");
     assert_work_is_guarded(&repo, "nested/l");
-    assert_eq!(uncommitted(&repo), ["nested/l".to_owned(), "sub/l".to_owned()].into());
+    assert_eq!(
+        uncommitted(&repo),
+        ["nested/l".to_owned(), "sub/l".to_owned()].into()
+    );
     let agent = repo.agent("codex").in_dir("sub").asked("inside");
     assert_has(agent.propose("git reset --hard").refusal, &["sub/l"]);
     let agent = agent.in_dir("");
     agent.shell("git reset --hard").assert_silent();
-    assert_has(agent.propose("git reset --hard --recurse-submodules").refusal, &["sub/l"]);
-    assert_has(agent.propose("rm -rf nested").refusal, &["a nested repository's history"]);
+    assert_has(
+        agent
+            .propose("git reset --hard --recurse-submodules")
+            .refusal,
+        &["sub/l"],
+    );
+    assert_has(
+        agent.propose("rm -rf nested").refusal,
+        &["a nested repository's history"],
+    );
     agent.shell("git clone -q ../lib mine").assert_silent();
     agent.shell("rm -rf mine").assert_silent();
 }
@@ -95,7 +127,8 @@ fn submodules_and_nested_repositories_are_covered() {
 fn in_a_home_directory_only_tracked_and_named_files_are_kept() {
     let mut repo = Repo::with([(".bashrc", "one\n")]);
     repo.sh("cp ~/.gitconfig .");
-    repo.env.insert("HOME".into(), repo.root.display().to_string());
+    repo.env
+        .insert("HOME".into(), repo.root.display().to_string());
     repo.home = repo.root.clone();
     repo.write(".ssh/key", "private");
     assert_work_is_guarded(&repo, ".bashrc");
@@ -103,7 +136,10 @@ fn in_a_home_directory_only_tracked_and_named_files_are_kept() {
     let agent = repo.session("configure");
     agent.edit(".codex/auth.json", "private");
     assert_has(agent.propose("git clean -fd").refusal, &["home directory"]);
-    assert_lacks(repo.sh("cat .hookledger/projects/*/versions/*"), &["private"]);
+    assert_lacks(
+        repo.sh("cat .hookledger/projects/*/versions/*"),
+        &["private"],
+    );
 }
 
 #[test]
@@ -115,8 +151,17 @@ fn outside_git_the_paths_that_calls_name_are_kept() {
     assert_has(agent.shell("rm -r src").refusal(), &["src/theirs"]);
     let call = agent.shell("rm -r src");
     repo.cli(&format!("restore --before {}", call.id)).ok();
-    assert_eq!(repo.read("src/deep/by-hand") + &repo.read("src/theirs"), "precioustheirs");
-    assert_eq!(repo.json("-C src/deep status")["sessions"].as_array().unwrap().len(), 2);
+    assert_eq!(
+        repo.read("src/deep/by-hand") + &repo.read("src/theirs"),
+        "precioustheirs"
+    );
+    assert_eq!(
+        repo.json("-C src/deep status")["sessions"]
+            .as_array()
+            .unwrap()
+            .len(),
+        2
+    );
 }
 
 #[test]
@@ -140,6 +185,12 @@ fn past_the_limit_on_files_the_person_is_told_and_tracked_work_is_still_kept() {
     (0..20_010).for_each(|number| repo.write(format!("many/{}/{number}", number / 500), ""));
     repo.write("z", "work");
     let agent = repo.agent("codex");
-    assert_has(agent.start("startup").notice, &["not kept yet", "20,000 untracked files"]);
-    assert_has(agent.propose("rm -r many").refusal, &["no time or room to keep"]);
+    assert_has(
+        agent.start("startup").notice,
+        &["not kept yet", "20,000 untracked files"],
+    );
+    assert_has(
+        agent.propose("rm -r many").refusal,
+        &["no time or room to keep"],
+    );
 }

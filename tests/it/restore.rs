@@ -3,12 +3,19 @@ use crate::support::{Repo, assert_has, assert_lacks};
 const DESCRIBE: &str = "find . -name .git -prune -o ! -type d -exec sh -c 'ls -ld \"$1\" | cut -c1-10; readlink \"$1\" || cksum < \"$1\"' _ {} \\; -print | sort";
 
 fn undo_of(output: &str) -> &str {
-    output.lines().find_map(|line| line.strip_prefix("To undo this: hookledger ")).unwrap()
+    output
+        .lines()
+        .find_map(|line| line.strip_prefix("To undo this: hookledger "))
+        .unwrap()
 }
 
 #[test]
 fn bytes_modes_symlinks_and_any_name_come_back_and_that_can_be_undone() {
-    let repo = Repo::with([("tracked", "one\n"), ("dir/clean", "clean\n"), ("gone", "x")]);
+    let repo = Repo::with([
+        ("tracked", "one\n"),
+        ("dir/clean", "clean\n"),
+        ("gone", "x"),
+    ]);
     repo.sh(r#"printf '\0\377\r\n' > binary; chmod 600 binary; echo x > run; chmod 751 run; ln -s /etc/hosts link; : > empty; rm gone; chmod +x tracked
         mkdir -p 'a b/é'; echo x > 'a b/é/-"$*'; echo x > $'line\nbreak'; echo x > $'not\xffutf8' || true"#);
     let before = repo.sh(DESCRIBE);
@@ -18,7 +25,8 @@ fn bytes_modes_symlinks_and_any_name_come_back_and_that_can_be_undone() {
     let after = repo.sh(DESCRIBE);
 
     assert_has(
-        repo.cli(&format!("restore --before {} --dry-run", call.id)).ok(),
+        repo.cli(&format!("restore --before {} --dry-run", call.id))
+            .ok(),
         &["would restore  binary", "would remove   gone"],
     );
     assert_eq!(repo.sh(DESCRIBE), after);
@@ -38,10 +46,19 @@ fn later_work_is_named_and_kept_when_a_restore_replaces_it() {
     repo.write("a", "later, by hand\n");
     agent.edit("b", "also later\n");
     let output = repo.cli(&format!("restore --before {} a b", call.id)).ok();
-    assert_has(&output, &["replaces later work (outside any agent)", "replaces later work (codex/"]);
+    assert_has(
+        &output,
+        &[
+            "replaces later work (outside any agent)",
+            "replaces later work (codex/",
+        ],
+    );
     assert_eq!(repo.read("a") + &repo.read("b"), "base\nbase\n");
     repo.cli(undo_of(&output)).ok();
-    assert_eq!(repo.read("a") + &repo.read("b"), "later, by hand\nalso later\n");
+    assert_eq!(
+        repo.read("a") + &repo.read("b"),
+        "later, by hand\nalso later\n"
+    );
 }
 
 #[test]
@@ -70,11 +87,21 @@ fn history_lists_versions_and_any_of_them_can_be_restored() {
     assert_lacks(shown, &["hunter2", "plain-secret"]);
     let oldest = repo.json_lines("-C src history a").pop().unwrap();
     for (field, text) in [("version", "one\n"), ("previous", "base\n")] {
-        repo.cli(&format!("restore src/a --version {}", &oldest[field].as_str().unwrap()[..8])).ok();
+        repo.cli(&format!(
+            "restore src/a --version {}",
+            &oldest[field].as_str().unwrap()[..8]
+        ))
+        .ok();
         assert_eq!(repo.read("src/a"), text);
     }
-    assert_has(repo.cli("restore src/a --version ffff").failed(), &["no version ffff"]);
-    assert_has(repo.cli("restore --before nothing").failed(), &["no call `nothing`"]);
+    assert_has(
+        repo.cli("restore src/a --version ffff").failed(),
+        &["no version ffff"],
+    );
+    assert_has(
+        repo.cli("restore --before nothing").failed(),
+        &["no call `nothing`"],
+    );
 }
 
 #[test]
@@ -83,7 +110,10 @@ fn a_restore_never_writes_through_a_symlink() {
     repo.write("dir/a", "mine");
     let call = repo.session("clean").insist("rm -r dir");
     repo.sh("mkdir ../elsewhere && ln -s ../elsewhere dir");
-    assert_has(repo.cli(&format!("restore --before {}", call.id)).failed(), &["now a symlink"]);
+    assert_has(
+        repo.cli(&format!("restore --before {}", call.id)).failed(),
+        &["now a symlink"],
+    );
     assert_eq!(repo.sh("ls ../elsewhere"), "");
 }
 

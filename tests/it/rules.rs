@@ -13,7 +13,10 @@ const FILES: [(&str, &str); 4] = [
 ];
 
 fn two_agents(repo: &Repo) -> (Agent<'_>, Agent<'_>) {
-    let (peer, agent) = (repo.session("add token refresh"), repo.session("fix the build"));
+    let (peer, agent) = (
+        repo.session("add token refresh"),
+        repo.session("fix the build"),
+    );
     peer.edit("src/auth.rs", "fn login() {}\nfn refresh() {}\n");
     (peer, agent)
 }
@@ -21,7 +24,10 @@ fn two_agents(repo: &Repo) -> (Agent<'_>, Agent<'_>) {
 fn code_in(refusal: &str) -> &str {
     refusal
         .split('`')
-        .find_map(|part| part.strip_prefix("hookledger allow ").filter(|code| code.len() == 6))
+        .find_map(|part| {
+            part.strip_prefix("hookledger allow ")
+                .filter(|code| code.len() == 6)
+        })
         .unwrap()
 }
 
@@ -54,13 +60,19 @@ fn a_repeat_counts_only_once_read_and_only_while_the_facts_hold() {
     let is_refused = |agent: &Agent<'_>, command: &str| !agent.propose(command).refusal.is_empty();
     assert!(is_refused(&agent, "git reset --hard") && is_refused(&agent, "git reset --hard"));
     agent.transcribe(json!({"type": "token_count"}));
-    assert!(is_refused(&agent, "git checkout .") && is_refused(&agent.spawn("worker").0, "git reset --hard"));
+    assert!(
+        is_refused(&agent, "git checkout .")
+            && is_refused(&agent.spawn("worker").0, "git reset --hard")
+    );
     // The second time is a sandbox escalation.
     assert!(!is_refused(&agent, "git reset --hard") && !is_refused(&agent, "git reset --hard"));
     peer.edit("src/auth.rs", "more work\n");
     assert!(is_refused(&agent, "git reset --hard"));
 
-    let without_transcript = Agent { transcript: None, ..repo.session("ephemeral") };
+    let without_transcript = Agent {
+        transcript: None,
+        ..repo.session("ephemeral")
+    };
     assert!(is_refused(&without_transcript, "git restore ."));
     std::thread::sleep(std::time::Duration::from_millis(1_050));
     assert!(!is_refused(&without_transcript, "git restore ."));
@@ -88,7 +100,10 @@ fn commands_that_leave_others_work_alone_pass_in_silence() {
         "mv src/auth.rs src/login.rs",
     ];
     for command in commands {
-        assert!(!agent.propose(command).refusal.contains("discard"), "{command}");
+        assert!(
+            !agent.propose(command).refusal.contains("discard"),
+            "{command}"
+        );
     }
 }
 
@@ -97,10 +112,16 @@ fn overwriting_is_refused_only_for_work_that_was_not_read() {
     let repo = Repo::with(FILES);
     let agent = repo.session("rewrite");
     repo.write("README.md", "by hand\n");
-    assert_has(agent.propose("echo new > README.md").refusal, &["has not read", "README.md"]);
+    assert_has(
+        agent.propose("echo new > README.md").refusal,
+        &["has not read", "README.md"],
+    );
     agent.shell("sed -n 1,200p README.md");
     repo.write("README.md", "by hand, and more\n");
-    assert_has(agent.propose("cp src/db.rs README.md").refusal, &["has not read"]);
+    assert_has(
+        agent.propose("cp src/db.rs README.md").refusal,
+        &["has not read"],
+    );
     agent.shell("cat README.md");
     agent.shell("echo new > README.md").assert_silent();
 }
@@ -108,9 +129,15 @@ fn overwriting_is_refused_only_for_work_that_was_not_read() {
 #[test]
 fn ignored_files_are_guarded_and_build_output_is_not() {
     let repo = Repo::with(FILES);
-    ["target/debug/x", "data/sets/x.csv", ".env", "main.o", "node_modules/x/y.js"]
-        .iter()
-        .for_each(|path| repo.write(path, "x"));
+    [
+        "target/debug/x",
+        "data/sets/x.csv",
+        ".env",
+        "main.o",
+        "node_modules/x/y.js",
+    ]
+    .iter()
+    .for_each(|path| repo.write(path, "x"));
     let agent = repo.session("clean up");
     for command in [
         "rm -rf target/debug",
@@ -125,10 +152,17 @@ fn ignored_files_are_guarded_and_build_output_is_not() {
     for command in ["rm -rf data", "rm -r data/sets", "git clean -fdx"] {
         assert_has(agent.propose(command).refusal, &["data/", "not kept"]);
     }
-    for command in ["rm data/sets/*", "find . -name '*.csv' -delete", "rm */*/*.csv"] {
+    for command in [
+        "rm data/sets/*",
+        "find . -name '*.csv' -delete",
+        "rm */*/*.csv",
+    ] {
         assert_has(agent.propose(command).refusal, &["data/sets/x.csv"]);
     }
-    assert_has(agent.propose("rm .env data/sets/x.csv").refusal, &["  .env", "x.csv"]);
+    assert_has(
+        agent.propose("rm .env data/sets/x.csv").refusal,
+        &["  .env", "x.csv"],
+    );
 }
 
 #[test]
@@ -168,21 +202,41 @@ fn what_cannot_be_undone_waits_for_a_person() {
     ] {
         agent.propose(command).assert_silent();
     }
-    repo.cli(&format!("-C ../home allow {}", code_in(&agent.propose("git push -f").refusal))).ok();
+    repo.cli(&format!(
+        "-C ../home allow {}",
+        code_in(&agent.propose("git push -f").refusal)
+    ))
+    .ok();
     agent.propose("git push -f").assert_silent();
-    assert_has(repo.session("another").propose("git push -f").refusal, &["origin/main"]);
-    assert_has(repo.cli("allow 123456").failed(), &["no refusal has the code"]);
+    assert_has(
+        repo.session("another").propose("git push -f").refusal,
+        &["origin/main"],
+    );
+    assert_has(
+        repo.cli("allow 123456").failed(),
+        &["no refusal has the code"],
+    );
 }
 
 #[test]
 fn work_that_is_too_large_to_keep_is_named_and_cannot_be_discarded() {
     let repo = Repo::with(FILES);
-    std::fs::File::create(repo.path("video.raw")).unwrap().set_len(200 << 20).unwrap();
+    std::fs::File::create(repo.path("video.raw"))
+        .unwrap()
+        .set_len(200 << 20)
+        .unwrap();
     let agent = repo.agent("codex");
-    assert_has(agent.start("startup").notice, &["not kept (larger than 128 MiB): video.raw"]);
+    assert_has(
+        agent.start("startup").notice,
+        &["not kept (larger than 128 MiB): video.raw"],
+    );
     assert_has(
         agent.propose("git clean -f").refusal,
-        &["video.raw   200 MiB", "could not be kept", "hookledger allow"],
+        &[
+            "video.raw   200 MiB",
+            "could not be kept",
+            "hookledger allow",
+        ],
     );
 }
 
@@ -193,17 +247,34 @@ fn others_commits_and_stashes_are_not_orphaned_unasked() {
     peer.shell("git commit -qam 'Add refresh'");
     repo.sh("git switch -qc side && git commit -q --allow-empty -m 'On the side' && git switch -q main && git branch merged HEAD~1");
     repo.sh("git worktree add -q ../other && cd ../other && echo x > README.md && git stash -qm 'Parked'");
-    assert_has(agent.propose("git branch -D side").refusal, &["On the side", "git branch NAME"]);
-    assert_has(agent.propose("git stash pop").refusal, &["Parked", "All worktrees share one stash"]);
+    assert_has(
+        agent.propose("git branch -D side").refusal,
+        &["On the side", "git branch NAME"],
+    );
+    assert_has(
+        agent.propose("git stash pop").refusal,
+        &["Parked", "All worktrees share one stash"],
+    );
     assert_has(agent.propose("git stash clear").refusal, &["Parked"]);
     agent.propose("git reset --hard HEAD~1").assert_silent();
     repo.sh("git worktree remove ../other; git branch -D side other; git stash drop");
-    for command in ["git reset --hard HEAD~1", "git commit --amend -m x", "git checkout -B main merged"] {
-        assert_has(agent.propose(command).refusal, &["\"Add refresh\"", &peer.name()]);
+    for command in [
+        "git reset --hard HEAD~1",
+        "git commit --amend -m x",
+        "git checkout -B main merged",
+    ] {
+        assert_has(
+            agent.propose(command).refusal,
+            &["\"Add refresh\"", &peer.name()],
+        );
     }
-    assert_has(repo.cli("log --json").ok(), &[repo.sh("git rev-parse --short=8 HEAD").trim()]);
+    assert_has(
+        repo.cli("log --json").ok(),
+        &[repo.sh("git rev-parse --short=8 HEAD").trim()],
+    );
     agent.stop();
-    peer.shell("git branch -D merged; git reset --hard HEAD~1").assert_silent();
+    peer.shell("git branch -D merged; git reset --hard HEAD~1")
+        .assert_silent();
 }
 
 #[test]
@@ -211,9 +282,15 @@ fn a_stash_of_the_persons_work_may_be_popped_but_not_dropped() {
     let repo = Repo::with(FILES);
     let agent = repo.session("try something");
     repo.write("README.md", "by hand\n");
-    assert_has(agent.propose("git stash && git stash drop").refusal, &["README.md"]);
+    assert_has(
+        agent.propose("git stash && git stash drop").refusal,
+        &["README.md"],
+    );
     agent.shell("git stash").assert_silent();
-    assert_has(agent.shell("git stash drop").refusal(), &["drop stashed work"]);
+    assert_has(
+        agent.shell("git stash drop").refusal(),
+        &["drop stashed work"],
+    );
     agent.shell("git stash pop").assert_silent();
 }
 
@@ -223,15 +300,28 @@ fn sweeping_up_an_active_peers_files_is_refused_once() {
     let (peer, agent) = two_agents(&repo);
     agent.edit("src/db.rs", "mine\n");
     repo.write("README.md", "by hand\n");
-    for command in ["git add -A", "git add .", "git commit -am x", "git stash", "git add src"] {
+    for command in [
+        "git add -A",
+        "git add .",
+        "git commit -am x",
+        "git stash",
+        "git add src",
+    ] {
         let refusal = agent.propose(command).refusal;
-        assert_has(&refusal, &["src/auth.rs", "add token refresh", "only those: src/db.rs."]);
+        assert_has(
+            &refusal,
+            &["src/auth.rs", "add token refresh", "only those: src/db.rs."],
+        );
         assert_lacks(&refusal, &["README.md"]);
     }
-    agent.propose("git add src/db.rs src/auth.rs").assert_silent();
+    agent
+        .propose("git add src/db.rs src/auth.rs")
+        .assert_silent();
     peer.end();
     agent.end();
-    repo.session("commit what is there").shell("git add -A").assert_silent();
+    repo.session("commit what is there")
+        .shell("git add -A")
+        .assert_silent();
 }
 
 #[test]
@@ -243,7 +333,9 @@ fn an_overlap_is_said_once_for_each_change_and_not_after_the_commit() {
       src/auth.rs   +1 -0   codex/clear-stoat, just now, working on "add token refresh"
     Reverting or committing such a file takes their changes too. hookledger's `send` tool reaches them.
     "#);
-    agent.edit("src/auth.rs", "fn login() {}\nfn refresh() {}\n// 2\n").assert_silent();
+    agent
+        .edit("src/auth.rs", "fn login() {}\nfn refresh() {}\n// 2\n")
+        .assert_silent();
     assert_has(
         peer.shell("echo '// 3' >> src/auth.rs").advice(),
         &["fix the build", "changed since you last saw it"],
@@ -258,7 +350,10 @@ fn siblings_overlap_but_a_parent_a_fork_and_a_clear_are_one_owner() {
     let parent = repo.session("split the work");
     let (one, two) = (parent.spawn("first").0, parent.spawn("second").0);
     one.edit("src/db.rs", "one\n").assert_silent();
-    assert_has(two.edit("src/db.rs", "one\ntwo\n").advice(), &["subagent irst"]);
+    assert_has(
+        two.edit("src/db.rs", "one\ntwo\n").advice(),
+        &["subagent irst"],
+    );
     parent.edit("src/db.rs", "three\n").assert_silent();
     parent.stop();
     for source in ["clear", "fork"] {
@@ -274,12 +369,25 @@ fn siblings_overlap_but_a_parent_a_fork_and_a_clear_are_one_owner() {
 fn another_worktrees_edit_is_a_coming_conflict_and_no_loss() {
     let repo = Repo::with(FILES);
     repo.sh("git worktree add -q ../other");
-    let (_, agent) = (two_agents(&repo), repo.agent("codex").in_dir("../other").asked("refactor"));
-    assert_has(agent.edit("src/auth.rs", "changed\n").advice(), &["in the worktree", "may conflict"]);
+    let (_, agent) = (
+        two_agents(&repo),
+        repo.agent("codex").in_dir("../other").asked("refactor"),
+    );
+    assert_has(
+        agent.edit("src/auth.rs", "changed\n").advice(),
+        &["in the worktree", "may conflict"],
+    );
     agent.shell("git reset --hard").assert_silent();
-    assert_has(agent.propose("git -C ../project reset --hard").refusal, &["add token refresh"]);
+    assert_has(
+        agent.propose("git -C ../project reset --hard").refusal,
+        &["add token refresh"],
+    );
     repo.sh("git commit -qam refresh");
-    repo.agent("codex").in_dir("../other").asked("again").edit("src/auth.rs", "changed\n").assert_silent();
+    repo.agent("codex")
+        .in_dir("../other")
+        .asked("again")
+        .edit("src/auth.rs", "changed\n")
+        .assert_silent();
 }
 
 #[test]
@@ -314,17 +422,31 @@ fn another_repository_is_guarded_and_recorded_in_its_own_ledger() {
     repo.sh("git clone -q . ../library && git clone -q . ../tmp/scratch && echo work > ../library/README.md");
     std::thread::sleep(std::time::Duration::from_millis(20));
     let agent = repo.session("tidy up");
-    assert_has(agent.propose("git -C ../library checkout .").refusal, &["README.md"]);
-    assert_has(agent.propose("rm -rf ../library").refusal, &["another repository's history"]);
+    assert_has(
+        agent.propose("git -C ../library checkout .").refusal,
+        &["README.md"],
+    );
+    assert_has(
+        agent.propose("rm -rf ../library").refusal,
+        &["another repository's history"],
+    );
     agent.propose("rm -rf ../tmp/scratch").assert_silent();
     agent.edit("../library/new.rs", "new").assert_silent();
-    assert_eq!(repo.json("-C ../library status")["sessions"][0]["files"], json!(["new.rs"]));
+    assert_eq!(
+        repo.json("-C ../library status")["sessions"][0]["files"],
+        json!(["new.rs"])
+    );
     assert_has(
-        agent.shell("cd ../library && f=$(basename README.md) && rm $f").advice(),
+        agent
+            .shell("cd ../library && f=$(basename README.md) && rm $f")
+            .advice(),
         &["restore -C ", "library --before"],
     );
     agent.end();
-    assert_eq!(repo.json("-C ../library status")["sessions"][0]["live"], false);
+    assert_eq!(
+        repo.json("-C ../library status")["sessions"][0]["live"],
+        false
+    );
 }
 
 #[test]
@@ -335,7 +457,10 @@ fn a_clear_that_could_be_either_of_two_sessions_continues_neither() {
     peer.stop();
     let cleared = repo.agent("codex");
     cleared.start("clear");
-    assert_has(cleared.propose("git checkout .").refusal, &["add token refresh"]);
+    assert_has(
+        cleared.propose("git checkout .").refusal,
+        &["add token refresh"],
+    );
 }
 
 #[test]
@@ -343,10 +468,16 @@ fn a_glance_at_a_file_is_not_reading_it() {
     let repo = Repo::with(FILES);
     let agent = repo.session("rewrite");
     repo.write("README.md", "one\ntwo\nthree\n");
-    for glance in ["head -1 README.md", "grep -c x README.md", "cat README.md | sed -n 1,2p"] {
+    for glance in [
+        "head -1 README.md",
+        "grep -c x README.md",
+        "cat README.md | sed -n 1,2p",
+    ] {
         agent.shell(glance);
         assert_has(
-            agent.propose(&format!("echo {} > README.md", repo.next_number())).refusal,
+            agent
+                .propose(&format!("echo {} > README.md", repo.next_number()))
+                .refusal,
             &["has not read"],
         );
     }
@@ -359,14 +490,29 @@ fn committing_others_work_does_not_make_it_ones_own_to_throw_away() {
     let repo = Repo::with(FILES);
     let agent = repo.session("tidy");
     repo.write("README.md", "by hand\n");
-    assert_has(agent.propose("git commit -am wip && git reset --hard HEAD~1").refusal, &["README.md"]);
+    assert_has(
+        agent
+            .propose("git commit -am wip && git reset --hard HEAD~1")
+            .refusal,
+        &["README.md"],
+    );
     agent.shell("git stash; git stash apply").assert_silent();
     agent.shell("git stash drop").assert_silent();
     agent.shell("git commit -qam wip").assert_silent();
-    assert_has(agent.shell("git reset --hard HEAD~1").refusal(), &["made of others' uncommitted changes"]);
-    repo.cli(&format!("restore --before {}", agent.shell("git reset --hard HEAD~1").id)).ok();
+    assert_has(
+        agent.shell("git reset --hard HEAD~1").refusal(),
+        &["made of others' uncommitted changes"],
+    );
+    repo.cli(&format!(
+        "restore --before {}",
+        agent.shell("git reset --hard HEAD~1").id
+    ))
+    .ok();
     assert_eq!(
-        (repo.read("README.md").as_str(), repo.authors("README.md").concat().as_str()),
+        (
+            repo.read("README.md").as_str(),
+            repo.authors("README.md").concat().as_str()
+        ),
         ("by hand\n", "outside")
     );
 }
@@ -374,16 +520,27 @@ fn committing_others_work_does_not_make_it_ones_own_to_throw_away() {
 #[test]
 fn a_line_is_judged_by_the_branch_that_it_switches_to() {
     let repo = Repo::with(FILES);
-    repo.sh("git switch -qc side && git commit -q --allow-empty -m 'On the side' && git switch -q main");
+    repo.sh(
+        "git switch -qc side && git commit -q --allow-empty -m 'On the side' && git switch -q main",
+    );
     let agent = repo.session("push");
-    agent.propose("git switch side && git push --force-with-lease").assert_silent();
-    agent.propose("git merge side && git branch -D side").assert_silent();
+    agent
+        .propose("git switch side && git push --force-with-lease")
+        .assert_silent();
+    agent
+        .propose("git merge side && git branch -D side")
+        .assert_silent();
     assert_has(
-        agent.propose("git commit --allow-empty -m x && git branch -D side").refusal,
+        agent
+            .propose("git commit --allow-empty -m x && git branch -D side")
+            .refusal,
         &["On the side"],
     );
     repo.sh("git switch -q side");
-    assert_has(agent.propose("git switch main && git push -f").refusal, &["origin/main"]);
+    assert_has(
+        agent.propose("git switch main && git push -f").refusal,
+        &["origin/main"],
+    );
 }
 
 #[test]
@@ -392,10 +549,12 @@ fn what_hides_from_a_scan_is_kept_or_at_least_named() {
     repo.sh("git init -q nested; mkdir data target; echo one > data/forced; git add -f data/forced; echo two > data/forced; echo x > model.o; touch target/x");
     let agent = repo.session("clean up");
     assert_has(agent.propose("git clean -ffd").refusal, &["nested/.git/"]);
-    for (command, path, text) in
-        [("git reset --hard", "data/forced", "two\n"), ("rm model.o", "model.o", "x\n")]
-    {
-        repo.cli(&format!("restore --before {}", agent.insist(command).id)).ok();
+    for (command, path, text) in [
+        ("git reset --hard", "data/forced", "two\n"),
+        ("rm model.o", "model.o", "x\n"),
+    ] {
+        repo.cli(&format!("restore --before {}", agent.insist(command).id))
+            .ok();
         assert_eq!(repo.read(path), text);
     }
     repo.write("wipe.sh", "rm -rf data target");

@@ -29,11 +29,23 @@ fn the_team_can_tighten_what_the_user_sets_but_never_loosen_it() {
         ("rules.discard = 'off'", "", "off"),
         ("profile = 'observe'", "", "advise"),
         ("profile = 'strict'", "", "deny"),
-        ("\u{feff}# mine\r\n[rules]\r\n\tdiscard = \"advise\" # quieter\r\n", "", "advise"),
+        (
+            "\u{feff}# mine\r\n[rules]\r\n\tdiscard = \"advise\" # quieter\r\n",
+            "",
+            "advise",
+        ),
         (&section, "", "advise"),
-        ("", "profile = 'observe'\nskip_projects = ['/']\nrules.discard = 'off'", "confirm"),
+        (
+            "",
+            "profile = 'observe'\nskip_projects = ['/']\nrules.discard = 'off'",
+            "confirm",
+        ),
         ("", "rules.discard = 'deny'", "deny"),
-        ("rules.discard = 'off'", "rules.discard = 'advise'", "advise"),
+        (
+            "rules.discard = 'off'",
+            "rules.discard = 'advise'",
+            "advise",
+        ),
         ("profile = 'strict'", "profile = 'standard'", "deny"),
     ];
     for (user, team, expected) in cases {
@@ -73,8 +85,16 @@ fn a_skipped_project_leaves_no_trace_even_when_reached_from_another() {
     repo.sh("git worktree add -q ../other; git init -q ../visitor");
     repo.user_settings(&format!("skip_projects = ['{}/pro*']", repo.base.display()));
     assert_eq!(mode(&repo), "off");
-    repo.agent("codex").in_dir("../other").asked("work").edit("b", "b").assert_silent();
+    repo.agent("codex")
+        .in_dir("../other")
+        .asked("work")
+        .edit("b", "b")
+        .assert_silent();
     assert_eq!(repo.sh("ls ~/.hookledger"), "config.toml\nsettings\n");
-    repo.agent("codex").in_dir("../visitor").asked("visit").shell("echo x > ../project/a").assert_silent();
+    repo.agent("codex")
+        .in_dir("../visitor")
+        .asked("visit")
+        .shell("echo x > ../project/a")
+        .assert_silent();
     assert_eq!(repo.sh("ls ~/.hookledger/projects | wc -l").trim(), "1");
 }

@@ -13,7 +13,10 @@ fn with_assets() -> Repo {
             ".claude/commands/git/review.md",
             "\u{feff}---\r\ndescription: Use when: a \"PR\" is ready\r\nargument-hint: [pr] [depth]\r\nallowed-tools:\r\n\t- Read\r\n\t- Grep\r\n---\r\nReview $ARGUMENTS.\r\n",
         ),
-        (".claude/commands/plain.md", "# Tidy up\n\nRemove dead code.\n"),
+        (
+            ".claude/commands/plain.md",
+            "# Tidy up\n\nRemove dead code.\n",
+        ),
         (
             ".claude/agents/critic.md",
             "---\nname: critic # short\ndescription: >\n  Finds\n  faults\ntools: [Read, Grep]\nmodel: opus\ncolor: red\n---\nMatch \\d+ and '''quote''' \"\"\"this\"\"\".\n",
@@ -50,7 +53,10 @@ fn assets_are_converted_and_nothing_is_dropped_in_silence() {
     """
     "#);
     assert_eq!(repo.sh("git status --short"), "");
-    repo.write(".hookledger.toml", "tiers.reasoning = { model = 'big', effort = 'xhigh' }");
+    repo.write(
+        ".hookledger.toml",
+        "tiers.reasoning = { model = 'big', effort = 'xhigh' }",
+    );
     repo.cli("sync --tracked").ok();
     assert_has(repo.read(AGENT), &["model = \"big\"", "\"xhigh\""]);
     assert_has(repo.sh("git status --short -uall"), &[SKILL, AGENT]);
@@ -71,11 +77,22 @@ fn drift_is_found_and_only_generated_files_are_touched() {
     assert!(!is_current());
     assert_has(
         repo.cli("sync").failed(),
-        &["critic.toml was not generated", "plain.md: its front matter has no closing"],
+        &[
+            "critic.toml was not generated",
+            "plain.md: its front matter has no closing",
+        ],
     );
-    assert!(!repo.path(SKILL).exists() && repo.path(".agents/skills/source-command-plain/SKILL.md").exists());
+    assert!(
+        !repo.path(SKILL).exists()
+            && repo
+                .path(".agents/skills/source-command-plain/SKILL.md")
+                .exists()
+    );
     assert!(repo.path(".agents/skills/copy/SKILL.md").exists());
-    assert_eq!(repo.read(AGENT) + &repo.read(".agents/skills/source-command-mine/SKILL.md"), "minemine");
+    assert_eq!(
+        repo.read(AGENT) + &repo.read(".agents/skills/source-command-mine/SKILL.md"),
+        "minemine"
+    );
 }
 
 #[test]
@@ -88,6 +105,9 @@ fn real_codex_loads_what_is_generated() {
         repo.root
     ));
     let run = repo.codex(&["Use $source-command-git-review on 7"], vec![]);
-    assert_has(run.requests[0].to_string(), &["Review $ARGUMENTS.", "source-command-plain", "Finds faults"]);
+    assert_has(
+        run.requests[0].to_string(),
+        &["Review $ARGUMENTS.", "source-command-plain", "Finds faults"],
+    );
     assert_lacks(run.stderr.to_lowercase(), &["skill.md", "critic"]);
 }

@@ -33,15 +33,19 @@ pub(super) struct Transcript {
 
 fn call(block: &Object<'_>) -> Item {
     let (name, input) = (block.word("name"), block.object("input"));
-    let edit =
-        |edit: &Object<'_>| marked('-', &edit.text("old_string")) + &marked('+', &edit.text("new_string"));
+    let edit = |edit: &Object<'_>| {
+        marked('-', &edit.text("old_string")) + &marked('+', &edit.text("new_string"))
+    };
     let change = |key: &str, diff: String| {
         Item::new(ItemKind::Change, &input.text(key)).with_result(diff, Outcome::Unknown)
     };
     match name {
         "Bash" => Item::new(ItemKind::Command, &input.text("command")),
         "Edit" => change("file_path", edit(&input)),
-        "MultiEdit" => change("file_path", input.objects("edits").iter().map(edit).collect()),
+        "MultiEdit" => change(
+            "file_path",
+            input.objects("edits").iter().map(edit).collect(),
+        ),
         "Write" => change("file_path", marked('+', &input.text("content"))),
         "NotebookEdit" => change("notebook_path", marked('+', &input.text("new_source"))),
         "Task" | "Agent" => Item::new(ItemKind::Subagent, &input.text("prompt")),
@@ -52,8 +56,13 @@ fn call(block: &Object<'_>) -> Item {
 impl Transcript {
     /// A subagent's file is `SESSION/subagents/agent-ID.jsonl`.
     pub fn new(path: &Path, facts: &mut Facts) -> Self {
-        let session = path.ancestors().find(|dir| dir.ends_with("subagents")).and_then(Path::parent);
-        facts.parent = session.and_then(Path::file_name).map(|name| name.to_string_lossy().into_owned());
+        let session = path
+            .ancestors()
+            .find(|dir| dir.ends_with("subagents"))
+            .and_then(Path::parent);
+        facts.parent = session
+            .and_then(Path::file_name)
+            .map(|name| name.to_string_lossy().into_owned());
         facts.is_subagent = facts.session.id.starts_with("agent-");
         Self::default()
     }
@@ -70,8 +79,14 @@ impl Transcript {
         }
         match kind {
             "queue-operation" if sink.facts.started.is_none() => self.opened = self.opened.or(at),
-            "ai-title" => line.string("aiTitle").iter().for_each(|title| sink.set_title(title)),
-            "custom-title" => line.string("customTitle").iter().for_each(|title| sink.set_title(title)),
+            "ai-title" => line
+                .string("aiTitle")
+                .iter()
+                .for_each(|title| sink.set_title(title)),
+            "custom-title" => line
+                .string("customTitle")
+                .iter()
+                .for_each(|title| sink.set_title(title)),
             _ if at.is_some() && at < self.opened => {}
             "system" if line.word("subtype") == "compact_boundary" => {
                 sink.set_time(at);
@@ -93,10 +108,22 @@ impl Transcript {
 
     fn read_assistant(&mut self, message: &Object<'_>, sink: &mut Sink<'_>) {
         let (id, usage) = (message.word("id"), message.object("usage"));
-        let keys =
-            ["input_tokens", "output_tokens", "cache_creation_input_tokens", "cache_read_input_tokens"];
-        if let Some(tokens) = keys.iter().filter_map(|key| usage.get(key)).reduce(u64::saturating_add) {
-            let counted = if self.message.0 == id { self.message.1 } else { 0 };
+        let keys = [
+            "input_tokens",
+            "output_tokens",
+            "cache_creation_input_tokens",
+            "cache_read_input_tokens",
+        ];
+        if let Some(tokens) = keys
+            .iter()
+            .filter_map(|key| usage.get(key))
+            .reduce(u64::saturating_add)
+        {
+            let counted = if self.message.0 == id {
+                self.message.1
+            } else {
+                0
+            };
             sink.add_tokens(tokens.saturating_sub(counted));
             self.message = (id.into(), tokens.max(counted));
         }
@@ -104,7 +131,9 @@ impl Transcript {
             match block.word("type") {
                 "text" => sink.push(Item::new(ItemKind::Reply, &block.text("text"))),
                 "thinking" => sink.push(Item::new(ItemKind::Reasoning, &block.text("thinking"))),
-                "tool_use" => self.pending.hold(block.word("id"), vec![call(&block)], sink),
+                "tool_use" => self
+                    .pending
+                    .hold(block.word("id"), vec![call(&block)], sink),
                 _ => {}
             }
         }
@@ -112,14 +141,21 @@ impl Transcript {
 
     fn read_user(&mut self, message: &Object<'_>, sink: &mut Sink<'_>) {
         let blocks = message.objects("content");
-        for result in blocks.iter().filter(|block| block.word("type") == "tool_result") {
+        for result in blocks
+            .iter()
+            .filter(|block| block.word("type") == "tool_result")
+        {
             let output = result.text("content");
             let outcome = match result.is("is_error") {
                 true => Outcome::Failed,
                 false if output.starts_with("Command running in background") => Outcome::Unknown,
                 false => Outcome::Passed,
             };
-            for item in self.pending.take(result.word("tool_use_id")).unwrap_or_default() {
+            for item in self
+                .pending
+                .take(result.word("tool_use_id"))
+                .unwrap_or_default()
+            {
                 let keeps_output =
                     item.kind == ItemKind::Change || item.text.starts_with("mcp__hookledger__");
                 sink.push(if keeps_output {
@@ -133,8 +169,13 @@ impl Transcript {
             .string("content")
             .into_iter()
             .chain(blocks.iter().filter_map(|block| block.string("text")));
-        let typed: Vec<String> =
-            texts.filter(|text| !INJECTED.iter().any(|mark| text.trim_start().starts_with(mark))).collect();
+        let typed: Vec<String> = texts
+            .filter(|text| {
+                !INJECTED
+                    .iter()
+                    .any(|mark| text.trim_start().starts_with(mark))
+            })
+            .collect();
         if !typed.is_empty() {
             self.end_turn(sink);
             sink.push(Item::new(ItemKind::Prompt, &typed.join("\n")));

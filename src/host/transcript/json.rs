@@ -13,7 +13,10 @@ pub(super) struct Object<'a>(#[serde(borrow)] BTreeMap<&'a str, &'a RawValue>);
 
 /// Read as bytes, because hosts cut text between the halves of a surrogate pair.
 fn string(raw: &RawValue) -> Option<String> {
-    let bytes: BString = raw.get().starts_with('"').then(|| serde_json::from_str(raw.get()).ok())??;
+    let bytes: BString = raw
+        .get()
+        .starts_with('"')
+        .then(|| serde_json::from_str(raw.get()).ok())??;
     Some(Vec::from(bytes).into_string_lossy())
 }
 
@@ -57,19 +60,31 @@ impl<'a> Object<'a> {
 
     /// A string, or the texts of a list of parts.
     pub fn texts(&self, key: &str) -> Vec<String> {
-        let parts = || self.objects(key).iter().filter_map(|part| part.string("text")).collect();
+        let parts = || {
+            self.objects(key)
+                .iter()
+                .filter_map(|part| part.string("text"))
+                .collect()
+        };
         self.string(key).map_or_else(parts, |text| vec![text])
     }
 
     pub fn text(&self, key: &str) -> String {
-        self.string(key).unwrap_or_else(|| self.texts(key).join("\n"))
+        self.string(key)
+            .unwrap_or_else(|| self.texts(key).join("\n"))
     }
 
     /// A tool's arguments as `key: value` lines, so that no escape hides a secret or a word.
     pub fn describe(&self, tool: &str) -> String {
         let line = |(key, raw): (&&str, &&RawValue)| {
-            format!("\n{key}: {}", string(raw).unwrap_or_else(|| raw.get().into()))
+            format!(
+                "\n{key}: {}",
+                string(raw).unwrap_or_else(|| raw.get().into())
+            )
         };
-        [tool.to_owned()].into_iter().chain(self.0.iter().map(line)).collect()
+        [tool.to_owned()]
+            .into_iter()
+            .chain(self.0.iter().map(line))
+            .collect()
     }
 }

@@ -54,7 +54,10 @@ impl ItemKind {
     }
 
     pub fn is_talk(self) -> bool {
-        matches!(self, Self::Prompt | Self::Reply | Self::Reasoning | Self::Summary)
+        matches!(
+            self,
+            Self::Prompt | Self::Reply | Self::Reasoning | Self::Summary
+        )
     }
 }
 
@@ -81,11 +84,18 @@ impl Item {
     }
 
     fn with_result(self, output: String, outcome: Outcome) -> Self {
-        Self { output, outcome, ..self }
+        Self {
+            output,
+            outcome,
+            ..self
+        }
     }
 
     pub fn redacted(self) -> Self {
-        Self { output: redact(&self.output).into_owned(), ..self }
+        Self {
+            output: redact(&self.output).into_owned(),
+            ..self
+        }
     }
 }
 
@@ -130,7 +140,10 @@ impl Sink<'_> {
             }
             _ => {}
         }
-        self.items.push(Item { at: item.at.or(self.at), ..item });
+        self.items.push(Item {
+            at: item.at.or(self.at),
+            ..item
+        });
     }
 
     fn set_title(&mut self, title: &str) {
@@ -168,8 +181,11 @@ pub fn is_compressed(path: &Path) -> bool {
 
 /// The directories below a host's own that hold its transcripts.
 pub fn roots(host: Host, dir: &Path) -> Vec<PathBuf> {
-    let names: &[&str] =
-        if host == Host::Claude { &["projects"] } else { &["sessions", "archived_sessions"] };
+    let names: &[&str] = if host == Host::Claude {
+        &["projects"]
+    } else {
+        &["sessions", "archived_sessions"]
+    };
     names.iter().map(|name| dir.join(name)).collect()
 }
 
@@ -185,29 +201,52 @@ pub fn open(path: &Path, offset: u64) -> io::Result<Box<dyn BufRead>> {
 }
 
 /// Gives `visit` every item of a transcript, redacted.
-pub fn read_all(host: Host, path: &Path, mut visit: impl FnMut(Item) -> io::Result<()>) -> io::Result<Facts> {
+pub fn read_all(
+    host: Host,
+    path: &Path,
+    mut visit: impl FnMut(Item) -> io::Result<()>,
+) -> io::Result<Facts> {
     let (mut reader, mut input, mut items) = (Reader::new(host, path), open(path, 0)?, Vec::new());
     while reader.read(&mut input, 1 << 20, &mut items)? {
-        items.drain(..).map(Item::redacted).try_for_each(&mut visit)?;
+        items
+            .drain(..)
+            .map(Item::redacted)
+            .try_for_each(&mut visit)?;
     }
     let facts = reader.finish(&mut items);
-    items.into_iter().map(Item::redacted).try_for_each(visit).map(|()| facts)
+    items
+        .into_iter()
+        .map(Item::redacted)
+        .try_for_each(visit)
+        .map(|()| facts)
 }
 
 impl Reader {
     pub fn new(host: Host, path: &Path) -> Self {
         let stem = path.file_name().unwrap_or_default().to_string_lossy();
         let stem = stem.trim_end_matches(".zst").trim_end_matches(".jsonl");
-        let mut facts = Facts { session: SessionId::new(host, stem), ..Facts::default() };
+        let mut facts = Facts {
+            session: SessionId::new(host, stem),
+            ..Facts::default()
+        };
         let dialect = match host {
             Host::Claude => Dialect::Claude(claude::Transcript::new(path, &mut facts)),
             _ => Dialect::Codex(codex::Rollout::default()),
         };
-        Self { facts, offset: 0, dialect }
+        Self {
+            facts,
+            offset: 0,
+            dialect,
+        }
     }
 
     /// Reads whole lines until about `bytes` have passed. False at the end of `input`.
-    pub fn read(&mut self, input: &mut dyn BufRead, bytes: u64, items: &mut Vec<Item>) -> io::Result<bool> {
+    pub fn read(
+        &mut self,
+        input: &mut dyn BufRead,
+        bytes: u64,
+        items: &mut Vec<Item>,
+    ) -> io::Result<bool> {
         let (mut line, until) = (Vec::new(), self.offset + bytes);
         while self.offset < until {
             line.clear();
@@ -229,8 +268,14 @@ impl Reader {
     }
 
     fn read_line(&mut self, line: &[u8], items: &mut Vec<Item>) -> bool {
-        let sink = &mut Sink { facts: &mut self.facts, items, at: None };
-        let Ok(line) = std::str::from_utf8(line).map(crate::base::text::without_bom) else { return false };
+        let sink = &mut Sink {
+            facts: &mut self.facts,
+            items,
+            at: None,
+        };
+        let Ok(line) = std::str::from_utf8(line).map(crate::base::text::without_bom) else {
+            return false;
+        };
         match &mut self.dialect {
             Dialect::Codex(rollout) => rollout.read(line, sink),
             Dialect::Claude(transcript) => transcript.read(line, sink),
@@ -240,7 +285,11 @@ impl Reader {
 
     /// Adds the calls that have no result yet.
     pub fn finish(mut self, items: &mut Vec<Item>) -> Facts {
-        let sink = &mut Sink { facts: &mut self.facts, items, at: None };
+        let sink = &mut Sink {
+            facts: &mut self.facts,
+            items,
+            at: None,
+        };
         match &mut self.dialect {
             Dialect::Codex(rollout) => rollout.end_turn(sink),
             Dialect::Claude(transcript) => transcript.end_turn(sink),
@@ -254,16 +303,31 @@ mod tests {
     use super::*;
 
     const SAMPLES: [(Host, &str); 3] = [
-        (Host::Codex, include_str!("../../../tests/fixtures/transcripts/legacy.jsonl")),
-        (Host::Codex, include_str!("../../../tests/fixtures/transcripts/fork.jsonl")),
-        (Host::Claude, include_str!("../../../tests/fixtures/transcripts/claude.jsonl")),
+        (
+            Host::Codex,
+            include_str!("../../../tests/fixtures/transcripts/legacy.jsonl"),
+        ),
+        (
+            Host::Codex,
+            include_str!("../../../tests/fixtures/transcripts/fork.jsonl"),
+        ),
+        (
+            Host::Claude,
+            include_str!("../../../tests/fixtures/transcripts/claude.jsonl"),
+        ),
     ];
 
     /// Reads `bytes` as they grow to each of `lengths`, saving the reader in between.
     fn read_growing(host: Host, bytes: &[u8], lengths: &[usize]) -> (Facts, Vec<Item>) {
         let (mut reader, mut items) = (Reader::new(host, Path::new("one.jsonl")), Vec::new());
         for length in lengths.iter().chain([&bytes.len()]) {
-            reader.read(&mut &bytes[reader.offset as usize..*length], u32::MAX.into(), &mut items).unwrap();
+            reader
+                .read(
+                    &mut &bytes[reader.offset as usize..*length],
+                    u32::MAX.into(),
+                    &mut items,
+                )
+                .unwrap();
             reader = postcard::from_bytes(&postcard::to_stdvec(&reader).unwrap()).unwrap();
         }
         (reader.finish(&mut items), items)

@@ -33,8 +33,11 @@ impl View for Claims {
 
     fn keys(record: &Record) -> Vec<()> {
         Vec::from_iter(
-            matches!(record.body, Body::Claim(_) | Body::Release { .. } | Body::End { cleared: false })
-                .then_some(()),
+            matches!(
+                record.body,
+                Body::Claim(_) | Body::Release { .. } | Body::End { cleared: false }
+            )
+            .then_some(()),
         )
     }
 
@@ -72,7 +75,11 @@ impl Tasks {
     pub fn current(state: &State, now: Timestamp) -> Self {
         let mut all: Self = state.view(&());
         let roster = std::cell::LazyCell::new(|| state.view::<Roster>(&()));
-        for task in all.tasks.values_mut().filter(|task| task.status == TaskStatus::Active) {
+        for task in all
+            .tasks
+            .values_mut()
+            .filter(|task| task.status == TaskStatus::Active)
+        {
             if task
                 .owner
                 .as_ref()
@@ -93,7 +100,10 @@ impl Tasks {
         task.depends_on
             .iter()
             .copied()
-            .filter(|id| self.get(*id).is_some_and(|other| other.status != TaskStatus::Done))
+            .filter(|id| {
+                self.get(*id)
+                    .is_some_and(|other| other.status != TaskStatus::Done)
+            })
             .collect()
     }
 
@@ -101,7 +111,12 @@ impl Tasks {
     pub fn in_order(&self) -> Vec<&Task> {
         let mut tasks: Vec<&Task> = self.tasks.values().collect();
         tasks.sort_by_cached_key(|task| {
-            (task.status, !self.awaited_by(task).is_empty(), task.priority, task.id)
+            (
+                task.status,
+                !self.awaited_by(task).is_empty(),
+                task.priority,
+                task.id,
+            )
         });
         tasks
     }
@@ -130,11 +145,9 @@ impl View for Tasks {
             Body::Task { task } => {
                 self.last_id = self.last_id.max(task.id);
                 self.tasks.insert(task.id, task.clone());
-                let done = self
-                    .tasks
-                    .values()
-                    .rev()
-                    .filter(|other| task.status == TaskStatus::Done && other.status == TaskStatus::Done);
+                let done = self.tasks.values().rev().filter(|other| {
+                    task.status == TaskStatus::Done && other.status == TaskStatus::Done
+                });
                 if let Some(oldest) = done.map(|task| task.id).nth(MAX_DONE_TASKS) {
                     self.tasks.remove(&oldest);
                 }
@@ -143,7 +156,10 @@ impl View for Tasks {
             _ => {
                 let is_abandoned = |task: &&mut Task| {
                     task.status == TaskStatus::Active
-                        && task.owner.as_ref().is_some_and(|owner| owner.session == record.actor.session)
+                        && task
+                            .owner
+                            .as_ref()
+                            .is_some_and(|owner| owner.session == record.actor.session)
                 };
                 self.tasks
                     .values_mut()
@@ -173,7 +189,10 @@ impl View for Callers {
     fn apply(&mut self, (): &(), record: &Record) {
         crate::base::push_bounded(
             &mut self.0,
-            (record.call.clone().unwrap_or_default(), record.actor.clone()),
+            (
+                record.call.clone().unwrap_or_default(),
+                record.actor.clone(),
+            ),
             64,
         );
     }

@@ -92,7 +92,10 @@ impl Context {
     }
 
     pub fn last_touched(&self, file: u32) -> Option<Timestamp> {
-        self.seen.iter().find(|seen| seen.file == file).map(|seen| seen.touched)
+        self.seen
+            .iter()
+            .find(|seen| seen.file == file)
+            .map(|seen| seen.touched)
     }
 
     pub fn refusal(&self, key: u64) -> Option<&Refusal> {
@@ -100,33 +103,83 @@ impl Context {
     }
 
     fn see(&mut self, file: u32, changed: Timestamp, by_reading: bool) {
-        let read = if by_reading { Some(changed) } else { self.last_read(file) };
+        let read = if by_reading {
+            Some(changed)
+        } else {
+            self.last_read(file)
+        };
         self.seen.retain(|seen| seen.file != file);
-        push_bounded(&mut self.seen, Seen { file, read, touched: changed }, MAX_SEEN);
+        push_bounded(
+            &mut self.seen,
+            Seen {
+                file,
+                read,
+                touched: changed,
+            },
+            MAX_SEEN,
+        );
     }
 
     fn read(&mut self, sightings: &[Sighting]) {
-        sightings.iter().for_each(|sighting| self.see(sighting.file, sighting.changed, !sighting.partial));
+        sightings
+            .iter()
+            .for_each(|sighting| self.see(sighting.file, sighting.changed, !sighting.partial));
     }
 
     /// Looking around is the first to be forgotten, so that it cannot crowd out the last test run.
-    fn ran(&mut self, Command { command, outcome, read_only, .. }: &Command, at: Timestamp) {
-        let run = CommandRun { command: shorten(command, 200), outcome: *outcome, read_only: *read_only, at };
-        self.commands.retain(|earlier| earlier.command != run.command);
+    fn ran(
+        &mut self,
+        Command {
+            command,
+            outcome,
+            read_only,
+            ..
+        }: &Command,
+        at: Timestamp,
+    ) {
+        let run = CommandRun {
+            command: shorten(command, 200),
+            outcome: *outcome,
+            read_only: *read_only,
+            at,
+        };
+        self.commands
+            .retain(|earlier| earlier.command != run.command);
         if self.commands.len() >= MAX_COMMANDS {
-            self.commands.remove(self.commands.iter().position(|run| run.read_only).unwrap_or(0));
+            self.commands.remove(
+                self.commands
+                    .iter()
+                    .position(|run| run.read_only)
+                    .unwrap_or(0),
+            );
         }
         self.commands.push(run);
     }
 
-    fn found(&mut self, &Finding { key, verdict, transcript_length, .. }: &Finding, record: &Record) {
+    fn found(
+        &mut self,
+        &Finding {
+            key,
+            verdict,
+            transcript_length,
+            ..
+        }: &Finding,
+        record: &Record,
+    ) {
         let earlier = self.refusals.iter_mut().find(|refusal| refusal.key == key);
         match (verdict, earlier) {
             (Verdict::Prolonged, _) => self.is_prolonged = true,
             (Verdict::Confirmed, Some(refusal)) => refusal.confirmed = true,
             (Verdict::Refused | Verdict::Denied, None) => {
                 let (at, call) = (record.at, record.call.clone());
-                let refusal = Refusal { key, at, call, transcript_length, allowed: false, confirmed: false };
+                let refusal = Refusal {
+                    key,
+                    at,
+                    call,
+                    transcript_length,
+                    allowed: false,
+                    confirmed: false,
+                };
                 push_bounded(&mut self.refusals, refusal, MAX_REFUSALS);
             }
             _ => {}
@@ -143,7 +196,11 @@ impl View for Context {
             Body::Allow { to, .. } | Body::Message(Message { to, .. }) => to,
             _ => &record.actor,
         };
-        if actor.session.is_agent() { vec![(actor.session.clone(), actor.agent.clone())] } else { Vec::new() }
+        if actor.session.is_agent() {
+            vec![(actor.session.clone(), actor.agent.clone())]
+        } else {
+            Vec::new()
+        }
     }
 
     fn may_concern((session, _): &Self::Key, line: Line<'_>) -> bool {
@@ -162,7 +219,9 @@ impl View for Context {
                     self.recovery = Recovery::None;
                 }
             }
-            Body::AgentStart { .. } => (self.known, self.origin) = (true, record.actor.origin.clone()),
+            Body::AgentStart { .. } => {
+                (self.known, self.origin) = (true, record.actor.origin.clone())
+            }
             Body::Command(command) => {
                 self.ran(command, record.at);
                 self.read(&command.read);
@@ -176,22 +235,37 @@ impl View for Context {
                     .filter(|refusal| refusal.key == *key)
                     .for_each(|refusal| refusal.allowed = true);
             }
-            Body::Told { keys } => keys.iter().for_each(|key| push_bounded(&mut self.told, *key, MAX_TOLD)),
+            Body::Told { keys } => keys
+                .iter()
+                .for_each(|key| push_bounded(&mut self.told, *key, MAX_TOLD)),
             Body::Compact => {
                 self.recovery = Recovery::Due;
                 self.told.clear();
                 // The reasons are gone from the model's context, so a repeat would be unread.
-                self.refusals.retain(|refusal| refusal.allowed || refusal.confirmed);
+                self.refusals
+                    .retain(|refusal| refusal.allowed || refusal.confirmed);
             }
-            Body::Message(message) => {
-                push_bounded(&mut self.inbox, (record.actor.clone(), record.at, message.clone()), MAX_INBOX)
-            }
+            Body::Message(message) => push_bounded(
+                &mut self.inbox,
+                (record.actor.clone(), record.at, message.clone()),
+                MAX_INBOX,
+            ),
             Body::Delivered { count, through } => {
-                self.inbox
-                    .drain(..self.inbox.iter().take(*count).take_while(|(_, at, _)| at <= through).count());
+                self.inbox.drain(
+                    ..self
+                        .inbox
+                        .iter()
+                        .take(*count)
+                        .take_while(|(_, at, _)| at <= through)
+                        .count(),
+                );
             }
-            Body::Visit { worktree } => push_bounded(&mut self.visited, worktree.clone(), MAX_VISITED),
-            Body::Stop { .. } | Body::AgentStop => (self.turn_began, self.is_prolonged) = (record.at, false),
+            Body::Visit { worktree } => {
+                push_bounded(&mut self.visited, worktree.clone(), MAX_VISITED)
+            }
+            Body::Stop { .. } | Body::AgentStop => {
+                (self.turn_began, self.is_prolonged) = (record.at, false)
+            }
             // The prolonged turn never reached its second Stop.
             Body::Prompt { .. } if self.is_prolonged => {
                 (self.turn_began, self.is_prolonged) = (record.at, false)

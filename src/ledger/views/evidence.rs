@@ -54,19 +54,32 @@ impl Evidence {
             .enumerate()
             .filter(|(_, change)| change.at > since && !is_excused(change.at, &change.path))
         {
-            let first = net.get(&change.path).map_or(change.before, |(first, ..)| *first);
+            let first = net
+                .get(&change.path)
+                .map_or(change.before, |(first, ..)| *first);
             net.insert(&change.path, (first, change.after, order));
         }
-        let mut changed: Vec<_> = net.into_iter().filter(|(_, (first, last, _))| first != last).collect();
+        let mut changed: Vec<_> = net
+            .into_iter()
+            .filter(|(_, (first, last, _))| first != last)
+            .collect();
         changed.sort_by_key(|(_, (.., order))| std::cmp::Reverse(*order));
         changed.into_iter().map(|(path, _)| path).collect()
     }
 
     fn changed(&mut self, at: Timestamp, path: &RepoPath, before: u32, after: u32) {
-        self.changes.push(Change { at, path: path.clone(), before, after });
+        self.changes.push(Change {
+            at,
+            path: path.clone(),
+            before,
+            after,
+        });
         if self.changes.len() > MAX_CHANGES {
-            self.forgotten_through =
-                self.changes.drain(..MAX_CHANGES / 4).next_back().map_or(at, |change| change.at);
+            self.forgotten_through = self
+                .changes
+                .drain(..MAX_CHANGES / 4)
+                .next_back()
+                .map_or(at, |change| change.at);
         }
     }
 }
@@ -90,13 +103,16 @@ impl View for Evidence {
 
     fn apply(&mut self, _: &WorktreeId, record: &Record) {
         match &record.body {
-            Body::Edit(edit) => {
-                self.changed(record.at, &edit.path, content_key(edit.before), content_key(edit.after))
-            }
+            Body::Edit(edit) => self.changed(
+                record.at,
+                &edit.path,
+                content_key(edit.before),
+                content_key(edit.after),
+            ),
             Body::Head(head) => {
-                head.brought
-                    .iter()
-                    .for_each(|(path, before, after)| self.changed(record.at, path, *before, *after));
+                head.brought.iter().for_each(|(path, before, after)| {
+                    self.changed(record.at, path, *before, *after)
+                });
                 if head.brought.len() >= crate::ledger::record::MAX_BROUGHT {
                     self.forgotten_through = record.at;
                 }
@@ -107,11 +123,20 @@ impl View for Evidence {
                 });
                 // Runs of single tests must not crowd out the last whole one.
                 if self.runs.len() >= MAX_RUNS {
-                    self.runs.remove(self.runs.iter().position(|run| run.check.partial).unwrap_or(0));
+                    self.runs.remove(
+                        self.runs
+                            .iter()
+                            .position(|run| run.check.partial)
+                            .unwrap_or(0),
+                    );
                 }
                 push_bounded(
                     &mut self.runs,
-                    Ran { check: check.clone(), actor: record.actor.clone(), ended: record.at },
+                    Ran {
+                        check: check.clone(),
+                        actor: record.actor.clone(),
+                        ended: record.at,
+                    },
                     MAX_RUNS,
                 );
             }

@@ -87,12 +87,18 @@ impl OpenCall {
 
 impl Uncommitted {
     pub fn latest_change(&self) -> Timestamp {
-        self.authors.last().map(|author| author.changed).unwrap_or_default()
+        self.authors
+            .last()
+            .map(|author| author.changed)
+            .unwrap_or_default()
     }
 
     /// The authors who are not `actor`'s owner, the latest first.
     pub fn others(&self, actor: &Actor) -> impl Iterator<Item = &Author> {
-        self.authors.iter().rev().filter(move |author| !author.is(actor))
+        self.authors
+            .iter()
+            .rev()
+            .filter(move |author| !author.is(actor))
     }
 }
 
@@ -101,8 +107,14 @@ impl Files {
         self.worktrees.get(worktree)?.uncommitted.get(path)
     }
 
-    pub fn all_uncommitted(&self, worktree: &WorktreeId) -> impl Iterator<Item = (&RepoPath, &Uncommitted)> {
-        self.worktrees.get(worktree).into_iter().flat_map(|files| &files.uncommitted)
+    pub fn all_uncommitted(
+        &self,
+        worktree: &WorktreeId,
+    ) -> impl Iterator<Item = (&RepoPath, &Uncommitted)> {
+        self.worktrees
+            .get(worktree)
+            .into_iter()
+            .flat_map(|files| &files.uncommitted)
     }
 
     /// Without the ignored files.
@@ -150,14 +162,18 @@ impl Files {
         };
         if edit.inherited.is_empty() {
             let author = edit.author(&record.actor);
-            authors
-                .retain(|earlier| (&earlier.actor, earlier.uncertain) != (&author.actor, author.uncertain));
+            authors.retain(|earlier| {
+                (&earlier.actor, earlier.uncertain) != (&author.actor, author.uncertain)
+            });
             authors.push(author);
         }
         while authors.len() > MAX_AUTHORS {
             // Dropping the only trace of another owner would let their work be discarded in silence.
-            let repeated = (0..MAX_AUTHORS)
-                .find(|&index| authors[index + 1..].iter().any(|later| later.is(&authors[index].actor)));
+            let repeated = (0..MAX_AUTHORS).find(|&index| {
+                authors[index + 1..]
+                    .iter()
+                    .any(|later| later.is(&authors[index].actor))
+            });
             authors.remove(repeated.unwrap_or(1));
         }
         if let Some(previous) = previous.filter(|_| !continues || edit.clean) {
@@ -168,18 +184,33 @@ impl Files {
         }
         if !edit.clean {
             let last_call = crate::base::fingerprint(&record.call);
-            let file = Uncommitted { content: edit.after, authors, ignored: edit.ignored, last_call };
-            self.worktree(&edit.worktree).uncommitted.insert(edit.path.clone(), file);
+            let file = Uncommitted {
+                content: edit.after,
+                authors,
+                ignored: edit.ignored,
+                last_call,
+            };
+            self.worktree(&edit.worktree)
+                .uncommitted
+                .insert(edit.path.clone(), file);
         }
     }
 
     fn blame(&mut self, edit: &Edit, record: &Record, lost: &Uncommitted) {
         for open in &mut self.open_calls {
-            let is_suspect = edit.uncertain.iter().any(|suspect| open.is(&suspect.actor, &suspect.call));
-            if (is_suspect || record.call.as_ref().is_some_and(|id| open.is(&record.actor, id)))
+            let is_suspect = edit
+                .uncertain
+                .iter()
+                .any(|suspect| open.is(&suspect.actor, &suspect.call));
+            if (is_suspect
+                || record
+                    .call
+                    .as_ref()
+                    .is_some_and(|id| open.is(&record.actor, id)))
                 && lost.others(&open.actor).next().is_some()
             {
-                open.discarded.push((edit.worktree.clone(), edit.path.clone(), lost.clone()));
+                open.discarded
+                    .push((edit.worktree.clone(), edit.path.clone(), lost.clone()));
             }
         }
     }
@@ -198,7 +229,14 @@ impl Files {
             }
         }
         let (actor, call) = (record.actor.clone(), call.clone());
-        let open = OpenCall { id, actor, began: record.at, call, overlapped, discarded: Vec::new() };
+        let open = OpenCall {
+            id,
+            actor,
+            began: record.at,
+            call,
+            overlapped,
+            discarded: Vec::new(),
+        };
         push_bounded(&mut self.open_calls, open, MAX_OPEN_CALLS);
     }
 }
@@ -239,14 +277,19 @@ impl View for Files {
             Body::Call(call) => self.opened(call, record),
             Body::Command(command) if command.running => {}
             Body::Command(_) | Body::Patch => {
-                self.open_calls.retain(|open| Some(&open.id) != record.call.as_ref() || open.actor != *actor);
+                self.open_calls
+                    .retain(|open| Some(&open.id) != record.call.as_ref() || open.actor != *actor);
             }
             // A patch that failed has no post event. One still open at a prompt is long over.
-            Body::Prompt { .. } => {
-                self.open_calls.retain(|open| open.actor != *actor || open.call.command.is_some())
+            Body::Prompt { .. } => self
+                .open_calls
+                .retain(|open| open.actor != *actor || open.call.command.is_some()),
+            Body::Stop { .. } | Body::AgentStop => {
+                self.open_calls.retain(|open| open.actor != *actor)
             }
-            Body::Stop { .. } | Body::AgentStop => self.open_calls.retain(|open| open.actor != *actor),
-            Body::End { .. } => self.open_calls.retain(|open| open.actor.session != actor.session),
+            Body::End { .. } => self
+                .open_calls
+                .retain(|open| open.actor.session != actor.session),
             Body::Edit(edit) => self.edited(edit, record),
             Body::Committed { worktree, paths } => {
                 for path in paths {
@@ -255,25 +298,47 @@ impl View for Files {
                     }
                 }
             }
-            Body::Uncommitted { worktree, path, content, authors, ignored } => {
+            Body::Uncommitted {
+                worktree,
+                path,
+                content,
+                authors,
+                ignored,
+            } => {
                 let file = Uncommitted {
                     content: *content,
                     authors: authors.clone(),
                     ignored: *ignored,
                     last_call: 0,
                 };
-                self.worktree(worktree).uncommitted.insert(path.clone(), file);
+                self.worktree(worktree)
+                    .uncommitted
+                    .insert(path.clone(), file);
             }
-            Body::Staged { worktree, path, content, .. } => {
+            Body::Staged {
+                worktree,
+                path,
+                content,
+                ..
+            } => {
                 let staged = &mut self.worktree(worktree).staged_only;
                 staged.remove(path);
                 staged.extend(content.map(|content| (path.clone(), content)));
             }
             Body::Head(head) => {
-                self.worktree(&head.worktree).heads.insert(head.repository.clone(), head.mark.clone());
+                self.worktree(&head.worktree)
+                    .heads
+                    .insert(head.repository.clone(), head.mark.clone());
             }
-            Body::Commit { id, holds_others_work } => {
-                push_bounded(&mut self.commits, (*id, actor.clone(), *holds_others_work), MAX_COMMITS);
+            Body::Commit {
+                id,
+                holds_others_work,
+            } => {
+                push_bounded(
+                    &mut self.commits,
+                    (*id, actor.clone(), *holds_others_work),
+                    MAX_COMMITS,
+                );
             }
             Body::Directory { worktree, path } => {
                 let made = &mut self.worktree(worktree).made_directories;

@@ -57,9 +57,16 @@ impl View for NotePage {
     type Key = u32;
 
     fn keys(record: &Record) -> Vec<u32> {
-        let added = if let Body::Note { note } = &record.body { Some(note.id) } else { None };
-        let mut pages: Vec<u32> =
-            added.into_iter().chain(removed(record)).map(|id| id / NOTES_PER_PAGE).collect();
+        let added = if let Body::Note { note } = &record.body {
+            Some(note.id)
+        } else {
+            None
+        };
+        let mut pages: Vec<u32> = added
+            .into_iter()
+            .chain(removed(record))
+            .map(|id| id / NOTES_PER_PAGE)
+            .collect();
         pages.dedup();
         pages
     }
@@ -75,7 +82,11 @@ impl View for NotePage {
         {
             self.0.insert(
                 note.id,
-                StoredNote { note: note.clone(), author: record.actor.clone(), at: record.at },
+                StoredNote {
+                    note: note.clone(),
+                    author: record.actor.clone(),
+                    at: record.at,
+                },
             );
         }
     }
@@ -108,7 +119,11 @@ impl NoteIndex {
             let ([id @ .., rank, count], after) = rest.split_first_chunk::<HEADER_BYTES>()?;
             let (terms, after) = after.split_at_checked(usize::from(*count) * size_of::<Term>())?;
             rest = after;
-            Some(IndexedNote { id: u32::from_le_bytes(*id), rank: *rank, terms: terms.as_chunks().0 })
+            Some(IndexedNote {
+                id: u32::from_le_bytes(*id),
+                rank: *rank,
+                terms: terms.as_chunks().0,
+            })
         })
     }
 
@@ -120,9 +135,13 @@ impl NoteIndex {
             .chain(paths)
             .collect::<Vec<_>>()
             .join(" ");
-        let tags = terms(&note.tags.join(" and ")).into_iter().map(|(term, _)| as_tag(term));
-        let terms: Vec<Term> =
-            tags.chain(terms(&text).into_iter().map(|(term, _)| term)).take(u8::MAX.into()).collect();
+        let tags = terms(&note.tags.join(" and "))
+            .into_iter()
+            .map(|(term, _)| as_tag(term));
+        let terms: Vec<Term> = tags
+            .chain(terms(&text).into_iter().map(|(term, _)| term))
+            .take(u8::MAX.into())
+            .collect();
         // A note about particular files comes back with them.
         let rank = match note.important {
             true => Self::IMPORTANT,
@@ -158,11 +177,20 @@ impl View for NoteIndex {
     fn decode(mut bytes: Vec<u8>) -> postcard::Result<(Position, Self)> {
         let (position, last_id, retired, packed): (_, _, _, &[u8]) = postcard::from_bytes(&bytes)?;
         bytes.drain(..bytes.len() - packed.len());
-        Ok((position, Self { last_id, retired, packed: bytes.into() }))
+        Ok((
+            position,
+            Self {
+                last_id,
+                retired,
+                packed: bytes.into(),
+            },
+        ))
     }
 
     fn keys(record: &Record) -> Vec<()> {
-        Vec::from_iter(matches!(record.body, Body::Note { .. } | Body::NoteRemoved { .. }).then_some(()))
+        Vec::from_iter(
+            matches!(record.body, Body::Note { .. } | Body::NoteRemoved { .. }).then_some(()),
+        )
     }
 
     fn may_concern((): &(), line: Line<'_>) -> bool {
@@ -190,8 +218,13 @@ impl NotesAt {
     /// The notes about `path`: the most particular first, and among equals the newest.
     pub fn about<'a>(state: &'a State, path: &'a RepoPath) -> impl Iterator<Item = StoredNote> {
         let bases: Vec<RepoPath> = path.lineage().collect();
-        let listed = bases.into_iter().rev().flat_map(|base| state.view::<Self>(&base).0.into_iter().rev());
-        listed.filter(|(area, _)| area.contains(path)).filter_map(|(_, id)| NotePage::note(state, id))
+        let listed = bases
+            .into_iter()
+            .rev()
+            .flat_map(|base| state.view::<Self>(&base).0.into_iter().rev());
+        listed
+            .filter(|(area, _)| area.contains(path))
+            .filter_map(|(_, id)| NotePage::note(state, id))
     }
 }
 
@@ -200,8 +233,15 @@ impl View for NotesAt {
     type Key = RepoPath;
 
     fn keys(record: &Record) -> Vec<RepoPath> {
-        let Body::Note { note } = &record.body else { return Vec::new() };
-        note.paths.iter().map(Area::base).collect::<std::collections::BTreeSet<_>>().into_iter().collect()
+        let Body::Note { note } = &record.body else {
+            return Vec::new();
+        };
+        note.paths
+            .iter()
+            .map(Area::base)
+            .collect::<std::collections::BTreeSet<_>>()
+            .into_iter()
+            .collect()
     }
 
     fn may_concern(_: &RepoPath, line: Line<'_>) -> bool {
@@ -209,7 +249,9 @@ impl View for NotesAt {
     }
 
     fn apply(&mut self, base: &RepoPath, record: &Record) {
-        let Body::Note { note } = &record.body else { return };
+        let Body::Note { note } = &record.body else {
+            return;
+        };
         for area in note.paths.iter().filter(|area| area.base() == *base) {
             crate::base::push_bounded(&mut self.0, (area.clone(), note.id), 256);
         }

@@ -55,7 +55,10 @@ impl Presence {
             return Life::Ended;
         }
         // A missing lock file proves nothing: not every kind of session has one.
-        let lock = self.life_lock.as_ref().and_then(|path| disk::open_regular(Path::new(path)).ok());
+        let lock = self
+            .life_lock
+            .as_ref()
+            .and_then(|path| disk::open_regular(Path::new(path)).ok());
         match lock.and_then(|(file, _)| platform::try_lock(&file, Lock::Shared).ok()) {
             Some(true) => Life::Killed,
             Some(false) => Life::Live,
@@ -81,15 +84,19 @@ impl Roster {
 
     /// Whether any session of `actor`'s owner is live, such as the one that followed its `/clear`.
     pub fn is_owner_live(&self, actor: &Actor, now: Timestamp) -> bool {
-        self.recent().any(|presence| presence.actor.same_owner(actor) && presence.is_live(now))
+        self.recent()
+            .any(|presence| presence.actor.same_owner(actor) && presence.is_live(now))
     }
 
     fn trim(&mut self, now: Timestamp) {
         if self.0.len() > USUAL_LENGTH {
-            let is_over = |presence: &Presence| presence.ended || now.since(presence.last_seen) > IDLE_LIMIT;
+            let is_over =
+                |presence: &Presence| presence.ended || now.since(presence.last_seen) > IDLE_LIMIT;
             let older_half = &self.0[..self.0.len() / 2];
-            let oldest =
-                older_half.iter().position(|presence| presence.ended).or(older_half.iter().position(is_over));
+            let oldest = older_half
+                .iter()
+                .position(|presence| presence.ended)
+                .or(older_half.iter().position(is_over));
             if let Some(index) = oldest.or((self.0.len() > MAX_LENGTH).then_some(0)) {
                 self.0.remove(index);
             }
@@ -108,7 +115,11 @@ impl View for Roster {
                 record.body,
                 Body::Edit(_) | Body::Commit { .. } | Body::Staged { .. } | Body::Head { .. }
             );
-        if record.actor.session.is_agent() && is_own { vec![()] } else { Vec::new() }
+        if record.actor.session.is_agent() && is_own {
+            vec![()]
+        } else {
+            Vec::new()
+        }
     }
 
     fn may_concern((): &(), _: Line<'_>) -> bool {
@@ -116,9 +127,15 @@ impl View for Roster {
     }
 
     fn apply(&mut self, (): &(), record: &Record) {
-        let index = self.0.iter().rposition(|presence| *presence.session() == record.actor.session);
+        let index = self
+            .0
+            .iter()
+            .rposition(|presence| *presence.session() == record.actor.session);
         let mut presence = index.map(|index| self.0.remove(index)).unwrap_or_default();
-        presence.actor = Actor { agent: None, ..record.actor.clone() };
+        presence.actor = Actor {
+            agent: None,
+            ..record.actor.clone()
+        };
         presence.last_seen = record.at;
         presence.ended = matches!(record.body, Body::End { .. });
         presence.awaits_successor = matches!(record.body, Body::End { cleared: true });
@@ -127,9 +144,20 @@ impl View for Roster {
             Body::Start(start) => {
                 presence.life_lock = start.life_lock.clone().or(presence.life_lock);
                 presence.has_story |= start.source == Source::Resume;
-                let cleared = start.continues.as_ref().filter(|_| start.source == Source::Clear);
-                for earlier in self.0.iter_mut().filter(|earlier| Some(&earlier.session().id) == cleared) {
-                    (earlier.ended, earlier.awaits_successor, earlier.is_continued) = (true, false, true);
+                let cleared = start
+                    .continues
+                    .as_ref()
+                    .filter(|_| start.source == Source::Clear);
+                for earlier in self
+                    .0
+                    .iter_mut()
+                    .filter(|earlier| Some(&earlier.session().id) == cleared)
+                {
+                    (
+                        earlier.ended,
+                        earlier.awaits_successor,
+                        earlier.is_continued,
+                    ) = (true, false, true);
                 }
             }
             Body::Prompt { .. } | Body::Patch | Body::Command(_) | Body::Handover(_) => {

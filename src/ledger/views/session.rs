@@ -86,7 +86,10 @@ impl Session {
     }
 
     pub fn plan(&self, agent: Option<&str>) -> &[Step] {
-        self.plans.iter().find(|(owner, _)| owner.as_deref() == agent).map_or(&[], |(_, steps)| steps)
+        self.plans
+            .iter()
+            .find(|(owner, _)| owner.as_deref() == agent)
+            .map_or(&[], |(_, steps)| steps)
     }
 
     /// The files that the session changed, the latest first.
@@ -99,7 +102,11 @@ impl Session {
         let is_wanted = |(at, agents): &(Timestamp, Vec<u32>)| {
             *at > since && agent.is_none_or(|agent| agents.contains(&agent_key(agent)))
         };
-        let mut files: Vec<_> = self.files.iter().filter(|(_, change)| is_wanted(change)).collect();
+        let mut files: Vec<_> = self
+            .files
+            .iter()
+            .filter(|(_, change)| is_wanted(change))
+            .collect();
         files.sort_by_key(|(_, (at, _))| Reverse(*at));
         files.into_iter().map(|(path, _)| path).collect()
     }
@@ -108,7 +115,8 @@ impl Session {
     pub fn inherit(&mut self, mut parent: Self) {
         parent.requests.append(&mut self.requests);
         parent.files.append(&mut self.files);
-        (self.requests, self.files, self.forked_from) = (parent.requests, parent.files, parent.forked_from);
+        (self.requests, self.files, self.forked_from) =
+            (parent.requests, parent.files, parent.forked_from);
         self.omitted_requests += parent.omitted_requests;
         self.plans.append(&mut parent.plans);
     }
@@ -127,11 +135,22 @@ impl Session {
     fn changed(&mut self, path: &RepoPath, record: &Record) {
         let (at, agents) = self.files.entry(path.clone()).or_default();
         *at = record.at;
-        if let Some(key) = record.actor.agent.as_deref().map(agent_key).filter(|key| !agents.contains(key)) {
+        if let Some(key) = record
+            .actor
+            .agent
+            .as_deref()
+            .map(agent_key)
+            .filter(|key| !agents.contains(key))
+        {
             push_bounded(agents, key, MAX_AGENTS);
         }
         if self.files.len() > MAX_FILES {
-            let oldest: Vec<RepoPath> = self.files().into_iter().skip(MAX_FILES * 9 / 10).cloned().collect();
+            let oldest: Vec<RepoPath> = self
+                .files()
+                .into_iter()
+                .skip(MAX_FILES * 9 / 10)
+                .cloned()
+                .collect();
             oldest.iter().for_each(|path| drop(self.files.remove(path)));
         }
     }
@@ -170,7 +189,10 @@ impl View for Session {
                 if !self.is_known() {
                     (self.name, self.started) = (start.name.clone(), record.at);
                     self.origin = record.actor.origin.clone();
-                    self.forked_from = start.continues.clone().filter(|_| start.source == Source::Fork);
+                    self.forked_from = start
+                        .continues
+                        .clone()
+                        .filter(|_| start.source == Source::Fork);
                 }
                 self.is_hookless = start.source == Source::Tool;
                 self.worktree = start.worktree.clone();
@@ -192,13 +214,23 @@ impl View for Session {
             Body::Handover(handover) => {
                 if self.is_hookless {
                     self.ending = Ending::Finished;
-                    handover.files.iter().for_each(|path| self.changed(path, record));
+                    handover
+                        .files
+                        .iter()
+                        .for_each(|path| self.changed(path, record));
                 }
-                self.handover = Some(Handover { files: Vec::new(), ..handover.clone() });
+                self.handover = Some(Handover {
+                    files: Vec::new(),
+                    ..handover.clone()
+                });
             }
             Body::Edit(edit) => self.changed(&edit.path, record),
             Body::Stop { interrupted, reply } => {
-                self.ending = if *interrupted { Ending::Interrupted } else { Ending::Finished };
+                self.ending = if *interrupted {
+                    Ending::Interrupted
+                } else {
+                    Ending::Finished
+                };
                 self.reply = reply.clone();
             }
             _ => {}

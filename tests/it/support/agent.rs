@@ -43,11 +43,17 @@ impl Said {
         let (top, specific): (&[&str], &[&str]) = match event {
             "PreToolUse" => (
                 &["systemMessage", "hookSpecificOutput"],
-                &["additionalContext", "permissionDecision", "permissionDecisionReason"],
+                &[
+                    "additionalContext",
+                    "permissionDecision",
+                    "permissionDecisionReason",
+                ],
             ),
-            "SessionStart" | "SubagentStart" | "UserPromptSubmit" | "PostToolUse" | "PostToolUseFailure" => {
-                (&["systemMessage", "hookSpecificOutput"], &["additionalContext"])
-            }
+            "SessionStart" | "SubagentStart" | "UserPromptSubmit" | "PostToolUse"
+            | "PostToolUseFailure" => (
+                &["systemMessage", "hookSpecificOutput"],
+                &["additionalContext"],
+            ),
             "Stop" | "SubagentStop" => (&["systemMessage", "decision", "reason"], &[]),
             _ => (&["systemMessage"], &[]),
         };
@@ -62,12 +68,19 @@ impl Said {
         if let Some(inner) = output["hookSpecificOutput"].as_object() {
             assert_eq!(inner["hookEventName"], event);
             assert!(
-                inner.keys().all(|key| key == "hookEventName" || specific.contains(&key.as_str())),
+                inner
+                    .keys()
+                    .all(|key| key == "hookEventName" || specific.contains(&key.as_str())),
                 "{event}: {output}"
             );
         }
-        let text =
-            |pointer: &str| output.pointer(pointer).and_then(Value::as_str).unwrap_or_default().to_owned();
+        let text = |pointer: &str| {
+            output
+                .pointer(pointer)
+                .and_then(Value::as_str)
+                .unwrap_or_default()
+                .to_owned()
+        };
         let refusal = text("/hookSpecificOutput/permissionDecisionReason") + &text("/reason");
         Self {
             context: text("/hookSpecificOutput/additionalContext"),
@@ -111,10 +124,19 @@ impl Repo {
     /// An agent that has not sent anything yet.
     pub fn agent(&self, host: &'static str) -> Agent<'_> {
         let id = format!("session-{}", self.next_number());
-        let transcript = (host == "codex")
-            .then(|| self.home.join(format!(".codex/sessions/2027/01/02/rollout-{id}.jsonl")));
+        let transcript = (host == "codex").then(|| {
+            self.home
+                .join(format!(".codex/sessions/2027/01/02/rollout-{id}.jsonl"))
+        });
         transcript.iter().for_each(|path| self.write(path, ""));
-        Agent { repo: self, host, id, subagent: None, cwd: self.root.clone(), transcript }
+        Agent {
+            repo: self,
+            host,
+            id,
+            subagent: None,
+            cwd: self.root.clone(),
+            transcript,
+        }
     }
 
     /// A Codex session that has been asked for `goal`.
@@ -142,11 +164,17 @@ impl Agent<'_> {
     }
 
     pub fn in_dir(&self, dir: impl AsRef<std::path::Path>) -> Self {
-        Self { cwd: self.repo.path(dir), ..self.clone() }
+        Self {
+            cwd: self.repo.path(dir),
+            ..self.clone()
+        }
     }
 
     pub fn spawn(&self, name: &str) -> (Self, Said) {
-        let subagent = Self { subagent: Some(name.into()), ..self.clone() };
+        let subagent = Self {
+            subagent: Some(name.into()),
+            ..self.clone()
+        };
         let said = subagent.send("SubagentStart", json!({}));
         (subagent, said)
     }
@@ -159,7 +187,10 @@ impl Agent<'_> {
         if let Some(subagent) = &self.subagent {
             (payload["agent_id"], payload["agent_type"]) = (json!(subagent), json!("default"));
         }
-        payload.as_object_mut().unwrap().append(fields.as_object_mut().unwrap());
+        payload
+            .as_object_mut()
+            .unwrap()
+            .append(fields.as_object_mut().unwrap());
         payload.to_string()
     }
 
@@ -171,7 +202,10 @@ impl Agent<'_> {
 
     #[track_caller]
     pub fn send_raw(&self, event: &str, payload: impl AsRef<[u8]>) -> Said {
-        Said::parse(event, Ran::with_input(&mut self.hook(event), payload.as_ref()))
+        Said::parse(
+            event,
+            Ran::with_input(&mut self.hook(event), payload.as_ref()),
+        )
     }
 
     #[track_caller]
@@ -190,23 +224,34 @@ impl Agent<'_> {
     }
 
     pub fn stop(&self) -> Said {
-        let event = if self.subagent.is_some() { "SubagentStop" } else { "Stop" };
-        self.send(event, json!({"stop_hook_active": false, "last_assistant_message": "All done."}))
+        let event = if self.subagent.is_some() {
+            "SubagentStop"
+        } else {
+            "Stop"
+        };
+        self.send(
+            event,
+            json!({"stop_hook_active": false, "last_assistant_message": "All done."}),
+        )
     }
 
     pub fn end(&self) {
         self.stop();
-        self.send("SessionEnd", json!({"reason": "other"})).assert_silent();
+        self.send("SessionEnd", json!({"reason": "other"}))
+            .assert_silent();
     }
 
     pub fn compact(&self) -> String {
-        self.send("PreCompact", json!({"trigger": "auto"})).assert_silent();
+        self.send("PreCompact", json!({"trigger": "auto"}))
+            .assert_silent();
         self.start("compact").context
     }
 
     pub fn plan(&self, steps: &[(&str, &str)]) {
-        let plan: Vec<Value> =
-            steps.iter().map(|(step, status)| json!({"step": step, "status": status})).collect();
+        let plan: Vec<Value> = steps
+            .iter()
+            .map(|(step, status)| json!({"step": step, "status": status}))
+            .collect();
         self.send(
             "PostToolUse",
             json!({"tool_name": "update_plan", "tool_input": {"plan": plan}, "tool_use_id": "plan"}),
@@ -215,15 +260,24 @@ impl Agent<'_> {
 
     pub fn name(&self) -> String {
         let status = self.repo.json("status");
-        let session =
-            status["sessions"].as_array().unwrap().iter().find(|session| session["id"] == self.id).unwrap();
+        let session = status["sessions"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .find(|session| session["id"] == self.id)
+            .unwrap();
         session["name"].as_str().unwrap().to_owned()
     }
 
     pub fn transcribe(&self, payload: Value) {
         if let Some(path) = &self.transcript {
             let line = format!("{}\n", json!({"type": "event_msg", "payload": payload}));
-            std::fs::OpenOptions::new().append(true).open(path).unwrap().write_all(line.as_bytes()).unwrap();
+            std::fs::OpenOptions::new()
+                .append(true)
+                .open(path)
+                .unwrap()
+                .write_all(line.as_bytes())
+                .unwrap();
         }
     }
 
@@ -255,17 +309,29 @@ impl Agent<'_> {
                 "claude" => shell.env("CLAUDE_CODE_SESSION_ID", &self.id),
                 _ => shell
                     .env("CODEX_SESSION_ID", &self.id)
-                    .env("CODEX_THREAD_ID", self.subagent.as_ref().unwrap_or(&self.id))
+                    .env(
+                        "CODEX_THREAD_ID",
+                        self.subagent.as_ref().unwrap_or(&self.id),
+                    )
                     .env("CODEX_TOOL_CALL_ID", id),
             };
-            shell.args(["-c", command]).current_dir(&self.cwd).output().unwrap().status.code().unwrap_or(1)
+            shell
+                .args(["-c", command])
+                .current_dir(&self.cwd)
+                .output()
+                .unwrap()
+                .status
+                .code()
+                .unwrap_or(1)
         })
     }
 
     /// Runs the command, repeating it if it is refused.
     #[track_caller]
     pub fn insist(&self, command: &str) -> Call {
-        let call = Some(self.shell(command)).filter(Call::ran).unwrap_or_else(|| self.shell(command));
+        let call = Some(self.shell(command))
+            .filter(Call::ran)
+            .unwrap_or_else(|| self.shell(command));
         assert!(call.ran(), "{}", call.before.refusal);
         call
     }
@@ -279,7 +345,10 @@ impl Agent<'_> {
     /// What the hook says before a command that is only ever text.
     #[track_caller]
     pub fn propose(&self, command: &str) -> Said {
-        self.send("PreToolUse", self.tool_fields("Bash", json!({"command": command})))
+        self.send(
+            "PreToolUse",
+            self.tool_fields("Bash", json!({"command": command})),
+        )
     }
 
     /// Changes a file with the host's editing tool.
@@ -287,10 +356,16 @@ impl Agent<'_> {
     pub fn edit(&self, path: &str, text: &str) -> Call {
         let file = self.cwd.join(path);
         let (tool, input) = match (self.host, file.exists()) {
-            ("claude", exists) => (if exists { "Edit" } else { "Write" }, json!({"file_path": file})),
+            ("claude", exists) => (
+                if exists { "Edit" } else { "Write" },
+                json!({"file_path": file}),
+            ),
             (_, exists) => (
                 "apply_patch",
-                patch(&format!("*** {} File: {path}\n+x", if exists { "Update" } else { "Add" })),
+                patch(&format!(
+                    "*** {} File: {path}\n+x",
+                    if exists { "Update" } else { "Add" }
+                )),
             ),
         };
         self.call(tool, input, |_| {
@@ -302,7 +377,9 @@ impl Agent<'_> {
     /// Sends a patch, and lets `script` do what it says.
     #[track_caller]
     pub fn patch(&self, body: &str, script: &str) -> Call {
-        self.call("apply_patch", patch(body), |_| self.repo.try_sh(script).code.unwrap())
+        self.call("apply_patch", patch(body), |_| {
+            self.repo.try_sh(script).code.unwrap()
+        })
     }
 }
 

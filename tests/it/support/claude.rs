@@ -20,8 +20,12 @@ pub fn bash(command: &str) -> Response {
 
 fn stream(calls: Response) -> Vec<Value> {
     static IDS: std::sync::atomic::AtomicU32 = std::sync::atomic::AtomicU32::new(0);
-    let id =
-        |prefix: &str| format!("{prefix}_{:024}", IDS.fetch_add(1, std::sync::atomic::Ordering::Relaxed));
+    let id = |prefix: &str| {
+        format!(
+            "{prefix}_{:024}",
+            IDS.fetch_add(1, std::sync::atomic::Ordering::Relaxed)
+        )
+    };
     let usage = json!({"input_tokens": 100, "output_tokens": 10});
     let mut blocks: Vec<(Value, Value)> = calls
         .iter()
@@ -68,9 +72,18 @@ impl Repo {
     pub fn claude(&self, prompt: &str, args: &[&str], script: Vec<Response>) -> Run {
         let mut script = VecDeque::from(script);
         // A request without tools is housekeeping, such as asking for a title.
-        let is_turn = |request: &Value| request["tools"].as_array().is_some_and(|tools| !tools.is_empty());
+        let is_turn = |request: &Value| {
+            request["tools"]
+                .as_array()
+                .is_some_and(|tools| !tools.is_empty())
+        };
         let model = ModelServer::start("/v1/messages", move |request| {
-            stream(is_turn(request).then(|| script.pop_front()).flatten().unwrap_or_default())
+            stream(
+                is_turn(request)
+                    .then(|| script.pop_front())
+                    .flatten()
+                    .unwrap_or_default(),
+            )
         });
         let mut command = self.command(self.base.join("bin/claude"));
         command.envs([
@@ -78,7 +91,9 @@ impl Repo {
             ("ANTHROPIC_BASE_URL", &model.url()),
             ("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1"),
         ]);
-        command.envs(["CLAUDE_CODE_TMPDIR", "XDG_RUNTIME_DIR"].map(|name| (name, &self.env["TMPDIR"])));
+        command.envs(
+            ["CLAUDE_CODE_TMPDIR", "XDG_RUNTIME_DIR"].map(|name| (name, &self.env["TMPDIR"])),
+        );
         command.args([
             "-p",
             "--output-format",
@@ -89,7 +104,10 @@ impl Repo {
             "acceptEdits",
         ]);
         command
-            .args(["--allowedTools", "Bash,Read,Write,Edit,NotebookEdit,Agent,mcp__hookledger"])
+            .args([
+                "--allowedTools",
+                "Bash,Read,Write,Edit,NotebookEdit,Agent,mcp__hookledger",
+            ])
             .args(args);
         let events: Vec<Value> = Ran::with_input(&mut command, prompt.as_bytes())
             .ok()
@@ -107,6 +125,12 @@ impl Repo {
             .rfind(|request| is_turn(request))
             .map(|request| all_text(&request["messages"]))
             .unwrap_or_default();
-        Run { session: events.last().unwrap()["session_id"].as_str().unwrap().into(), last_input }
+        Run {
+            session: events.last().unwrap()["session_id"]
+                .as_str()
+                .unwrap()
+                .into(),
+            last_input,
+        }
     }
 }

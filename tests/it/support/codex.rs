@@ -9,8 +9,11 @@ use super::model_server::{ModelServer, all_text, host_program};
 use super::{Ran, Repo};
 
 /// Without these, Codex would reach for the network.
-const OFFLINE: [&str; 3] =
-    ["analytics.enabled=false", "features.plugins=false", "check_for_update_on_startup=false"];
+const OFFLINE: [&str; 3] = [
+    "analytics.enabled=false",
+    "features.plugins=false",
+    "check_for_update_on_startup=false",
+];
 
 #[derive(Clone)]
 pub enum Step {
@@ -31,11 +34,19 @@ pub fn say(text: &str) -> Step {
 }
 
 pub fn shell(command: &str) -> Step {
-    Step::Tool("exec_command".into(), json!({"cmd": command, "login": false}), None)
+    Step::Tool(
+        "exec_command".into(),
+        json!({"cmd": command, "login": false}),
+        None,
+    )
 }
 
 pub fn patch(body: &str) -> Step {
-    Step::Tool("apply_patch".into(), super::patch(body)["command"].take(), None)
+    Step::Tool(
+        "apply_patch".into(),
+        super::patch(body)["command"].take(),
+        None,
+    )
 }
 
 /// A cell of code mode, in which one script can make many calls.
@@ -44,8 +55,10 @@ pub fn script(javascript: &str) -> Step {
 }
 
 pub fn plan(steps: &[(&str, &str)]) -> Step {
-    let plan: Vec<Value> =
-        steps.iter().map(|(step, status)| json!({"step": step, "status": status})).collect();
+    let plan: Vec<Value> = steps
+        .iter()
+        .map(|(step, status)| json!({"step": step, "status": status}))
+        .collect();
     Step::Tool("update_plan".into(), json!({"plan": plan}), None)
 }
 
@@ -70,20 +83,29 @@ struct Model {
 }
 
 fn metadata(request: &Value) -> Value {
-    serde_json::from_str(request["client_metadata"]["x-codex-turn-metadata"].as_str().unwrap_or("{}"))
-        .unwrap()
+    serde_json::from_str(
+        request["client_metadata"]["x-codex-turn-metadata"]
+            .as_str()
+            .unwrap_or("{}"),
+    )
+    .unwrap()
 }
 
 /// The tools that the model may call directly, with their namespaces.
 fn offered(request: &Value) -> HashMap<String, Option<String>> {
     let list = |value: &Value| value.as_array().cloned().unwrap_or_default();
-    let specs = list(&request["tools"])
-        .into_iter()
-        .chain(list(&request["input"]).into_iter().flat_map(|item| list(&item["tools"])));
+    let specs = list(&request["tools"]).into_iter().chain(
+        list(&request["input"])
+            .into_iter()
+            .flat_map(|item| list(&item["tools"])),
+    );
     let name = |spec: &Value| spec["name"].as_str().unwrap_or_default().to_owned();
     specs
         .flat_map(|spec| match spec["type"] == "namespace" {
-            true => list(&spec["tools"]).iter().map(|tool| (name(tool), Some(name(&spec)))).collect(),
+            true => list(&spec["tools"])
+                .iter()
+                .map(|tool| (name(tool), Some(name(&spec))))
+                .collect(),
             false => vec![(name(&spec), None)],
         })
         .collect()
@@ -111,12 +133,17 @@ impl Model {
             .items(step, request)
             .into_iter()
             .map(|item| json!({"type": "response.output_item.done", "item": item}));
-        let usage = json!({"input_tokens": self.tokens, "output_tokens": 0, "total_tokens": self.tokens});
+        let usage =
+            json!({"input_tokens": self.tokens, "output_tokens": 0, "total_tokens": self.tokens});
         let (created, completed) = (
             json!({"type": "response.created", "response": {"id": "response"}}),
             json!({"type": "response.completed", "response": {"id": "response", "usage": usage}}),
         );
-        [created].into_iter().chain(items).chain([completed]).collect()
+        [created]
+            .into_iter()
+            .chain(items)
+            .chain([completed])
+            .collect()
     }
 
     fn items(&mut self, step: Step, request: &Value) -> Vec<Value> {
@@ -128,9 +155,14 @@ impl Model {
                 ];
             }
             Step::Together(steps) => {
-                return steps.into_iter().flat_map(|step| self.items(step, request)).collect();
+                return steps
+                    .into_iter()
+                    .flat_map(|step| self.items(step, request))
+                    .collect();
             }
-            Step::Decide(decide) => return self.items(decide(&all_text(&request["input"])), request),
+            Step::Decide(decide) => {
+                return self.items(decide(&all_text(&request["input"])), request);
+            }
             Step::ThenCompact(step) => {
                 self.tokens = 5_000_000;
                 return self.items(*step, request);
@@ -147,8 +179,13 @@ impl Model {
         };
         let tools = offered(request);
         if !tools.contains_key(&name) && tools.contains_key("exec") {
-            let nested = namespace.take().map_or(name.clone(), |namespace| format!("{namespace}__{name}"));
-            (name, input) = ("exec".into(), json!(format!("text(await tools.{nested}({input}));")));
+            let nested = namespace
+                .take()
+                .map_or(name.clone(), |namespace| format!("{namespace}__{name}"));
+            (name, input) = (
+                "exec".into(),
+                json!(format!("text(await tools.{nested}({input}));")),
+            );
         }
         let mut item = match input {
             Value::String(text) => json!({"type": "custom_tool_call", "input": text}),
@@ -159,7 +196,10 @@ impl Model {
         }
         (item["name"], item["call_id"]) = (
             json!(name),
-            json!(format!("call_{}", CALLS.fetch_add(1, std::sync::atomic::Ordering::Relaxed))),
+            json!(format!(
+                "call_{}",
+                CALLS.fetch_add(1, std::sync::atomic::Ordering::Relaxed)
+            )),
         );
         vec![item]
     }
@@ -167,7 +207,10 @@ impl Model {
 
 /// A model that serves one script to each thread that asks.
 pub fn model(scripts: Vec<Vec<Step>>) -> ModelServer {
-    let mut model = Model { unclaimed: scripts.into(), ..Model::default() };
+    let mut model = Model {
+        unclaimed: scripts.into(),
+        ..Model::default()
+    };
     ModelServer::start("/v1/responses", move |request| model.respond(request))
 }
 
@@ -177,8 +220,14 @@ pub fn settings(model: &ModelServer) -> Vec<String> {
         "{{name=\"scripted\",base_url=\"{}/v1\",wire_api=\"responses\",request_max_retries=0,stream_max_retries=0}}",
         model.url()
     );
-    let chosen = ["model_provider=\"scripted\"".to_owned(), format!("model_providers.scripted={provider}")];
-    chosen.into_iter().chain(OFFLINE.map(String::from)).collect()
+    let chosen = [
+        "model_provider=\"scripted\"".to_owned(),
+        format!("model_providers.scripted={provider}"),
+    ];
+    chosen
+        .into_iter()
+        .chain(OFFLINE.map(String::from))
+        .collect()
 }
 
 pub struct Run {
@@ -188,7 +237,11 @@ pub struct Run {
 
 impl Run {
     pub fn session(&self) -> String {
-        self.stderr.lines().find_map(|line| line.strip_prefix("session id: ")).expect(&self.stderr).to_owned()
+        self.stderr
+            .lines()
+            .find_map(|line| line.strip_prefix("session id: "))
+            .expect(&self.stderr)
+            .to_owned()
     }
 
     /// All that the model was given in one request.
@@ -222,9 +275,13 @@ impl Repo {
     pub fn use_model(&self, model: &ModelServer) {
         let path = self.home.join(".codex/config.toml");
         let rest = std::fs::read_to_string(&path).unwrap_or_default();
-        let (features, top): (Vec<_>, Vec<_>) =
-            settings(model).into_iter().partition(|setting| setting.starts_with("features."));
-        let features = format!("[features]\n{}\n", features.join("\n").replace("features.", ""));
+        let (features, top): (Vec<_>, Vec<_>) = settings(model)
+            .into_iter()
+            .partition(|setting| setting.starts_with("features."));
+        let features = format!(
+            "[features]\n{}\n",
+            features.join("\n").replace("features.", "")
+        );
         let rest = if rest.contains("[features]\n") {
             rest.replace("[features]\n", &features)
         } else {
@@ -243,12 +300,19 @@ impl Repo {
     /// `codex exec`, whose plain output names every failed hook and every warning.
     pub fn codex_command(&self, model: &ModelServer, args: &[&str]) -> Command {
         let mut command = self.command(self.base.join("bin/codex"));
-        let settings = settings(model).into_iter().chain(["tools.update_plan.enabled=true".into()]);
-        command.arg("exec").args(settings.flat_map(|setting| ["-c".into(), setting]));
+        let settings = settings(model)
+            .into_iter()
+            .chain(["tools.update_plan.enabled=true".into()]);
+        command
+            .arg("exec")
+            .args(settings.flat_map(|setting| ["-c".into(), setting]));
         if !args.contains(&"--sandbox") {
             command.args(["--sandbox", "workspace-write"]);
         }
-        command.args(args).stdout(Stdio::piped()).stderr(Stdio::piped());
+        command
+            .args(args)
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped());
         command
     }
 
@@ -262,7 +326,14 @@ impl Repo {
                 || line.contains("deprecated")
                 || line.starts_with("warning") && line.contains("hook")
         });
-        assert_eq!((complaints.collect::<Vec<_>>(), self.hook_errors()), (vec![], String::new()), "{stderr}");
-        Run { stderr, requests: model.requests() }
+        assert_eq!(
+            (complaints.collect::<Vec<_>>(), self.hook_errors()),
+            (vec![], String::new()),
+            "{stderr}"
+        );
+        Run {
+            stderr,
+            requests: model.requests(),
+        }
     }
 }

@@ -8,11 +8,17 @@ use serde_json::{Value, json};
 use super::Repo;
 
 pub fn line(kind: &str, payload: Value) -> String {
-    format!("{}\n", json!({"timestamp": "2026-10-01T10:00:00Z", "type": kind, "payload": payload}))
+    format!(
+        "{}\n",
+        json!({"timestamp": "2026-10-01T10:00:00Z", "type": kind, "payload": payload})
+    )
 }
 
 pub fn prompt(text: &str) -> String {
-    line("event_msg", json!({"type": "user_message", "message": text}))
+    line(
+        "event_msg",
+        json!({"type": "user_message", "message": text}),
+    )
 }
 
 pub fn command(command: &str, output: &str) -> String {
@@ -27,8 +33,10 @@ impl Repo {
     pub fn with_history() -> Self {
         let repo = Self::with([("src/pool.rs", "")]);
         for name in ["bare", "legacy", "fork", "code-mode", "claude"] {
-            let text =
-                repo.read(format!("{}/tests/fixtures/transcripts/{name}.jsonl", env!("CARGO_MANIFEST_DIR")));
+            let text = repo.read(format!(
+                "{}/tests/fixtures/transcripts/{name}.jsonl",
+                env!("CARGO_MANIFEST_DIR")
+            ));
             let path = if name == "claude" {
                 repo.home.join(".claude/projects/p/claude.jsonl")
             } else {
@@ -40,11 +48,15 @@ impl Repo {
     }
 
     pub fn rollout_path(&self, id: &str) -> PathBuf {
-        self.home.join(format!(".codex/sessions/2026/10/01/rollout-{id}.jsonl"))
+        self.home
+            .join(format!(".codex/sessions/2026/10/01/rollout-{id}.jsonl"))
     }
 
     pub fn rollout(&self, id: &str, lines: &str) {
-        self.write(self.rollout_path(id), line("session_meta", json!({"id": id, "cwd": self.root})) + lines);
+        self.write(
+            self.rollout_path(id),
+            line("session_meta", json!({"id": id, "cwd": self.root})) + lines,
+        );
     }
 
     pub fn extend_rollout(&self, id: &str, text: &str) {
@@ -62,11 +74,14 @@ impl Repo {
             .json_lines(&format!("search {args}"))
             .into_iter()
             .map(|hit| hit["session"].as_str().unwrap().to_owned());
-        ids.collect::<std::collections::BTreeSet<_>>().into_iter().collect()
+        ids.collect::<std::collections::BTreeSet<_>>()
+            .into_iter()
+            .collect()
     }
 
     /// The files below the ledger's home that hold `text`.
     pub fn stored_with(&self, text: &str) -> String {
-        self.try_sh(&format!("grep -rlaiF -e '{text}' ~/.hookledger")).stdout
+        self.try_sh(&format!("grep -rlaiF -e '{text}' ~/.hookledger"))
+            .stdout
     }
 }

@@ -27,7 +27,13 @@ impl Repo {
             .spawn()
             .unwrap();
         let output = BufReader::new(child.stdout.take().unwrap());
-        let mut client = McpClient { child, output, meta: json!({}), requests: 0, greeting: Value::Null };
+        let mut client = McpClient {
+            child,
+            output,
+            meta: json!({}),
+            requests: 0,
+            greeting: Value::Null,
+        };
         let hello = json!({"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "test", "version": "0"}});
         client.greeting = client.request("initialize", hello)["result"].take();
         client.send(json!({"method": "notifications/initialized"}));
@@ -39,7 +45,8 @@ impl Agent<'_> {
     /// A client that identifies its calls as Codex does.
     pub fn mcp(&self) -> McpClient {
         let mut client = self.repo.mcp(&[]);
-        client.meta = json!({"sessionId": self.id, "threadId": self.subagent.as_ref().unwrap_or(&self.id)});
+        client.meta =
+            json!({"sessionId": self.id, "threadId": self.subagent.as_ref().unwrap_or(&self.id)});
         client
     }
 }
@@ -58,18 +65,31 @@ impl McpClient {
     pub fn request(&mut self, method: &str, params: Value) -> Value {
         self.requests += 1;
         self.send(json!({"id": self.requests, "method": method, "params": params}));
-        let mut messages =
-            self.output.by_ref().lines().map(|line| serde_json::from_str::<Value>(&line.unwrap()).unwrap());
-        messages.find(|message| message["id"] == self.requests).unwrap()
+        let mut messages = self
+            .output
+            .by_ref()
+            .lines()
+            .map(|line| serde_json::from_str::<Value>(&line.unwrap()).unwrap());
+        messages
+            .find(|message| message["id"] == self.requests)
+            .unwrap()
     }
 
     /// The answer's text, as an error if `isError` is set.
     pub fn call(&mut self, tool: &str, arguments: Value) -> Result<String, String> {
-        let answer =
-            self.request("tools/call", json!({"name": tool, "arguments": arguments, "_meta": self.meta}));
-        let text =
-            answer["result"]["content"][0]["text"].as_str().unwrap_or_else(|| panic!("{answer}")).to_owned();
-        if answer["result"]["isError"] == true { Err(text) } else { Ok(text) }
+        let answer = self.request(
+            "tools/call",
+            json!({"name": tool, "arguments": arguments, "_meta": self.meta}),
+        );
+        let text = answer["result"]["content"][0]["text"]
+            .as_str()
+            .unwrap_or_else(|| panic!("{answer}"))
+            .to_owned();
+        if answer["result"]["isError"] == true {
+            Err(text)
+        } else {
+            Ok(text)
+        }
     }
 }
 

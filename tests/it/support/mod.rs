@@ -26,14 +26,22 @@ pub fn seeded(cases: u32) -> proptest::test_runner::Config {
 #[track_caller]
 pub fn assert_has(text: impl AsRef<str>, parts: &[&str]) {
     for part in parts {
-        assert!(text.as_ref().contains(part), "expected {part:?} in:\n{}", text.as_ref());
+        assert!(
+            text.as_ref().contains(part),
+            "expected {part:?} in:\n{}",
+            text.as_ref()
+        );
     }
 }
 
 #[track_caller]
 pub fn assert_lacks(text: impl AsRef<str>, parts: &[&str]) {
     for part in parts {
-        assert!(!text.as_ref().contains(part), "did not expect {part:?} in:\n{}", text.as_ref());
+        assert!(
+            !text.as_ref().contains(part),
+            "did not expect {part:?} in:\n{}",
+            text.as_ref()
+        );
     }
 }
 

@@ -12,14 +12,18 @@ pub struct ModelServer {
 
 impl ModelServer {
     /// `respond` turns a request's body into server-sent events.
-    pub fn start(path: &'static str, mut respond: impl FnMut(&Value) -> Vec<Value> + Send + 'static) -> Self {
+    pub fn start(
+        path: &'static str,
+        mut respond: impl FnMut(&Value) -> Vec<Value> + Send + 'static,
+    ) -> Self {
         let server = Arc::new(tiny_http::Server::http("127.0.0.1:0").unwrap());
         let requests = Arc::new(Mutex::new(Vec::new()));
         let (serving, seen) = (Arc::clone(&server), Arc::clone(&requests));
         std::thread::spawn(move || {
             for mut request in serving.incoming_requests() {
                 let body = serde_json::from_reader::<_, Value>(request.as_reader()).ok();
-                let Some(body) = body.filter(|_| request.url().split('?').next() == Some(path)) else {
+                let Some(body) = body.filter(|_| request.url().split('?').next() == Some(path))
+                else {
                     let _ = request.respond(tiny_http::Response::empty(404));
                     continue;
                 };
@@ -27,10 +31,17 @@ impl ModelServer {
                 seen.lock().unwrap().push(body);
                 let stream: String = events
                     .iter()
-                    .map(|event| format!("event: {}\ndata: {event}\n\n", event["type"].as_str().unwrap()))
+                    .map(|event| {
+                        format!(
+                            "event: {}\ndata: {event}\n\n",
+                            event["type"].as_str().unwrap()
+                        )
+                    })
                     .collect();
-                let header = tiny_http::Header::from_bytes("Content-Type", "text/event-stream").unwrap();
-                let _ = request.respond(tiny_http::Response::from_string(stream).with_header(header));
+                let header =
+                    tiny_http::Header::from_bytes("Content-Type", "text/event-stream").unwrap();
+                let _ =
+                    request.respond(tiny_http::Response::from_string(stream).with_header(header));
             }
         });
         Self { server, requests }
@@ -63,6 +74,9 @@ pub fn all_text(value: &Value) -> String {
 
 /// A host's own executable, from the packages that `scripts/test` installs.
 pub fn host_program(name: &str) -> PathBuf {
-    let path = PathBuf::from(env!("CARGO_MANIFEST_DIR")).join("target/hosts/bin").join(name);
-    path.canonicalize().unwrap_or_else(|_| panic!("{} is missing; scripts/test installs it", path.display()))
+    let path = PathBuf::from(env!("CARGO_MANIFEST_DIR"))
+        .join("target/hosts/bin")
+        .join(name);
+    path.canonicalize()
+        .unwrap_or_else(|_| panic!("{} is missing; scripts/test installs it", path.display()))
 }

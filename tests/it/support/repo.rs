@@ -32,14 +32,22 @@ pub struct Ran {
 impl From<Output> for Ran {
     fn from(output: Output) -> Self {
         let text = |bytes| String::from_utf8_lossy(bytes).into_owned();
-        Self { code: output.status.code(), stdout: text(&output.stdout), stderr: text(&output.stderr) }
+        Self {
+            code: output.status.code(),
+            stdout: text(&output.stdout),
+            stderr: text(&output.stderr),
+        }
     }
 }
 
 impl Ran {
     pub fn with_input(command: &mut Command, input: &[u8]) -> Self {
-        let mut child =
-            command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+        let mut child = command
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .spawn()
+            .unwrap();
         let mut stdin = child.stdin.take().unwrap();
         std::thread::scope(|scope| {
             scope.spawn(move || stdin.write_all(input));
@@ -85,7 +93,14 @@ impl Repo {
             .collect();
         let settings = "[user]\nname = Test\nemail = test@example.com\n[init]\ndefaultBranch = main\n[protocol \"file\"]\nallow = always\n[maintenance]\nauto = false\n";
         fs::write(home.join(".gitconfig"), settings).unwrap();
-        Self { _scratch: scratch, base, home, root, env, counter: AtomicU32::new(0) }
+        Self {
+            _scratch: scratch,
+            base,
+            home,
+            root,
+            env,
+            counter: AtomicU32::new(0),
+        }
     }
 
     pub fn outside_git() -> Self {
@@ -144,13 +159,25 @@ impl Repo {
 
     pub fn command(&self, program: impl AsRef<std::ffi::OsStr>) -> Command {
         let mut command = Command::new(program);
-        let dir = if self.root.exists() { &self.root } else { &self.base };
-        command.env_clear().envs(&self.env).current_dir(dir).stdin(Stdio::null());
+        let dir = if self.root.exists() {
+            &self.root
+        } else {
+            &self.base
+        };
+        command
+            .env_clear()
+            .envs(&self.env)
+            .current_dir(dir)
+            .stdin(Stdio::null());
         command
     }
 
     pub fn try_sh(&self, script: &str) -> Ran {
-        self.command("/bin/bash").args(["-c", script]).output().unwrap().into()
+        self.command("/bin/bash")
+            .args(["-c", script])
+            .output()
+            .unwrap()
+            .into()
     }
 
     #[track_caller]
@@ -160,7 +187,11 @@ impl Repo {
 
     /// `hookledger`, with arguments as a shell would split them.
     pub fn cli(&self, args: &str) -> Ran {
-        self.command(program("hookledger")).args(shlex::split(args).unwrap()).output().unwrap().into()
+        self.command(program("hookledger"))
+            .args(shlex::split(args).unwrap())
+            .output()
+            .unwrap()
+            .into()
     }
 
     #[track_caller]
@@ -178,13 +209,20 @@ impl Repo {
     }
 
     pub fn records(&self, kind: &str) -> Vec<Value> {
-        self.json_lines("log").into_iter().filter(|record| record["kind"] == kind).collect()
+        self.json_lines("log")
+            .into_iter()
+            .filter(|record| record["kind"] == kind)
+            .collect()
     }
 
     /// The ids of the sessions that wrote an uncommitted file, the latest first, with `?` for an uncertain one.
     pub fn authors(&self, path: &str) -> Vec<String> {
         let status = self.json("status");
-        let files = status["uncommitted"].as_array().unwrap().iter().filter(|file| file["path"] == path);
+        let files = status["uncommitted"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .filter(|file| file["path"] == path);
         let authors = files.flat_map(|file| file["authors"].as_array().unwrap());
         authors
             .map(|author| {
@@ -198,7 +236,12 @@ impl Repo {
     }
 
     pub fn ledger_dir(&self) -> PathBuf {
-        fs::read_dir(self.home.join(".hookledger/projects")).unwrap().next().unwrap().unwrap().path()
+        fs::read_dir(self.home.join(".hookledger/projects"))
+            .unwrap()
+            .next()
+            .unwrap()
+            .unwrap()
+            .path()
     }
 
     pub fn hook_errors(&self) -> String {

@@ -39,10 +39,19 @@ fn change(cwd: &str, path: &str, diff: String) -> Item {
 
 fn changes_of_patch(patch: &str, cwd: &str) -> Vec<Item> {
     let mut changes: Vec<Item> = Vec::new();
-    for line in patch.lines().take_while(|line| line.trim() != "*** End Patch") {
-        match line.strip_prefix("*** ").and_then(|header| header.split_once(": ")) {
+    for line in patch
+        .lines()
+        .take_while(|line| line.trim() != "*** End Patch")
+    {
+        match line
+            .strip_prefix("*** ")
+            .and_then(|header| header.split_once(": "))
+        {
             Some((_, path)) => changes.push(change(cwd, path.trim(), String::new())),
-            None => changes.last_mut().into_iter().for_each(|change| change.output.extend([line, "\n"])),
+            None => changes
+                .last_mut()
+                .into_iter()
+                .for_each(|change| change.output.extend([line, "\n"])),
         }
     }
     changes
@@ -51,13 +60,38 @@ fn changes_of_patch(patch: &str, cwd: &str) -> Vec<Item> {
 fn changes_of_event(event: &Object<'_>, cwd: &str) -> Vec<Item> {
     let changes: BTreeMap<String, Object<'_>> = event.get("changes").unwrap_or_default();
     let items = changes.iter().flat_map(|(path, file)| {
-        let whole = || marked(if file.word("type") == "delete" { '-' } else { '+' }, &file.text("content"));
-        let moved = file.string("move_path").map(|to| change(cwd, &to, String::new()));
-        [change(cwd, path, file.string("unified_diff").unwrap_or_else(whole))].into_iter().chain(moved)
+        let whole = || {
+            marked(
+                if file.word("type") == "delete" {
+                    '-'
+                } else {
+                    '+'
+                },
+                &file.text("content"),
+            )
+        };
+        let moved = file
+            .string("move_path")
+            .map(|to| change(cwd, &to, String::new()));
+        [change(
+            cwd,
+            path,
+            file.string("unified_diff").unwrap_or_else(whole),
+        )]
+        .into_iter()
+        .chain(moved)
     });
-    let is_failed = event.raw("success") == "false" || matches!(event.word("status"), "failed" | "declined");
+    let is_failed =
+        event.raw("success") == "false" || matches!(event.word("status"), "failed" | "declined");
     items
-        .map(|item| Item { outcome: if is_failed { Outcome::Failed } else { Outcome::Passed }, ..item })
+        .map(|item| Item {
+            outcome: if is_failed {
+                Outcome::Failed
+            } else {
+                Outcome::Passed
+            },
+            ..item
+        })
         .collect()
 }
 
@@ -68,14 +102,20 @@ fn parse_result(text: String) -> (String, Outcome, Option<String>) {
     {
         return (json.text("output"), Outcome::of_exit_code(code), None);
     }
-    let Some((header, output)) = text.split_once("\nOutput:").filter(|(header, _)| header.len() < 400) else {
+    let Some((header, output)) = text
+        .split_once("\nOutput:")
+        .filter(|(header, _)| header.len() < 400)
+    else {
         return (text, Outcome::Unknown, None);
     };
     let after = |mark: &str| header.lines().find_map(|line| line.strip_prefix(mark));
     let code = after("Process exited with code ")
         .or_else(|| after("Exit code: "))
         .and_then(|code| code.parse().ok());
-    let outcome = code.or(after("Script failed").map(|_| 1)).map(Outcome::of_exit_code).unwrap_or_default();
+    let outcome = code
+        .or(after("Script failed").map(|_| 1))
+        .map(Outcome::of_exit_code)
+        .unwrap_or_default();
     (
         output.trim_start_matches('\n').into(),
         outcome,
@@ -86,16 +126,30 @@ fn parse_result(text: String) -> (String, Outcome, Option<String>) {
 impl Calls {
     pub fn begin(&mut self, call: &Object<'_>, sink: &mut Sink<'_>) {
         let (id, name, input) = (call.word("call_id"), call.word("name"), call.text("input"));
-        let arguments = call.string("arguments").unwrap_or_else(|| call.raw("action").into());
+        let arguments = call
+            .string("arguments")
+            .unwrap_or_else(|| call.raw("action").into());
         let arguments = Object::parse(&arguments).unwrap_or_default();
-        let command = arguments.string("cmd").or_else(|| arguments.string("command"));
-        let command =
-            command.or_else(|| arguments.get::<Vec<String>>("command").as_deref().map(command_line));
-        let cwd = Path::new(&sink.facts.cwd).join(arguments.text("workdir")).to_string_lossy().into_owned();
+        let command = arguments
+            .string("cmd")
+            .or_else(|| arguments.string("command"));
+        let command = command.or_else(|| {
+            arguments
+                .get::<Vec<String>>("command")
+                .as_deref()
+                .map(command_line)
+        });
+        let cwd = Path::new(&sink.facts.cwd)
+            .join(arguments.text("workdir"))
+            .to_string_lossy()
+            .into_owned();
         let items = match (name, command) {
             ("apply_patch", _) => changes_of_patch(&(input + &arguments.text("input")), &cwd),
             ("write_stdin", _) => {
-                return drop(self.polls.insert(id.into(), arguments.raw("session_id").into()));
+                return drop(
+                    self.polls
+                        .insert(id.into(), arguments.raw("session_id").into()),
+                );
             }
             ("exec", None) => {
                 self.script = Some(id.into());
@@ -108,26 +162,41 @@ impl Calls {
                 }
                 _ => vec![Item::new(ItemKind::Command, &command)],
             },
-            _ => vec![Item::new(ItemKind::Tool, (arguments.describe(name) + "\n" + &input).trim_end())],
+            _ => vec![Item::new(
+                ItemKind::Tool,
+                (arguments.describe(name) + "\n" + &input).trim_end(),
+            )],
         };
         self.pending.hold(id, items, sink);
     }
 
     pub fn answer(&mut self, result: &Object<'_>, sink: &mut Sink<'_>) {
         let id = result.word("call_id");
-        let Some(items) = self.pending.take(self.polls.remove(id).as_deref().unwrap_or(id)) else { return };
+        let Some(items) = self
+            .pending
+            .take(self.polls.remove(id).as_deref().unwrap_or(id))
+        else {
+            return;
+        };
         let (output, outcome, process) = parse_result(result.text("output"));
         for mut item in items {
             if item.kind == ItemKind::Change {
                 let is_applied = outcome == Outcome::Passed || output.contains("Success. Updated");
                 sink.push(Item {
-                    outcome: if is_applied { Outcome::Passed } else { Outcome::Failed },
+                    outcome: if is_applied {
+                        Outcome::Passed
+                    } else {
+                        Outcome::Failed
+                    },
                     ..item
                 });
                 continue;
             }
             item.output += &output;
-            match process.as_ref().filter(|_| item.output.len() < MAX_HELD_OUTPUT_BYTES) {
+            match process
+                .as_ref()
+                .filter(|_| item.output.len() < MAX_HELD_OUTPUT_BYTES)
+            {
                 Some(process) => return self.pending.hold(process, vec![item], sink),
                 None => sink.push(Item { outcome, ..item }),
             }
@@ -140,10 +209,17 @@ impl Calls {
     pub fn complete(&mut self, id: &str, event: &Object<'_>, sink: &mut Sink<'_>) {
         let mcp = |call: &Object<'_>, result: Object<'_>, is_failed: bool| {
             let name = format!("{}.{}", call.word("server"), call.word("tool"));
-            let outcome = if is_failed || result.is("isError") { Outcome::Failed } else { Outcome::Passed };
+            let outcome = if is_failed || result.is("isError") {
+                Outcome::Failed
+            } else {
+                Outcome::Passed
+            };
             // What our own server answers is not memory.
-            let output =
-                if call.word("server") == "hookledger" { String::new() } else { result.text("content") };
+            let output = if call.word("server") == "hookledger" {
+                String::new()
+            } else {
+                result.text("content")
+            };
             vec![
                 Item::new(ItemKind::Tool, &call.object("arguments").describe(&name))
                     .with_result(output, outcome),
@@ -155,17 +231,28 @@ impl Calls {
                 let command = event
                     .get::<Vec<String>>("command")
                     .map_or_else(|| event.text("command"), |argv| command_line(&argv));
-                let outcome = event.get("exit_code").map(Outcome::of_exit_code).unwrap_or_default();
+                let outcome = event
+                    .get("exit_code")
+                    .map(Outcome::of_exit_code)
+                    .unwrap_or_default();
                 vec![
                     Item::new(ItemKind::Command, &command)
                         .with_result(event.text("aggregated_output"), outcome),
                 ]
             }
             "FileChange" | "patch_apply_end" => changes_of_event(event, &sink.facts.cwd),
-            "McpToolCall" => mcp(event, event.object("result"), event.word("status") == "failed"),
+            "McpToolCall" => mcp(
+                event,
+                event.object("result"),
+                event.word("status") == "failed",
+            ),
             "mcp_tool_call_end" => {
                 let result = event.object("result");
-                mcp(&event.object("invocation"), result.object("Ok"), result.raw("Ok").is_empty())
+                mcp(
+                    &event.object("invocation"),
+                    result.object("Ok"),
+                    result.raw("Ok").is_empty(),
+                )
             }
             _ => return,
         };
@@ -174,7 +261,9 @@ impl Calls {
         {
             return;
         }
-        self.pending.take(id).or_else(|| self.pending.take(&self.script.take()?));
+        self.pending
+            .take(id)
+            .or_else(|| self.pending.take(&self.script.take()?));
         items.into_iter().for_each(|item| sink.push(item));
     }
 

@@ -55,7 +55,8 @@ pub(super) struct Rollout {
 fn prompt(text: &str) -> Item {
     Item::new(
         ItemKind::Prompt,
-        text.split_once("## My request for Codex:").map_or(text, |(_, request)| request.trim()),
+        text.split_once("## My request for Codex:")
+            .map_or(text, |(_, request)| request.trim()),
     )
 }
 
@@ -64,7 +65,10 @@ fn time_of_id(id: &str) -> Option<Timestamp> {
     let millis = i64::from_str_radix(&id.get(..13)?.replace('-', ""), 16)
         .ok()
         .filter(|_| id.get(14..15) == Some("7"))?;
-    Some(Timestamp::from_unix(millis / 1_000, millis % 1_000 * 1_000_000))
+    Some(Timestamp::from_unix(
+        millis / 1_000,
+        millis % 1_000 * 1_000_000,
+    ))
 }
 
 impl Rollout {
@@ -103,13 +107,18 @@ impl Rollout {
             return;
         }
         let subagent = meta.object("source").get::<&RawValue>("subagent");
-        let spawn = meta.object("source").object("subagent").object("thread_spawn");
+        let spawn = meta
+            .object("source")
+            .object("subagent")
+            .object("thread_spawn");
         if !id.is_empty() {
             facts.session.id = id.into();
         }
         facts.cwd = meta.text("cwd");
         facts.started = meta.time("timestamp");
-        facts.parent = spawn.string("parent_thread_id").or_else(|| meta.string("forked_from_id"));
+        facts.parent = spawn
+            .string("parent_thread_id")
+            .or_else(|| meta.string("forked_from_id"));
         facts.is_subagent = subagent.is_some();
         self.first_own_ordinal = meta.get("subagent_history_start_ordinal");
     }
@@ -119,8 +128,14 @@ impl Rollout {
         if let Some((ordinal, first)) = ordinal.zip(self.first_own_ordinal) {
             return ordinal < first;
         }
-        if payload.word("type") == "task_started" && sink.facts.parent.is_some() | self.is_replaying {
-            let stated = || Some(Timestamp::from_unix(payload.get("started_at")?, 999_999_999));
+        if payload.word("type") == "task_started" && sink.facts.parent.is_some() | self.is_replaying
+        {
+            let stated = || {
+                Some(Timestamp::from_unix(
+                    payload.get("started_at")?,
+                    999_999_999,
+                ))
+            };
             let began = time_of_id(payload.word("turn_id")).or_else(stated);
             let born = time_of_id(&sink.facts.session.id).or(sink.facts.started);
             self.is_replaying = began.zip(born).is_some_and(|(began, born)| began < born);
@@ -134,7 +149,11 @@ impl Rollout {
         let total: u64 = info.object("total_token_usage").get("total_tokens")?;
         match self.total_tokens.replace(total) {
             Some(before) if total >= before => Some(total - before),
-            _ => Some(info.object("last_token_usage").get("total_tokens").unwrap_or(total)),
+            _ => Some(
+                info.object("last_token_usage")
+                    .get("total_tokens")
+                    .unwrap_or(total),
+            ),
         }
     }
 
@@ -142,16 +161,23 @@ impl Rollout {
         match (item.word("type"), item.word("role")) {
             ("message", "user") => return self.read_user_role(item, sink),
             ("message", "developer" | "system") | ("", _) => return,
-            _ => self.possible_prompt.take().into_iter().for_each(|prompt| sink.push(prompt)),
+            _ => self
+                .possible_prompt
+                .take()
+                .into_iter()
+                .for_each(|prompt| sink.push(prompt)),
         }
         match item.word("type") {
             "message" => sink.push(Item::new(ItemKind::Reply, &item.text("content"))),
             "reasoning" => sink.push(Item::new(ItemKind::Reasoning, &item.text("summary"))),
-            "function_call" | "custom_tool_call" | "local_shell_call" => self.calls.begin(item, sink),
-            "function_call_output" | "custom_tool_call_output" => self.calls.answer(item, sink),
-            "web_search_call" => {
-                sink.push(Item::new(ItemKind::Tool, &item.object("action").describe("web_search")))
+            "function_call" | "custom_tool_call" | "local_shell_call" => {
+                self.calls.begin(item, sink)
             }
+            "function_call_output" | "custom_tool_call_output" => self.calls.answer(item, sink),
+            "web_search_call" => sink.push(Item::new(
+                ItemKind::Tool,
+                &item.object("action").describe("web_search"),
+            )),
             _ => {}
         }
     }
@@ -160,20 +186,32 @@ impl Rollout {
         if self.has_prompt_events {
             return;
         }
-        let is_injected = |text: &String| INJECTED.iter().any(|mark| text.trim_start().starts_with(mark));
-        let (injected, typed): (Vec<_>, Vec<_>) = item.texts("content").into_iter().partition(is_injected);
+        let is_injected = |text: &String| {
+            INJECTED
+                .iter()
+                .any(|mark| text.trim_start().starts_with(mark))
+        };
+        let (injected, typed): (Vec<_>, Vec<_>) =
+            item.texts("content").into_iter().partition(is_injected);
         let cwd = |text: &String| {
-            let (_, rest) =
-                text.split_once("<cwd>").or_else(|| text.split_once("Current working directory: "))?;
+            let (_, rest) = text
+                .split_once("<cwd>")
+                .or_else(|| text.split_once("Current working directory: "))?;
             rest.split(['<', '\n']).next().map(str::to_owned)
         };
         if sink.facts.cwd.is_empty() {
             sink.facts.cwd = injected.iter().find_map(cwd).unwrap_or_default();
         }
         if !typed.is_empty() {
-            let earlier = self.possible_prompt.replace(Item { at: sink.at, ..prompt(&typed.join("\n")) });
+            let earlier = self.possible_prompt.replace(Item {
+                at: sink.at,
+                ..prompt(&typed.join("\n"))
+            });
             // The oldest rollouts have no times, and no events either.
-            earlier.into_iter().filter(|earlier| earlier.at.is_none()).for_each(|earlier| sink.push(earlier));
+            earlier
+                .into_iter()
+                .filter(|earlier| earlier.at.is_none())
+                .for_each(|earlier| sink.push(earlier));
         }
     }
 
@@ -188,18 +226,29 @@ impl Rollout {
                 self.prompted(&event.text("message"), sink)
             }
             "item_completed" => match event.object("item") {
-                item if item.word("type") == "UserMessage" => self.prompted(&item.text("content"), sink),
+                item if item.word("type") == "UserMessage" => {
+                    self.prompted(&item.text("content"), sink)
+                }
                 item => self.calls.complete(item.word("id"), &item, sink),
             },
-            "token_count" => self.new_tokens(event).into_iter().for_each(|tokens| sink.add_tokens(tokens)),
-            "thread_name_updated" => event.string("thread_name").iter().for_each(|name| sink.set_title(name)),
+            "token_count" => self
+                .new_tokens(event)
+                .into_iter()
+                .for_each(|tokens| sink.add_tokens(tokens)),
+            "thread_name_updated" => event
+                .string("thread_name")
+                .iter()
+                .for_each(|name| sink.set_title(name)),
             "task_complete" | "turn_aborted" => self.end_turn(sink),
             _ => self.calls.complete(event.word("call_id"), event, sink),
         }
     }
 
     pub fn end_turn(&mut self, sink: &mut Sink<'_>) {
-        self.possible_prompt.take().into_iter().for_each(|prompt| sink.push(prompt));
+        self.possible_prompt
+            .take()
+            .into_iter()
+            .for_each(|prompt| sink.push(prompt));
         self.calls.flush(sink);
     }
 }
