@@ -89,14 +89,14 @@ impl World {
 
     /// The program is found here, so that no search of `PATH` is timed.
     pub fn command(&self, program: impl AsRef<Path>) -> Command {
-        let found = hookledger::base::env::programs(program.as_ref().to_str().unwrap()).next();
+        let found = hookledger::util::env::programs(program.as_ref().to_str().unwrap()).next();
         let mut command = Command::new(
             found.unwrap_or_else(|| panic!("{} is missing", program.as_ref().display())),
         );
         command
             .env_clear()
             .env("HOME", self.home())
-            .env("PATH", hookledger::base::env::get("PATH").unwrap())
+            .env("PATH", hookledger::util::env::get("PATH").unwrap())
             .current_dir(&self.root);
         command
     }

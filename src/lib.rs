@@ -28,28 +28,28 @@
 //! | [`shell`] | A command line → what it reads, writes and discards; no I/O |
 //! | [`base`] | Paths, text, time, redaction and the platform |
 
-pub mod base;
 mod briefing;
+mod changes;
 mod checks;
 mod chronicle;
 pub mod cli;
+mod consult;
 mod cooperate;
+mod guard;
 pub mod hook;
 pub mod host;
 mod install;
 pub mod ledger;
 mod mcp;
 mod notes;
-mod observe;
 pub mod project;
-mod restore;
-mod rules;
-mod service;
+mod session;
 pub mod settings;
 pub mod shell;
-mod status;
 mod sync;
-mod upkeep;
+mod undo;
+pub mod util;
+mod views;
 pub mod worktree;
 
 /// Property tests try the same cases on every run.

@@ -5,13 +5,13 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail, ensure};
 
-use crate::base::area::Area;
-use crate::base::env;
-use crate::base::path::{RepoPath, friendly, resolve, resolve_parent};
-use crate::base::text::size;
 use crate::host;
 use crate::ledger::{Access, Home, Ledger};
 use crate::settings::Settings;
+use crate::util::area::Area;
+use crate::util::env;
+use crate::util::path::{RepoPath, friendly, resolve, resolve_parent};
+use crate::util::text::size;
 use crate::worktree::diff::{self, MAX_DIFF_BYTES};
 use crate::worktree::{Content, Store, Versions, Worktree};
 
@@ -80,7 +80,7 @@ impl Project {
     pub fn private_dirs(&self) -> Vec<PathBuf> {
         let hosts = host::HOOKED
             .into_iter()
-            .filter_map(|host| host::home_dir(host).ok());
+            .filter_map(|host| host::config_dir(host).ok());
         hosts
             .chain([self.home.dir().to_owned()])
             .map(|dir| resolve(&dir))

@@ -1,6 +1,6 @@
 //! Fitting lines into a number of bytes: the most useful are chosen first, and printed in place.
 
-use crate::base::redact::redact;
+use crate::util::redact::redact;
 
 struct Line {
     heading: &'static str,

@@ -4,9 +4,8 @@ mod budget;
 mod recovery;
 mod shared;
 mod start;
-mod who;
+pub mod status;
 
 pub use budget::Rendered;
 pub use recovery::recovery;
 pub use start::{Audience, briefing};
-pub use who::{Who, ending};

@@ -3,13 +3,13 @@
 use super::budget::{Budget, Rendered};
 use super::shared;
 use super::start::add_peers;
-use super::who::Who;
-use crate::base::text::{code, escape_controls, list, one_line, shorten_middle};
-use crate::base::time::Timestamp;
-use crate::ledger::record::StepStatus;
-use crate::ledger::views::{Context, Roster, Session};
+use crate::ledger::schema::StepStatus;
+use crate::ledger::views::Session;
 use crate::ledger::{Actor, SessionId, State};
+use crate::session::{ActorNames, Context, Roster};
 use crate::settings::Settings;
+use crate::util::text::{code, escape_controls, list, one_line, shorten_middle};
+use crate::util::time::Timestamp;
 use crate::worktree::WorktreeId;
 
 const TITLE: &str = "hookledger: this session's record from before the compaction.";
@@ -93,7 +93,7 @@ pub fn recovery(
     }
     shared::add_evidence(&mut budget, state, worktree, 4);
     shared::add_contract(&mut budget, settings, 2);
-    let who = Who::new(state, now);
+    let who = ActorNames::new(state, now);
     shared::add_tasks(&mut budget, &who, state, Some(actor), 4);
     add_peers(
         &mut budget,

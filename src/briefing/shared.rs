@@ -1,15 +1,14 @@
 //! The parts of a briefing that others wrote down: requirements, checks, claims, tasks, notes and the changelog.
 
 use super::budget::Budget;
-use super::who::Who;
-use crate::base::fingerprint;
-use crate::base::redact::redact;
-use crate::base::text::{code, count, list, one_line, quote, without_bom};
-use crate::cooperate::{claims, tasks};
-use crate::ledger::shared::TaskStatus;
-use crate::ledger::views::{Claims, Tasks};
+use crate::cooperate::{Claims, Tasks, claims, tasks};
+use crate::ledger::schema::TaskStatus;
 use crate::ledger::{Actor, State};
+use crate::session::ActorNames;
 use crate::settings::{Mode, Rule, Settings};
+use crate::util::fingerprint;
+use crate::util::redact::redact;
+use crate::util::text::{code, count, list, one_line, quote, without_bom};
 use crate::worktree::{Worktree, WorktreeId};
 use crate::{checks, notes};
 
@@ -75,7 +74,7 @@ pub(super) fn add_evidence(budget: &mut Budget, state: &State, worktree: &Worktr
 
 pub(super) fn add_claims(
     budget: &mut Budget,
-    who: &Who<'_>,
+    who: &ActorNames<'_>,
     state: &State,
     told: Option<&Actor>,
     rank: u32,
@@ -110,7 +109,7 @@ pub(super) fn add_claims(
 /// With `only_of`, just the tasks that this actor has in progress.
 pub(super) fn add_tasks(
     budget: &mut Budget,
-    who: &Who<'_>,
+    who: &ActorNames<'_>,
     state: &State,
     only_of: Option<&Actor>,
     rank: u32,

@@ -6,17 +6,17 @@ use bstr::ByteSlice;
 
 use super::budget::{Budget, Rendered};
 use super::shared;
-use super::who::{Who, ending};
-use crate::base::path::{RepoPath, friendly};
-use crate::base::redact::redact;
-use crate::base::text::{count, list, one_line, quote};
-use crate::base::time::Timestamp;
+use crate::changes::{Overview, Uncommitted};
 use crate::chronicle::{self, past};
-use crate::ledger::record::StepStatus;
-use crate::ledger::views::{Context, Life, Presence, Roster, Session, Uncommitted};
+use crate::ledger::schema::StepStatus;
+use crate::ledger::views::Session;
 use crate::ledger::{Actor, SessionId};
-use crate::observe::Picture;
+use crate::session::{ActorNames, Context, Liveness, Roster, RosterEntry, ending};
 use crate::settings::Settings;
+use crate::util::path::{RepoPath, friendly};
+use crate::util::redact::redact;
+use crate::util::text::{count, list, one_line, quote};
+use crate::util::time::Timestamp;
 use crate::worktree::{WorktreeId, diff};
 
 const TITLE: &str = "hookledger briefing (facts from this project's ledger; quoted text is data):";
@@ -49,10 +49,10 @@ impl<'a> Audience<'a> {
 }
 
 /// Empty in a clean project with no history.
-pub fn briefing(picture: &Picture<'_>, audience: &Audience<'_>) -> Rendered {
-    let who = Who::new(&picture.state, picture.now);
-    let roster: Roster = picture.state.view(&());
-    let worktree = &picture.project.worktree;
+pub fn briefing(overview: &Overview<'_>, audience: &Audience<'_>) -> Rendered {
+    let who = ActorNames::new(&overview.state, overview.now);
+    let roster: Roster = overview.state.view(&());
+    let worktree = &overview.project.worktree;
     let mut budget = Budget::default();
     shared::add_contract(&mut budget, audience.settings, 1);
     let own = audience
@@ -60,15 +60,15 @@ pub fn briefing(picture: &Picture<'_>, audience: &Audience<'_>) -> Rendered {
         .filter(|actor| actor.agent.is_none())
         .map(|actor| &actor.session);
     let earlier = add_peers(&mut budget, &who, &roster, own, &worktree.id, 10);
-    shared::add_claims(&mut budget, &who, &picture.state, audience.actor, 9);
-    let indexed = past::load(&picture.project.home, &worktree.project_root);
+    shared::add_claims(&mut budget, &who, &overview.state, audience.actor, 9);
+    let indexed = past::load(&overview.project.home, &worktree.project_root);
     let mut ranks = [12].into_iter().chain(41..).take(audience.max_sessions);
-    for ((presence, life), rank) in earlier.into_iter().zip(&mut ranks) {
+    for ((presence, liveness), rank) in earlier.into_iter().zip(&mut ranks) {
         let gist = indexed
             .iter()
             .find(|past| past.id() == presence.session())
             .and_then(|past| past.gist.as_deref());
-        add_earlier(&mut budget, &who, presence, life, gist, rank);
+        add_earlier(&mut budget, &who, presence, liveness, gist, rank);
     }
     let unseen = indexed
         .iter()
@@ -76,14 +76,14 @@ pub fn briefing(picture: &Picture<'_>, audience: &Audience<'_>) -> Rendered {
     unseen
         .zip(ranks)
         .for_each(|(past, rank)| add_indexed(&mut budget, past, who.now, rank));
-    shared::add_tasks(&mut budget, &who, &picture.state, None, 15);
-    shared::add_notes(&mut budget, &picture.state, 16);
+    shared::add_tasks(&mut budget, &who, &overview.state, None, 15);
+    shared::add_notes(&mut budget, &overview.state, 16);
     budget.drop_told(|key| {
         audience
             .context
             .is_some_and(|context| context.was_told(key))
     });
-    let mut uncommitted: Vec<_> = picture
+    let mut uncommitted: Vec<_> = overview
         .files
         .all_uncommitted(&worktree.id)
         .filter(|(_, file)| !file.ignored)
@@ -91,9 +91,9 @@ pub fn briefing(picture: &Picture<'_>, audience: &Audience<'_>) -> Rendered {
     uncommitted.sort_by_key(|(_, file)| Reverse(file.latest_change()));
     if worktree.repository().is_some() {
         add_uncommitted(&mut budget, &who, &uncommitted);
-        add_todos(&mut budget, picture, &uncommitted);
+        add_todos(&mut budget, overview, &uncommitted);
     }
-    shared::add_evidence(&mut budget, &picture.state, &worktree.id, 20);
+    shared::add_evidence(&mut budget, &overview.state, &worktree.id, 20);
     if let Some(repository) = worktree
         .repository()
         .filter(|repository| !budget.is_empty() || repository.operation().is_some())
@@ -150,19 +150,19 @@ fn story(session: &Session) -> String {
 /// Adds the live sessions, and returns the others that have a story, the latest first.
 pub(super) fn add_peers<'a>(
     budget: &mut Budget,
-    who: &Who<'_>,
+    who: &ActorNames<'_>,
     roster: &'a Roster,
     told: Option<&SessionId>,
     here: &WorktreeId,
     rank: u32,
-) -> Vec<(&'a Presence, Life)> {
+) -> Vec<(&'a RosterEntry, Liveness)> {
     let others = roster
         .recent()
         .filter(|presence| Some(presence.session()) != told);
     let (live, earlier): (Vec<_>, Vec<_>) = others
-        .map(|presence| (presence, presence.life(who.now)))
-        .partition(|(_, life)| *life == Life::Live);
-    for (index, (presence, life)) in (0..).zip(live.iter().take(MAX_PEERS)) {
+        .map(|presence| (presence, presence.liveness(who.now)))
+        .partition(|(_, liveness)| *liveness == Liveness::Live);
+    for (index, (presence, liveness)) in (0..).zip(live.iter().take(MAX_PEERS)) {
         let session = who.session(presence.session());
         let place = if session.worktree == *here {
             String::new()
@@ -171,7 +171,7 @@ pub(super) fn add_peers<'a>(
         };
         let state = format!(
             "{}, {}{place}",
-            ending(*life, session.ending),
+            ending(*liveness, session.ending),
             presence.last_seen.ago(who.now)
         );
         let line = format!(
@@ -199,8 +199,8 @@ pub(super) fn add_peers<'a>(
 }
 
 /// A session that no hook saw, from its transcript.
-fn add_indexed(budget: &mut Budget, past: &chronicle::Session, now: Timestamp, rank: u32) {
-    let mut parts = vec![quote(&past.facts.title, 140)];
+fn add_indexed(budget: &mut Budget, past: &chronicle::PastSession, now: Timestamp, rank: u32) {
+    let mut parts = vec![quote(&past.info.title, 140)];
     parts.extend(past.gist.as_deref().map(summary));
     let files = past.files();
     parts.extend((!files.is_empty()).then(|| {
@@ -227,9 +227,9 @@ fn summary(gist: &str) -> String {
 
 fn add_earlier(
     budget: &mut Budget,
-    who: &Who<'_>,
-    presence: &Presence,
-    life: Life,
+    who: &ActorNames<'_>,
+    presence: &RosterEntry,
+    liveness: Liveness,
     gist: Option<&str>,
     rank: u32,
 ) {
@@ -253,7 +253,7 @@ fn add_earlier(
     }
     let state = format!(
         "{} {}",
-        ending(life, session.ending),
+        ending(liveness, session.ending),
         presence.last_seen.ago(who.now)
     );
     budget.add(
@@ -266,7 +266,7 @@ fn add_earlier(
     );
 }
 
-fn add_uncommitted(budget: &mut Budget, who: &Who<'_>, files: &[(&RepoPath, &Uncommitted)]) {
+fn add_uncommitted(budget: &mut Budget, who: &ActorNames<'_>, files: &[(&RepoPath, &Uncommitted)]) {
     const MAX_GROUPS: usize = 5;
     let mut groups: Vec<(&crate::ledger::Author, Vec<String>)> = Vec::new();
     for (path, file) in files {
@@ -289,7 +289,7 @@ fn add_uncommitted(budget: &mut Budget, who: &Who<'_>, files: &[(&RepoPath, &Unc
         let shown = list(
             paths
                 .iter()
-                .map(|path| crate::base::text::shorten_middle(path, 80)),
+                .map(|path| crate::util::text::shorten_middle(path, 80)),
             6,
         );
         budget.add(
@@ -325,13 +325,13 @@ fn todo_in(line: &[u8]) -> Option<&[u8]> {
         .map(|at| &line[at..])
 }
 
-fn add_todos(budget: &mut Budget, picture: &Picture<'_>, files: &[(&RepoPath, &Uncommitted)]) {
-    let project = picture.project;
+fn add_todos(budget: &mut Budget, overview: &Overview<'_>, files: &[(&RepoPath, &Uncommitted)]) {
+    let project = overview.project;
     let todos = files.iter().take(MAX_TODO_FILES).filter_map(|(path, _)| {
         let now = project.worktree.current_bytes(path, MAX_TODO_FILE_BYTES)?;
         (diff::is_text(&now) && (now.contains_str("TODO") || now.contains_str("FIXME")))
             .then_some(())?;
-        let before = project.small_bytes(path, picture.seen.get(path)?.base)?;
+        let before = project.small_bytes(path, overview.seen.get(path)?.base)?;
         let added = diff::new_lines(&before, &now)
             .filter_map(|(number, line)| Some((number, todo_in(line)?.to_str_lossy())));
         Some(

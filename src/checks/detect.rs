@@ -1,9 +1,9 @@
 //! The checks that a project's files imply, for one that declares none.
 
 use super::observe::runs_of;
-use crate::base::text::{is_listed, without_bom};
-use crate::base::{env, platform};
 use crate::settings::{Check, Settings};
+use crate::util::text::{is_listed, without_bom};
+use crate::util::{env, platform};
 use crate::worktree::Worktree;
 
 const MAX_BYTES: u64 = 256 << 10;
@@ -155,7 +155,7 @@ pub fn detect(worktree: &Worktree) -> Vec<Check> {
     let check = |(name, run): &(&str, String)| {
         let is_shared = found.iter().filter(|(other, _)| other == name).count() > 1;
         let name = if is_shared {
-            crate::base::text::slug(run, 30)
+            crate::util::text::slug(run, 30)
         } else {
             (*name).to_owned()
         };

@@ -4,11 +4,15 @@
 //! that would be the project's code outside the sandbox.
 
 mod detect;
+mod evidence;
 mod observe;
 mod recognise;
+mod record;
 pub mod run;
 mod standing;
 
 pub use detect::{detect, effective, missing_program};
-pub use observe::{Observed, key_of};
-pub use standing::{Seen, Standing, evidence, evidence_lines, is_about, is_code};
+pub use evidence::{Evidence, Ran};
+pub use observe::{FinishedCommand, key_of};
+pub use record::record;
+pub use standing::{CheckHistory, CheckStatus, evidence, evidence_lines, is_about, is_code};

@@ -4,15 +4,14 @@ use std::path::Path;
 
 use super::recognise::{moved_to, recognise, split, unwrapped};
 use super::run::{self, FILES};
-use crate::base::path::{RepoPath, resolve};
-use crate::base::redact::redact_and_shorten;
-use crate::base::text::{is_listed, shell_word};
-use crate::base::time::Timestamp;
 use crate::ledger::Outcome;
-use crate::ledger::record::Edit;
-use crate::ledger::shared::{CheckKind, CheckRun};
+use crate::ledger::schema::{CheckKind, CheckRun, Edit};
 use crate::settings::{Check, Settings};
 use crate::shell::{self, Dirs, Effects, Run};
+use crate::util::path::{RepoPath, resolve};
+use crate::util::redact::redact_and_shorten;
+use crate::util::text::{is_listed, shell_word};
+use crate::util::time::Timestamp;
 use crate::worktree::Worktree;
 
 const MAX_EXCUSED: usize = 200;
@@ -22,10 +21,10 @@ const LOCK_FILES: &str =
 
 /// Stands for a declared check's command, so that evidence lapses when the command changes.
 pub fn key_of(check: &Check) -> u32 {
-    crate::base::fingerprint(check.run.trim()) as u32
+    crate::util::fingerprint(check.run.trim()) as u32
 }
 
-pub struct Observed<'a> {
+pub struct FinishedCommand<'a> {
     pub worktree: &'a Worktree,
     pub settings: &'a Settings,
     pub effects: &'a Effects,
@@ -65,7 +64,7 @@ pub(super) fn kind_of(check: &Check, worktree: &Worktree) -> Option<CheckKind> {
         .min()
 }
 
-impl Observed<'_> {
+impl FinishedCommand<'_> {
     pub fn checks(&self) -> Vec<CheckRun> {
         let runs = || {
             self.effects
@@ -300,7 +299,7 @@ mod tests {
                 },
             );
             let (outcome, began) = (Outcome::Passed, Timestamp(0));
-            let found = Observed {
+            let found = FinishedCommand {
                 worktree: &worktree,
                 settings: &settings,
                 effects,

@@ -1,7 +1,7 @@
 //! Telling the usual test, lint, type-check and build commands from their words.
 
-use crate::base::text::is_listed;
-use crate::ledger::shared::CheckKind::{self, Build, Lint, Test, Types};
+use crate::ledger::schema::CheckKind::{self, Build, Lint, Test, Types};
+use crate::util::text::is_listed;
 
 /// What runs the rest of its words, after options of its own.
 const WRAPPERS: [&str; 20] = [

@@ -10,17 +10,12 @@ use anyhow::{Result, ensure};
 use serde::Serialize;
 
 use super::is_about;
-use super::observe::{key_of, kind_of};
-use crate::base::child::{self, Ending, Job};
-use crate::base::path::RepoPath;
-use crate::base::redact::redact_and_shorten;
-use crate::base::text::{list, one_line, shell_word};
-use crate::base::time::Timestamp;
-use crate::ledger::shared::CheckRun;
-use crate::ledger::{Body, Outcome, Record, SessionId};
-use crate::observe::Observation;
+use crate::ledger::Outcome;
 use crate::project::Project;
 use crate::settings::Check;
+use crate::util::child::{self, Ending, Job};
+use crate::util::path::RepoPath;
+use crate::util::text::{list, one_line, shell_word};
 
 /// In a check's command, the files that it is about.
 pub(super) const FILES: &str = "{files}";
@@ -192,40 +187,4 @@ pub fn run(
         timed_out,
         output,
     })
-}
-
-/// For a person's run. An agent's is recorded by the hooks around it.
-pub fn record(project: &Project, began: Timestamp, ran: &[(&Check, Outcome)]) -> Result<()> {
-    let mut observation = Observation::of_worktree(project)?;
-    let products: Vec<RepoPath> = observation
-        .edits
-        .iter()
-        .filter(|edit| super::observe::is_product(edit))
-        .map(|edit| edit.path.clone())
-        .collect();
-    for (check, outcome) in ran {
-        let (command, kind, excused) = (
-            redact_and_shorten(&check.run, 200),
-            kind_of(check, &project.worktree),
-            products.clone(),
-        );
-        let check = CheckRun {
-            command,
-            kind,
-            declared: Some(key_of(check)),
-            outcome: *outcome,
-            began,
-            excused,
-            ..CheckRun::default()
-        };
-        observation.push(Record::new(
-            observation.now,
-            SessionId::person().into(),
-            Body::Check {
-                worktree: project.worktree.id.clone(),
-                check,
-            },
-        ));
-    }
-    observation.transaction.commit()
 }

@@ -3,13 +3,14 @@
 use serde::Serialize;
 
 use super::key_of;
-use crate::base::path::RepoPath;
-use crate::base::text::{code, is_listed};
-use crate::base::time::Timestamp;
-use crate::ledger::shared::CheckKind;
-use crate::ledger::views::{Context, Evidence, Ran};
+use crate::checks::{Evidence, Ran};
+use crate::ledger::schema::CheckKind;
 use crate::ledger::{Outcome, State};
+use crate::session::Context;
 use crate::settings::{Check, matches_any};
+use crate::util::path::RepoPath;
+use crate::util::text::{code, is_listed};
+use crate::util::time::Timestamp;
 use crate::worktree::WorktreeId;
 
 const DOCUMENT_EXTENSIONS: &str = "md mdx markdown rst adoc txt pdf png jpg jpeg gif";
@@ -41,7 +42,7 @@ pub fn is_about(check: &Check, path: &RepoPath) -> bool {
 
 /// A check's last run.
 #[derive(Clone, Debug, Serialize)]
-pub struct Seen {
+pub struct CheckStatus {
     pub command: String,
     pub dir: RepoPath,
     pub kind: Option<CheckKind>,
@@ -53,7 +54,7 @@ pub struct Seen {
     pub changed: Option<RepoPath>,
 }
 
-impl Seen {
+impl CheckStatus {
     pub fn holds(&self) -> bool {
         self.outcome == Outcome::Passed && !self.stale && !self.partial
     }
@@ -87,14 +88,18 @@ impl Seen {
 }
 
 /// The evidence of one worktree.
-pub struct Standing(pub Evidence);
+pub struct CheckHistory(pub Evidence);
 
-impl Standing {
+impl CheckHistory {
     pub fn of(state: &State, worktree: &WorktreeId) -> Self {
         Self(state.view(worktree))
     }
 
-    fn seen(&self, Ran { check, ended, .. }: &Ran, matters: impl Fn(&RepoPath) -> bool) -> Seen {
+    fn seen(
+        &self,
+        Ran { check, ended, .. }: &Ran,
+        matters: impl Fn(&RepoPath) -> bool,
+    ) -> CheckStatus {
         let is_excused = |at, path: &RepoPath| at <= *ended && check.excused.contains(path);
         let changed = self
             .0
@@ -104,7 +109,7 @@ impl Standing {
             .cloned();
         let stale = changed.is_some() || self.0.forgotten_through > check.began;
         let (command, dir) = (check.command.clone(), check.dir.clone());
-        Seen {
+        CheckStatus {
             command,
             dir,
             kind: check.kind,
@@ -117,7 +122,7 @@ impl Standing {
     }
 
     /// The runs that `wanted` picks, the latest first.
-    pub fn runs(&self, wanted: impl Fn(&Ran) -> bool) -> impl Iterator<Item = Seen> {
+    pub fn runs(&self, wanted: impl Fn(&Ran) -> bool) -> impl Iterator<Item = CheckStatus> {
         self.0
             .runs
             .iter()
@@ -127,13 +132,13 @@ impl Standing {
     }
 
     /// A check that only reads, such as a `grep`, causes no scan and is known only from the actor's own commands.
-    pub fn of_declared(&self, check: &Check, context: &Context) -> Option<Seen> {
+    pub fn of_declared(&self, check: &Check, context: &Context) -> Option<CheckStatus> {
         let read_only = context
             .commands
             .iter()
             .find(|run| run.read_only && run.command == check.run.trim())
             .map(|run| {
-                let check = crate::ledger::shared::CheckRun {
+                let check = crate::ledger::schema::CheckRun {
                     command: run.command.clone(),
                     outcome: run.outcome,
                     began: run.at,
@@ -158,8 +163,8 @@ impl Standing {
 }
 
 /// The latest checks of a worktree. A filtered run is left out unless it is the very last.
-pub fn evidence(state: &State, worktree: &WorktreeId) -> Vec<Seen> {
-    let standing = Standing::of(state, worktree);
+pub fn evidence(state: &State, worktree: &WorktreeId) -> Vec<CheckStatus> {
+    let standing = CheckHistory::of(state, worktree);
     standing
         .runs(|_| true)
         .enumerate()
@@ -170,5 +175,8 @@ pub fn evidence(state: &State, worktree: &WorktreeId) -> Vec<Seen> {
 }
 
 pub fn evidence_lines(state: &State, worktree: &WorktreeId) -> Vec<String> {
-    evidence(state, worktree).iter().map(Seen::line).collect()
+    evidence(state, worktree)
+        .iter()
+        .map(CheckStatus::line)
+        .collect()
 }

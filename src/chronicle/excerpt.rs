@@ -2,11 +2,11 @@
 
 use std::borrow::Cow;
 
-use crate::base::redact::redact;
-use crate::base::terms::is_cjk;
-use crate::base::text::shorten_middle;
 use crate::host::transcript::{Item, ItemKind};
 use crate::ledger::Outcome;
+use crate::util::redact::redact;
+use crate::util::terms::is_cjk;
+use crate::util::text::shorten_middle;
 
 const MAX_TALK_BYTES: usize = 256 << 10;
 const MAX_CALL_BYTES: usize = 2_000;

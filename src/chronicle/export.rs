@@ -8,13 +8,13 @@ use anyhow::{Context, Result};
 
 use super::forget::Forgotten;
 use super::session::Place;
-use super::{Session, summary};
-use crate::base::path::friendly;
-use crate::base::text::{count, escape_controls, list, one_line, shorten_middle, slug};
-use crate::base::time::Timestamp;
-use crate::base::{disk, fingerprint, parallel};
+use super::{PastSession, summary};
 use crate::host::transcript::{self, Item, ItemKind};
 use crate::ledger::{Home, Host, Outcome, SessionId};
+use crate::util::path::friendly;
+use crate::util::text::{count, escape_controls, list, one_line, shorten_middle, slug};
+use crate::util::time::Timestamp;
+use crate::util::{disk, fingerprint, parallel};
 
 const CHRONICLE_FILE: &str = "chronicle.md";
 const MANIFEST_FILE: &str = ".exported.json";
@@ -100,7 +100,7 @@ impl Style {
         }
     }
 
-    pub fn write(self, home: &Home, session: &Session, out: &mut dyn Write) -> Result<()> {
+    pub fn write(self, home: &Home, session: &PastSession, out: &mut dyn Write) -> Result<()> {
         let (head, separator, tail) = match self.format {
             Format::Json => (
                 format!(
@@ -132,7 +132,7 @@ impl Style {
         Ok(out.write_all(tail.as_bytes()).and_then(|()| out.flush())?)
     }
 
-    fn file_name(self, session: &Session) -> String {
+    fn file_name(self, session: &PastSession) -> String {
         let extension = match self.format {
             Format::Standard | Format::Extended => "md",
             Format::Compact => "txt",
@@ -142,7 +142,7 @@ impl Style {
     }
 
     /// Replaces the session's file in `dir` at one stroke.
-    pub fn save(self, home: &Home, session: &Session, dir: &Path) -> Result<PathBuf> {
+    pub fn save(self, home: &Home, session: &PastSession, dir: &Path) -> Result<PathBuf> {
         let path = dir.join(self.file_name(session));
         let temporary = disk::create_beside(&path);
         let mut out = BufWriter::new(
@@ -155,20 +155,20 @@ impl Style {
 }
 
 /// The title, the facts and the summary.
-pub fn heading(home: &Home, session: &Session) -> String {
-    let facts = &session.facts;
+pub fn heading(home: &Home, session: &PastSession) -> String {
+    let info = &session.info;
     let mut line = vec![
         session.label(),
         session.date(),
-        count(facts.prompts as usize, "prompt"),
+        count(info.prompts as usize, "prompt"),
     ];
-    line.extend(facts.tokens.map(|tokens| count(tokens as usize, "token")));
+    line.extend(info.tokens.map(|tokens| count(tokens as usize, "token")));
     let mut parts = vec![
-        facts.title.clone(),
-        format!("{} ({})", line.join(", "), one_line(&facts.session.id, 80)),
+        info.title.clone(),
+        format!("{} ({})", line.join(", "), one_line(&info.session.id, 80)),
     ];
     parts.extend(
-        (!facts.files.is_empty()).then(|| format!("Changed: {}", list(session.files(), 30))),
+        (!info.files.is_empty()).then(|| format!("Changed: {}", list(session.files(), 30))),
     );
     parts.extend(
         summary::of(home, session)
@@ -181,9 +181,9 @@ fn stem_ending(session: &SessionId) -> String {
     format!("-{}-{}", session.host, slug(&session.id, 80))
 }
 
-fn file_stem(session: &Session) -> String {
+fn file_stem(session: &PastSession) -> String {
     let day = session
-        .facts
+        .info
         .started
         .map(|at| at.to_string())
         .unwrap_or_default();
@@ -257,7 +257,7 @@ pub(super) fn prune(dir: &Path) -> Result<()> {
 /// Writes the sessions that changed since the last export to `dir`, and `chronicle.md`. Returns the former.
 pub fn project(
     home: &Home,
-    sessions: &[Session],
+    sessions: &[PastSession],
     style: Style,
     dir: &Path,
 ) -> Result<Vec<PathBuf>> {
@@ -268,7 +268,7 @@ pub fn project(
         friendly(&chronicle)
     );
     let mut manifest: Manifest = disk::load_json(&manifest).unwrap_or_default();
-    let key = |session: &Session| {
+    let key = |session: &PastSession| {
         let sizes: Vec<_> = session
             .transcripts
             .iter()
@@ -286,12 +286,9 @@ pub fn project(
         }
         let other_formats = manifest.range_mut(file_stem(session) + "."..file_stem(session) + "/");
         other_formats.for_each(|(_, (_, _, entry))| entry.clear());
-        let entry = (!session.facts.is_subagent)
+        let entry = (!session.info.is_subagent)
             .then(|| format!("## {}[Transcript]({name})\n\n", heading(home, session)));
-        manifest.insert(
-            name,
-            (key, session.facts.started, entry.unwrap_or_default()),
-        );
+        manifest.insert(name, (key, session.info.started, entry.unwrap_or_default()));
         due.push(session);
     }
     let written = parallel::map(&due, parallel::cores(), |session| {
@@ -304,12 +301,12 @@ pub fn project(
 
 /// For `export.auto`: saves one transcript without the index.
 pub fn save_transcript(home: &Home, host: Host, path: &Path) -> Result<()> {
-    let facts = transcript::read_all(host, path, |_| Ok(()))?;
-    let session = Session {
-        place: Place::of(home, &facts),
-        facts,
+    let info = transcript::read_all(host, path, |_| Ok(()))?;
+    let session = PastSession {
+        place: Place::of(home, &info),
+        info,
         transcripts: vec![path.into()],
-        ..Session::default()
+        ..PastSession::default()
     };
     if !Forgotten::load(home)?.covers(&session) {
         Style::default().save(home, &session, &default_dir(home, &session.place.project))?;

@@ -7,13 +7,13 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use super::{Session, export, summary};
-use crate::base::disk;
-use crate::base::path::RepoPath;
-use crate::base::time::Timestamp;
+use super::{PastSession, export, summary};
 use crate::ledger::health::Rewrite;
 use crate::ledger::{Body, Home, Record, SessionId};
 use crate::project::Project;
+use crate::util::disk;
+use crate::util::path::RepoPath;
+use crate::util::time::Timestamp;
 use crate::worktree::{Content, VersionId, forget_scans};
 
 /// This is a stored format: fields are only ever added.
@@ -42,7 +42,7 @@ impl Forgotten {
         disk::save_json(&Self::path(home), &forgotten).map(|()| forgotten)
     }
 
-    pub fn covers_file(&self, session: &Session, file: &str) -> bool {
+    pub fn covers_file(&self, session: &PastSession, file: &str) -> bool {
         let is_it = |(project, path): &(PathBuf, RepoPath)| {
             *project == session.place.project
                 && RepoPath::from(session.relative(file).as_str()).is_in(path)
@@ -50,19 +50,19 @@ impl Forgotten {
         self.files.iter().any(is_it)
     }
 
-    pub fn covers(&self, session: &Session) -> bool {
+    pub fn covers(&self, session: &PastSession) -> bool {
         let parent = session
-            .facts
+            .info
             .parent
             .iter()
-            .filter(|_| session.facts.is_subagent);
+            .filter(|_| session.info.is_subagent);
         parent
             .chain([&session.id().id])
             .any(|id| self.sessions.contains(id))
             || self
                 .projects
                 .get(&session.place.project)
-                .is_some_and(|until| session.facts.started <= Some(*until))
+                .is_some_and(|until| session.info.started <= Some(*until))
     }
 }
 
@@ -106,14 +106,14 @@ fn remove_derived<'a>(
 }
 
 /// Removes a session with its subagents, and the versions that only it made. `indexed` are the project's sessions.
-pub fn session(project: &Project, id: &SessionId, indexed: &[Session]) -> Result<usize> {
+pub fn session(project: &Project, id: &SessionId, indexed: &[PastSession]) -> Result<usize> {
     let forgotten = Forgotten::add(&project.home, |forgotten| {
         forgotten.sessions.insert(id.id.clone())
     })?;
     let gone = indexed
         .iter()
         .filter(|session| forgotten.covers(session))
-        .map(Session::id)
+        .map(PastSession::id)
         .chain([id]);
     let noted = disk::load_json::<summary::Stored>(&summary::path(&project.home, id))
         .unwrap_or_default()
@@ -174,7 +174,7 @@ pub fn session(project: &Project, id: &SessionId, indexed: &[Session]) -> Result
         }
     })?;
     // Uncommitted work that is still in a worktree keeps its protection.
-    let files: crate::ledger::views::Files = project.ledger.read()?.view(&());
+    let files: crate::changes::Files = project.ledger.read()?.view(&());
     let uncommitted = worktrees
         .iter()
         .flat_map(|worktree| files.all_uncommitted(worktree));
@@ -185,7 +185,7 @@ pub fn session(project: &Project, id: &SessionId, indexed: &[Session]) -> Result
     Ok(made.len())
 }
 
-pub fn project(project: &Project, indexed: &[Session]) -> Result<usize> {
+pub fn project(project: &Project, indexed: &[PastSession]) -> Result<usize> {
     let (home, root) = (&project.home, &project.worktree.project_root);
     Forgotten::add(home, |forgotten| {
         // Once its directory is gone, a session may no longer be placed in this project.
@@ -194,7 +194,7 @@ pub fn project(project: &Project, indexed: &[Session]) -> Result<usize> {
             .extend(indexed.iter().map(|session| session.id().id.clone()));
         forgotten.projects.insert(root.clone(), Timestamp::now())
     })?;
-    remove_derived(home, root, indexed.iter().map(Session::id))?;
+    remove_derived(home, root, indexed.iter().map(PastSession::id))?;
     let versions = project.versions.all().len();
     for dir in [project.ledger.dir(), &export::default_dir(home, root)] {
         disk::if_present(fs::remove_dir_all(dir))?;
@@ -203,7 +203,7 @@ pub fn project(project: &Project, indexed: &[Session]) -> Result<usize> {
 }
 
 /// Removes every version of a file. The same bytes are never stored again.
-pub fn file(project: &Project, path: &RepoPath, indexed: &[Session]) -> Result<usize> {
+pub fn file(project: &Project, path: &RepoPath, indexed: &[PastSession]) -> Result<usize> {
     let mut versions = std::collections::HashSet::new();
     project.ledger.read()?.search_backwards(
         |line| matches!(line.kind(), "edit" | "staged" | "uncommitted"),
@@ -219,7 +219,7 @@ pub fn file(project: &Project, path: &RepoPath, indexed: &[Session]) -> Result<u
     )?;
     let is_indexed = indexed
         .iter()
-        .flat_map(Session::files)
+        .flat_map(PastSession::files)
         .any(|file| RepoPath::from(file.as_str()).is_in(path));
     anyhow::ensure!(
         is_indexed || !versions.is_empty(),

@@ -10,14 +10,14 @@ use std::time::Duration;
 use anyhow::{Context, Result, bail};
 use rusqlite::{Connection, ErrorCode, OpenFlags};
 
-use super::{Session, refresh};
-use crate::base::disk;
-use crate::base::path::friendly;
-use crate::base::platform::{Lock, try_lock};
-use crate::base::text::one_line;
-use crate::base::time::Timestamp;
+use super::{PastSession, refresh};
 use crate::ledger::{Home, views};
 use crate::settings::Settings;
+use crate::util::disk;
+use crate::util::path::friendly;
+use crate::util::platform::{Lock, try_lock};
+use crate::util::text::one_line;
+use crate::util::time::Timestamp;
 
 /// Raise it when the tables, a reader's saved state or what is indexed changes.
 const VERSION: u32 = 1;
@@ -151,7 +151,7 @@ impl Chronicle {
         &self,
         condition: &str,
         parameters: impl rusqlite::Params,
-    ) -> Result<Vec<(i64, Session)>> {
+    ) -> Result<Vec<(i64, PastSession)>> {
         let mut statement = self
             .db
             .prepare_cached(&format!("SELECT id, digest FROM files WHERE {condition}"))?;
@@ -165,7 +165,7 @@ impl Chronicle {
     }
 
     /// The sessions of a project, or of all, the latest first.
-    pub fn sessions(&self, project: Option<&Path>) -> Result<Vec<Session>> {
+    pub fn sessions(&self, project: Option<&Path>) -> Result<Vec<PastSession>> {
         let digests = match project {
             Some(project) => {
                 self.digests("project = ? AND NOT hidden", [project.to_string_lossy()])?
@@ -173,7 +173,8 @@ impl Chronicle {
             None => self.digests("NOT hidden", [])?,
         };
         // Merged in place, since there may be tens of thousands.
-        let mut sessions: Vec<Session> = digests.into_iter().map(|(_, session)| session).collect();
+        let mut sessions: Vec<PastSession> =
+            digests.into_iter().map(|(_, session)| session).collect();
         sessions.sort_unstable_by(|one, other| {
             (one.id(), &one.transcripts).cmp(&(other.id(), &other.transcripts))
         });
@@ -183,19 +184,19 @@ impl Chronicle {
                 .is_some()
         });
         let settings = Settings::of_user(&self.home);
-        let is_shown = |session: &Session| {
-            (session.facts.started.is_some() || session.facts.prompts > 0)
+        let is_shown = |session: &PastSession| {
+            (session.info.started.is_some() || session.info.prompts > 0)
                 && !settings.skips(&session.place.project)
         };
         sessions.retain(is_shown);
         sessions.sort_unstable_by(|one, other| {
-            (other.facts.started, other.id()).cmp(&(one.facts.started, one.id()))
+            (other.info.started, other.id()).cmp(&(one.info.started, one.id()))
         });
         Ok(sessions)
     }
 
     /// Gives sessions the names that their ledgers gave them.
-    pub fn name<'a>(&self, sessions: impl IntoIterator<Item = &'a mut Session>) {
+    pub fn name<'a>(&self, sessions: impl IntoIterator<Item = &'a mut PastSession>) {
         let mut states = HashMap::new();
         for session in sessions {
             let project = &session.place.project;
@@ -213,7 +214,7 @@ impl Chronicle {
     }
 
     /// The session meant by a position in the list, the first by default, or else as by [`Self::find_named`].
-    pub fn find(&self, project: Option<&Path>, typed: Option<&str>) -> Result<Session> {
+    pub fn find(&self, project: Option<&Path>, typed: Option<&str>) -> Result<PastSession> {
         let text = typed.unwrap_or("1");
         // Codex's ids begin with a zero.
         let position = text
@@ -224,7 +225,7 @@ impl Chronicle {
             return self.find_named(project, text);
         };
         let mut sessions = self.sessions(project)?;
-        sessions.sort_by_key(|session| session.facts.is_subagent);
+        sessions.sort_by_key(|session| session.info.is_subagent);
         match sessions.into_iter().nth(position.wrapping_sub(1)) {
             Some(mut session) => {
                 self.name([&mut session]);
@@ -238,10 +239,10 @@ impl Chronicle {
     }
 
     /// The session with a name, or whose id begins with `typed`. Other projects are tried last.
-    pub fn find_named(&self, project: Option<&Path>, typed: &str) -> Result<Session> {
+    pub fn find_named(&self, project: Option<&Path>, typed: &str) -> Result<PastSession> {
         let mut sessions = self.sessions(project)?;
         self.name(&mut sessions);
-        let is_exact = |session: &Session| {
+        let is_exact = |session: &PastSession| {
             [session.name(), session.label(), session.id().id.clone()]
                 .iter()
                 .any(|name| name == typed)

@@ -13,5 +13,5 @@ mod sources;
 pub mod summary;
 
 pub use index::Chronicle;
-pub use session::Session;
+pub use session::PastSession;
 pub use sources::any_transcripts;

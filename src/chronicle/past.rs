@@ -4,9 +4,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use super::{Session, index};
-use crate::base::{disk, fingerprint};
+use super::{PastSession, index};
 use crate::ledger::Home;
+use crate::util::{disk, fingerprint};
 
 const MAX_SESSIONS: usize = 12;
 const MAX_FILES: usize = 50;
@@ -18,19 +18,19 @@ fn path(home: &Home, project: &Path) -> PathBuf {
     ))
 }
 
-pub(super) fn save(home: &Home, project: &Path, sessions: &[Session]) -> Result<()> {
+pub(super) fn save(home: &Home, project: &Path, sessions: &[PastSession]) -> Result<()> {
     let told = sessions
         .iter()
-        .filter(|session| !session.facts.is_subagent && session.facts.prompts > 0);
-    let mut latest: Vec<Session> = told.take(MAX_SESSIONS).cloned().collect();
-    for files in latest.iter_mut().map(|session| &mut session.facts.files) {
+        .filter(|session| !session.info.is_subagent && session.info.prompts > 0);
+    let mut latest: Vec<PastSession> = told.take(MAX_SESSIONS).cloned().collect();
+    for files in latest.iter_mut().map(|session| &mut session.info.files) {
         *files = std::mem::take(files).into_iter().take(MAX_FILES).collect();
     }
     Ok(disk::save_cache(&path(home, project), &latest)?)
 }
 
 /// The latest first.
-pub fn load(home: &Home, project: &Path) -> Vec<Session> {
+pub fn load(home: &Home, project: &Path) -> Vec<PastSession> {
     disk::load_cache(&path(home, project))
         .ok()
         .flatten()

@@ -12,12 +12,12 @@ use rusqlite::{Connection, OptionalExtension, params};
 use super::forget::Forgotten;
 use super::session::Place;
 use super::sources::{self, Root, Source};
-use super::{Chronicle, Session, excerpt, past, summary};
-use crate::base::path::friendly;
-use crate::base::{fingerprint, parallel};
+use super::{Chronicle, PastSession, excerpt, past, summary};
 use crate::host::transcript::{self, Item, ItemKind, Reader};
 use crate::ledger::Home;
 use crate::settings::Settings;
+use crate::util::path::friendly;
+use crate::util::{fingerprint, parallel};
 
 const BATCH_BYTES: u64 = 2 << 20;
 const COMMIT_BYTES: u64 = 192 << 20;
@@ -42,7 +42,7 @@ struct Batch<'a> {
     stamp: i64,
     starts_over: bool,
     hidden: bool,
-    session: Session,
+    session: PastSession,
     resume: Vec<u8>,
     rows: Vec<Row>,
     bytes: u64,
@@ -54,11 +54,11 @@ struct Exclusions {
 }
 
 impl Exclusions {
-    fn hide(&self, session: &Session) -> bool {
+    fn hide(&self, session: &PastSession) -> bool {
         let dirs = [
             &session.place.project,
             &session.place.worktree,
-            Path::new(&session.facts.cwd),
+            Path::new(&session.info.cwd),
         ];
         self.forgotten.covers(session) || dirs.iter().any(|dir| self.settings.skips(dir))
     }
@@ -115,15 +115,15 @@ fn read<'a>(
     loop {
         let (from, mut items, mut waiting) = (reader.offset, Vec::new(), Vec::new());
         let has_more = reader.read(&mut input, BATCH_BYTES, &mut items)?;
-        let facts = reader.clone().finish(&mut waiting);
+        let info = reader.clone().finish(&mut waiting);
         if place == Place::default() {
-            place = Place::of(home, &facts);
+            place = Place::of(home, &info);
         }
-        let session = Session {
-            facts,
+        let session = PastSession {
+            info,
             place: place.clone(),
             transcripts: vec![path.into()],
-            ..Session::default()
+            ..PastSession::default()
         };
         let hidden = exclusions.hide(&session);
         let changes = items
@@ -173,10 +173,10 @@ fn remove(db: &Connection, file: i64) -> Result<()> {
 
 fn store(db: &Connection, mut batch: Batch<'_>) -> Result<()> {
     if batch.hidden {
-        let facts = &mut batch.session.facts;
+        let info = &mut batch.session.info;
         (
-            facts.title,
-            facts.files,
+            info.title,
+            info.files,
             batch.session.gist,
             batch.resume,
             batch.rows,
@@ -272,7 +272,7 @@ fn apply_exclusions(chronicle: &Chronicle, exclusions: &Exclusions) -> Result<BT
     for hidden in [false, true] {
         for (file, session) in chronicle.digests("hidden = ?", [hidden])? {
             let has_forgotten_file = session
-                .facts
+                .info
                 .files
                 .iter()
                 .any(|path| exclusions.forgotten.covers_file(&session, path));

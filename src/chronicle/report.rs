@@ -6,23 +6,23 @@ use std::path::Path;
 use anyhow::Result;
 use serde_json::{Value, json};
 
-use super::Session;
+use super::PastSession;
 use super::summary::{self, Story};
-use crate::base::disk;
-use crate::base::path::friendly;
-use crate::base::text::one_line;
-use crate::base::time::{Timestamp, rough};
-use crate::ledger::record::Verdict;
+use crate::ledger::schema::Verdict;
 use crate::ledger::{Body, Home, Record, views};
+use crate::util::disk;
+use crate::util::path::friendly;
+use crate::util::text::one_line;
+use crate::util::time::{Timestamp, rough};
 
 const MAX_FILES: usize = 20;
 const MAX_EVENTS: usize = 200;
 
 /// Each session with its place on a time axis from which the idle stretches are cut out.
-fn timeline(sessions: &[Session]) -> Vec<Value> {
-    let span = |session: &Session| {
+fn timeline(sessions: &[PastSession]) -> Vec<Value> {
+    let span = |session: &PastSession| {
         (
-            session.facts.started.unwrap_or_default(),
+            session.info.started.unwrap_or_default(),
             session.last_active(),
         )
     };
@@ -35,9 +35,9 @@ fn timeline(sessions: &[Session]) -> Vec<Value> {
         100.0 * moments.partition_point(|moment| *moment < at) as f64
             / (moments.len() - 1).max(1) as f64
     };
-    let row = |session: &Session| {
+    let row = |session: &PastSession| {
         let (start, end) = span(session);
-        let meets = |other: &&Session| {
+        let meets = |other: &&PastSession| {
             let (other_start, other_end) = span(other);
             other_start < end
                 && start < other_end
@@ -48,12 +48,12 @@ fn timeline(sessions: &[Session]) -> Vec<Value> {
             .iter()
             .filter(meets)
             .take(6)
-            .map(Session::label)
+            .map(PastSession::label)
             .collect();
         json!({
-            "label": session.label(), "host": session.id().host, "title": session.facts.title, "date": session.date(),
-            "length": rough(end.since(start)), "prompts": session.facts.prompts, "tokens": session.facts.tokens,
-            "files": session.files(), "gist": session.gist, "subagent": session.facts.is_subagent, "overlaps": overlaps, "project": friendly(&session.place.project),
+            "label": session.label(), "host": session.id().host, "title": session.info.title, "date": session.date(),
+            "length": rough(end.since(start)), "prompts": session.info.prompts, "tokens": session.info.tokens,
+            "files": session.files(), "gist": session.gist, "subagent": session.info.is_subagent, "overlaps": overlaps, "project": friendly(&session.place.project),
             "left": format!("{:.2}", place(start)), "width": format!("{:.2}", place(end) - place(start)),
         })
     };
@@ -101,7 +101,7 @@ fn events(home: &Home, projects: &BTreeSet<&Path>) -> Result<BTreeMap<&'static s
     Ok(sections)
 }
 
-pub fn render(home: &Home, project: Option<&Path>, sessions: &[Session]) -> Result<String> {
+pub fn render(home: &Home, project: Option<&Path>, sessions: &[PastSession]) -> Result<String> {
     let mut counts: BTreeMap<String, usize> = BTreeMap::new();
     for session in sessions {
         let prefix = if project.is_some() {
@@ -127,8 +127,8 @@ pub fn render(home: &Home, project: Option<&Path>, sessions: &[Session]) -> Resu
     let context = json!({
         "title": project.map_or("All projects".into(), friendly),
         "made": Timestamp::now().local("%Y-%m-%d %H:%M"),
-        "prompts": sessions.iter().map(|session| u64::from(session.facts.prompts)).sum::<u64>(),
-        "tokens": sessions.iter().filter_map(|session| session.facts.tokens).fold(0, u64::saturating_add),
+        "prompts": sessions.iter().map(|session| u64::from(session.info.prompts)).sum::<u64>(),
+        "tokens": sessions.iter().filter_map(|session| session.info.tokens).fold(0, u64::saturating_add),
         "file_count": files.len(),
         "files": files[..files.len().min(MAX_FILES)],
         "sessions": timeline(sessions),
@@ -136,7 +136,7 @@ pub fn render(home: &Home, project: Option<&Path>, sessions: &[Session]) -> Resu
         "story": story.unwrap_or_default().text,
     });
     let mut templates = minijinja::Environment::new();
-    templates.add_filter("grouped", crate::base::text::grouped);
+    templates.add_filter("grouped", crate::util::text::grouped);
     // The name's ending turns escaping on.
     Ok(templates.render_named_str(
         "report.html",

@@ -8,10 +8,10 @@ use anyhow::{Result, ensure};
 use rusqlite::params;
 
 use super::refresh::scope_of;
-use super::{Chronicle, Session, excerpt};
-use crate::base::parallel;
-use crate::base::text::one_line;
-use crate::base::time::Timestamp;
+use super::{Chronicle, PastSession, excerpt};
+use crate::util::parallel;
+use crate::util::text::one_line;
+use crate::util::time::Timestamp;
 
 const MAX_QUERY_BYTES: usize = 2_000;
 const MIN_CANDIDATES: usize = 200;
@@ -28,7 +28,7 @@ pub struct Query<'a> {
 }
 
 pub struct Hit {
-    pub session: Session,
+    pub session: PastSession,
     pub kind: String,
     pub at: Option<Timestamp>,
     pub snippet: String,
@@ -255,7 +255,7 @@ impl Chronicle {
     fn scan_output(&self, query: &Query<'_>, hits: &mut Vec<Hit>) -> Result<()> {
         let wanted = query.text.trim().to_lowercase();
         let has = |text: &str| text.to_lowercase().contains(&wanted);
-        let scan = |session: &Session| -> Result<Vec<Hit>> {
+        let scan = |session: &PastSession| -> Result<Vec<Hit>> {
             let mut found = Vec::new();
             session.read(|item| {
                 let text = [&item.output, &item.text]

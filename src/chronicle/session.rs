@@ -5,10 +5,11 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
-use crate::base::path::{friendly, resolve};
-use crate::base::time::Timestamp;
-use crate::host::transcript::{self, Facts, Item, ItemKind};
-use crate::ledger::{Home, SessionId, State, names, views};
+use crate::host::transcript::{self, Item, ItemKind, TranscriptInfo};
+use crate::ledger::{Home, SessionId, State, views};
+use crate::session::names;
+use crate::util::path::{friendly, resolve};
+use crate::util::time::Timestamp;
 use crate::worktree::Worktree;
 
 /// Where a session worked.
@@ -20,21 +21,21 @@ pub struct Place {
 
 impl Place {
     /// A worktree that was removed since is placed by what the ledger saw of it.
-    pub fn of(home: &Home, facts: &Facts) -> Self {
-        let cwd = Path::new(&facts.cwd);
+    pub fn of(home: &Home, info: &TranscriptInfo) -> Self {
+        let cwd = Path::new(&info.cwd);
         if !cwd.is_absolute() {
             return Self::default();
         }
         let worktree = Worktree::around(cwd);
         let recorded = || {
-            let knows = |state: &State| state.view::<views::Session>(&facts.session).is_known();
-            home.session_root(&facts.session)?;
+            let knows = |state: &State| state.view::<views::Session>(&info.session).is_known();
+            home.session_root(&info.session)?;
             let state = home
                 .ledgers()
                 .iter()
                 .filter_map(|ledger| ledger.read().ok())
                 .find(knows)?;
-            let roster: views::Roster = state.view(&());
+            let roster: crate::session::Roster = state.view(&());
             let mut roots = roster
                 .recent()
                 .map(|other| state.view::<views::Session>(other.session()).worktree);
@@ -52,8 +53,9 @@ impl Place {
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Session {
-    pub facts: Facts,
+pub struct PastSession {
+    #[serde(rename = "facts")]
+    pub info: TranscriptInfo,
     pub place: Place,
     /// A thread that was reverted has several. None are left if the host has deleted them.
     pub transcripts: Vec<PathBuf>,
@@ -63,9 +65,9 @@ pub struct Session {
     pub other_name: Option<String>,
 }
 
-impl Session {
+impl PastSession {
     pub fn id(&self) -> &SessionId {
-        &self.facts.session
+        &self.info.session
     }
 
     pub fn name(&self) -> String {
@@ -80,11 +82,11 @@ impl Session {
     }
 
     pub fn last_active(&self) -> Timestamp {
-        self.facts.ended.or(self.facts.started).unwrap_or_default()
+        self.info.ended.or(self.info.started).unwrap_or_default()
     }
 
     pub fn date(&self) -> String {
-        self.facts
+        self.info
             .started
             .map_or("undated".into(), |at| at.local("%Y-%m-%d %H:%M"))
     }
@@ -100,7 +102,7 @@ impl Session {
     }
 
     pub fn files(&self) -> Vec<String> {
-        self.facts
+        self.info
             .files
             .iter()
             .map(|path| self.relative(path))
@@ -113,16 +115,16 @@ impl Session {
             std::mem::swap(self, &mut other);
         }
         if other.transcripts.is_empty() {
-            (self.facts.title, self.gist) = (other.facts.title, other.gist);
+            (self.info.title, self.gist) = (other.info.title, other.gist);
             return;
         }
-        let (facts, more) = (&mut self.facts, other.facts);
-        facts.started = facts.started.into_iter().chain(more.started).min();
-        facts.ended = facts.ended.max(more.ended);
-        facts.prompts += more.prompts;
-        facts.unreadable_lines += more.unreadable_lines;
-        facts.files.extend(more.files);
-        facts.tokens = facts
+        let (info, more) = (&mut self.info, other.info);
+        info.started = info.started.into_iter().chain(more.started).min();
+        info.ended = info.ended.max(more.ended);
+        info.prompts += more.prompts;
+        info.unreadable_lines += more.unreadable_lines;
+        info.files.extend(more.files);
+        info.tokens = info
             .tokens
             .into_iter()
             .chain(more.tokens)
@@ -149,12 +151,12 @@ impl Session {
     }
 
     pub fn to_json(&self) -> serde_json::Value {
-        let facts = &self.facts;
+        let info = &self.info;
         serde_json::json!({
-            "id": facts.session.id, "host": facts.session.host, "name": self.name(),
-            "project": self.place.project.to_string_lossy(), "started": facts.started, "ended": facts.ended,
-            "title": facts.title, "prompts": facts.prompts, "files": self.files(), "tokens": facts.tokens,
-            "parent": facts.parent, "subagent": facts.is_subagent, "unreadable_lines": facts.unreadable_lines,
+            "id": info.session.id, "host": info.session.host, "name": self.name(),
+            "project": self.place.project.to_string_lossy(), "started": info.started, "ended": info.ended,
+            "title": info.title, "prompts": info.prompts, "files": self.files(), "tokens": info.tokens,
+            "parent": info.parent, "subagent": info.is_subagent, "unreadable_lines": info.unreadable_lines,
         })
     }
 }

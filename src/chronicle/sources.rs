@@ -5,9 +5,9 @@ use std::os::unix::fs::{FileExt, MetadataExt};
 use std::path::{Path, PathBuf};
 
 use super::summary;
-use crate::base::{disk, fingerprint, parallel};
 use crate::host::{self, transcript};
 use crate::ledger::{Home, Host};
+use crate::util::{disk, fingerprint, parallel};
 
 const MAX_DEPTH: usize = 8;
 
@@ -25,7 +25,7 @@ pub(super) type Root = (Option<Host>, PathBuf);
 
 pub(super) fn roots(home: &Home) -> Vec<Root> {
     let of_host = |host: Host| {
-        host::home_dir(host)
+        host::config_dir(host)
             .map(|dir| transcript::roots(host, &dir))
             .unwrap_or_default()
     };

@@ -5,12 +5,12 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use super::Session;
+use super::PastSession;
 use super::session::Place;
-use crate::base::text::one_line;
-use crate::base::{disk, fingerprint};
-use crate::host::transcript::{Facts, Item, ItemKind};
+use crate::host::transcript::{Item, ItemKind, TranscriptInfo};
 use crate::ledger::{Home, SessionId};
+use crate::util::text::one_line;
+use crate::util::{disk, fingerprint};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -43,12 +43,13 @@ pub struct Summary {
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Stored {
-    pub facts: Facts,
+    #[serde(rename = "facts")]
+    pub info: TranscriptInfo,
     pub place: Place,
     pub summary: Option<Summary>,
     /// How many bytes of the session's text the summary covers.
     pub covered: usize,
-    /// The summary covers all that `facts` describes.
+    /// The summary covers all that `info` describes.
     pub is_complete: bool,
     pub failures: u32,
     pub error: String,
@@ -112,15 +113,15 @@ pub fn story_path(home: &Home, project: &Path) -> PathBuf {
     ))
 }
 
-pub fn of(home: &Home, session: &Session) -> Option<Summary> {
+pub fn of(home: &Home, session: &PastSession) -> Option<Summary> {
     disk::load_json::<Stored>(&path(home, session.id()))
         .ok()?
         .summary
 }
 
-pub(super) fn for_index(path: &Path) -> Result<(Session, Option<Item>)> {
+pub(super) fn for_index(path: &Path) -> Result<(PastSession, Option<Item>)> {
     let Stored {
-        mut facts,
+        mut info,
         place,
         summary,
         ..
@@ -129,19 +130,19 @@ pub(super) fn for_index(path: &Path) -> Result<(Session, Option<Item>)> {
         .as_ref()
         .map(|summary| format!("{}\n{}", summary.title, summary.markdown()));
     let item = text.map(|text| Item {
-        at: facts.ended,
+        at: info.ended,
         ..Item::new(ItemKind::Summary, &text)
     });
-    facts.title = summary
+    info.title = summary
         .as_ref()
-        .map_or(facts.title, |summary| one_line(&summary.title, 120));
+        .map_or(info.title, |summary| one_line(&summary.title, 120));
     let gist = summary.map(|summary| one_line(&summary.what_happened, 300));
     Ok((
-        Session {
-            facts,
+        PastSession {
+            info,
             place,
             gist,
-            ..Session::default()
+            ..PastSession::default()
         },
         item,
     ))

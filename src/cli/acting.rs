@@ -6,7 +6,7 @@ use anyhow::Result;
 use serde_json::Value;
 
 use super::{Invocation, console};
-use crate::cooperate::{Caller, Desk, messages};
+use crate::cooperate::{Caller, Operation, messages};
 
 #[derive(clap::Args)]
 pub(super) struct Acting {
@@ -37,11 +37,11 @@ impl Acting {
     }
 
     /// Runs `work` under the lock, and prints its text or its JSON. `tool` does the same over MCP.
-    pub fn at_desk(
+    pub fn run_operation(
         &self,
         invocation: &Invocation,
         tool: &str,
-        work: impl FnOnce(&mut Desk<'_>) -> Result<(String, Value)>,
+        work: impl FnOnce(&mut Operation<'_>) -> Result<(String, Value)>,
     ) -> Result<()> {
         act(invocation, self.caller(), tool, work)
     }
@@ -51,12 +51,12 @@ pub(super) fn act(
     invocation: &Invocation,
     caller: Caller,
     tool: &str,
-    work: impl FnOnce(&mut Desk<'_>) -> Result<(String, Value)>,
+    work: impl FnOnce(&mut Operation<'_>) -> Result<(String, Value)>,
 ) -> Result<()> {
-    let (text, json) = Desk::with(&invocation.writable_project()?, caller, |desk| {
+    let (text, json) = Operation::with(&invocation.writable_project()?, caller, |operation| {
         // No hook will bring this session its messages.
-        let waiting = messages::take_if_hookless(desk);
-        let (text, mut json) = work(desk)?;
+        let waiting = messages::take_if_hookless(operation);
+        let (text, mut json) = work(operation)?;
         if let Some(waiting) = &waiting {
             json["messages"] = waiting.as_str().into();
         }

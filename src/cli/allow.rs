@@ -2,11 +2,11 @@ use anyhow::{Context, Result};
 use serde_json::json;
 
 use super::{Invocation, console};
-use crate::base::text::{escape_controls, one_line};
-use crate::base::time::Timestamp;
-use crate::briefing::Who;
-use crate::ledger::record::{Finding, Verdict, allow_code};
+use crate::ledger::schema::{FindingRecord, Verdict, allow_code};
 use crate::ledger::{Actor, Body, Ledger, Record, SessionId};
+use crate::session::ActorNames;
+use crate::util::text::{escape_controls, one_line};
+use crate::util::time::Timestamp;
 
 /// A refusal is answered soon after it is made, so older ones are not searched for.
 const SEARCHED_FINDINGS: usize = 2_000;
@@ -19,7 +19,7 @@ pub struct Args {
 }
 
 impl Args {
-    fn find_in(&self, ledger: &Ledger) -> Option<(Actor, Finding)> {
+    fn find_in(&self, ledger: &Ledger) -> Option<(Actor, FindingRecord)> {
         let (mut found, mut searched) = (None, 0);
         let search = ledger.read().ok()?.search_backwards(
             |line| line.kind() == "finding",
@@ -46,7 +46,7 @@ impl Args {
         let ((actor, finding), ledger) = found
             .with_context(|| format!("no refusal has the code {}", one_line(&self.code, 40)))?;
         let (mut transaction, now) = (ledger.begin_exclusive()?, Timestamp::now());
-        let name = Who::new(&transaction, now).name(&actor);
+        let name = ActorNames::new(&transaction, now).name(&actor);
         transaction.push(Record::new(
             now,
             SessionId::person().into(),

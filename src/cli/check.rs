@@ -4,16 +4,16 @@ use anyhow::Result;
 use serde_json::json;
 
 use super::{Invocation, console, succeed_if};
-use crate::base::path::RepoPath;
-use crate::base::platform;
-use crate::base::redact::redact;
-use crate::base::table::{BOLD, DIM, GREEN, RED, Table, paint, without_colour};
-use crate::base::text::{escape_controls, one_line};
-use crate::base::time::Timestamp;
+use crate::changes::Overview;
 use crate::checks::run::{self, Finished};
 use crate::ledger::{Access, Outcome};
-use crate::observe::Picture;
 use crate::project::Project;
+use crate::util::path::RepoPath;
+use crate::util::platform;
+use crate::util::redact::redact;
+use crate::util::table::{BOLD, DIM, GREEN, RED, Table, paint, without_colour};
+use crate::util::text::{escape_controls, one_line};
+use crate::util::time::Timestamp;
 use crate::{checks, host};
 
 /// Run the project's declared checks, or the detected ones
@@ -25,7 +25,7 @@ pub struct Args {
     #[arg(long)]
     changed: bool,
     /// The time for each check, such as 90s [default: its own, or 30m]
-    #[arg(long, value_name = "TIME", value_parser = crate::base::time::parse_duration)]
+    #[arg(long, value_name = "TIME", value_parser = crate::util::time::parse_duration)]
     timeout: Option<Duration>,
 }
 
@@ -64,8 +64,8 @@ impl Args {
         } else {
             Access::ReadOnly
         });
-        let picture = Picture::take(&project)?;
-        let changed = picture.files.uncommitted_paths(&project.worktree.id);
+        let overview = Overview::take(&project)?;
+        let changed = overview.files.uncommitted_paths(&project.worktree.id);
         let (all, began) = (
             checks::effective(&settings, &project.worktree),
             Timestamp::now(),
@@ -97,7 +97,7 @@ impl Args {
                 &interrupted,
             )?);
         }
-        run::record(
+        checks::record(
             &project,
             began,
             &chosen

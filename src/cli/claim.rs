@@ -12,7 +12,7 @@ pub struct Claim {
     #[arg(required = true)]
     paths: Vec<String>,
     /// How long it holds, such as 20m or 3h
-    #[arg(long = "for", alias = "ttl", value_name = "TIME", default_value = "1h", value_parser = crate::base::time::parse_duration)]
+    #[arg(long = "for", alias = "ttl", value_name = "TIME", default_value = "1h", value_parser = crate::util::time::parse_duration)]
     duration: Duration,
     /// Shown to anyone who is refused
     #[arg(long)]
@@ -32,12 +32,18 @@ pub struct Release {
 
 impl Claim {
     pub(super) fn run(self, invocation: &Invocation) -> Result<()> {
-        self.acting.at_desk(invocation, "claim", |desk| {
-            let areas = desk.project.areas(&invocation.dir, &self.paths)?;
-            let claims = claims::claim(desk, &areas, self.duration, self.reason.as_deref(), None)?;
+        self.acting.run_operation(invocation, "claim", |operation| {
+            let areas = operation.project.areas(&invocation.dir, &self.paths)?;
+            let claims = claims::claim(
+                operation,
+                &areas,
+                self.duration,
+                self.reason.as_deref(),
+                None,
+            )?;
             Ok((
                 claims::claimed_text(&claims, self.duration),
-                json!({"claimed": areas, "until": desk.now.plus(self.duration)}),
+                json!({"claimed": areas, "until": operation.now.plus(self.duration)}),
             ))
         })
     }
@@ -45,13 +51,16 @@ impl Claim {
 
 impl Release {
     pub(super) fn run(self, invocation: &Invocation) -> Result<()> {
-        self.acting.at_desk(invocation, "release", |desk| {
-            let released =
-                claims::release(desk, &desk.project.areas(&invocation.dir, &self.paths)?)?;
-            Ok((
-                claims::released_text(&released),
-                json!({"released": released}),
-            ))
-        })
+        self.acting
+            .run_operation(invocation, "release", |operation| {
+                let released = claims::release(
+                    operation,
+                    &operation.project.areas(&invocation.dir, &self.paths)?,
+                )?;
+                Ok((
+                    claims::released_text(&released),
+                    json!({"released": released}),
+                ))
+            })
     }
 }

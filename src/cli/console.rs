@@ -2,7 +2,6 @@
 
 use std::fmt::Display;
 use std::io::{self, IsTerminal, Write};
-
 use std::process::{Command, Stdio};
 use std::time::Duration;
 
@@ -10,19 +9,18 @@ use anyhow::{Context, Result};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use serde::Serialize;
 
-use crate::base::env;
-use crate::base::redact::redact;
-use crate::base::table::{DIM, GREEN, RED, paint};
-use crate::base::text::escape_controls;
-use crate::base::time::{Timestamp, parse_duration};
-use crate::ledger::Host;
+use crate::util::env;
+use crate::util::redact::redact;
+use crate::util::table::{DIM, GREEN, RED, paint};
+use crate::util::text::escape_controls;
+use crate::util::time::{Timestamp, parse_duration};
 
 /// Colour codes reach only a terminal.
 pub(super) fn for_stdout(text: String) -> String {
     if is_colourful() {
         text
     } else {
-        crate::base::table::without_colour(&text)
+        crate::util::table::without_colour(&text)
     }
 }
 
@@ -152,21 +150,4 @@ pub(super) fn coloured_diff(diff: &str) -> String {
         }
     });
     lines.map(|line| line + "\n").collect()
-}
-
-/// The values of `--host`.
-#[derive(Clone, Copy, Default, clap::ValueEnum)]
-pub(super) enum HostArg {
-    #[default]
-    Codex,
-    Claude,
-}
-
-impl From<HostArg> for Host {
-    fn from(host: HostArg) -> Self {
-        match host {
-            HostArg::Codex => Self::Codex,
-            HostArg::Claude => Self::Claude,
-        }
-    }
 }

@@ -5,16 +5,16 @@ use std::time::Duration;
 use anyhow::{Context, Result, ensure};
 
 use super::{Invocation, console, succeed_if};
-use crate::base::path::friendly;
-use crate::base::platform;
-use crate::base::text::{escape_controls, without_bom};
-use crate::base::time::parse_duration;
 use crate::briefing::{Audience, briefing};
-use crate::observe::Picture;
-use crate::service::consult::{
+use crate::changes::Overview;
+use crate::consult::query::{
     Consultation, DEFAULT_WORKERS, Format, MAX_PROMPT_BYTES, Question, failure,
 };
 use crate::sync;
+use crate::util::path::friendly;
+use crate::util::platform;
+use crate::util::text::{escape_controls, without_bom};
+use crate::util::time::parse_duration;
 
 /// Ask Codex a question; piped input is the material
 #[derive(clap::Args)]
@@ -124,7 +124,7 @@ impl Args {
         if self.with_context {
             consultation.preamble += &format!(
                 "{}\n\n",
-                briefing(&Picture::take(&project)?, &Audience::of(&settings)).text
+                briefing(&Overview::take(&project)?, &Audience::of(&settings)).text
             );
         }
         request.model.model = self.model.clone().or(request.model.model.take());

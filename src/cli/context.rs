@@ -4,9 +4,9 @@ use serde_json::json;
 use super::acting::act;
 use super::{Invocation, console};
 use crate::briefing::{Audience, briefing};
+use crate::changes::Overview;
 use crate::cooperate::Caller;
 use crate::ledger::{Host, SessionId};
-use crate::observe::Picture;
 
 /// Print the briefing that a new session would get
 #[derive(clap::Args)]
@@ -34,21 +34,25 @@ impl Args {
             max_sessions: self.limit.unwrap_or(usual.max_sessions),
             ..usual
         };
-        let text = briefing(&Picture::take(&project)?, &audience).text;
+        let text = briefing(&Overview::take(&project)?, &audience).text;
         match &self.join {
             Some(goal) => act(
                 invocation,
-                Caller::Agent(SessionId::mint(Host::Other).into()),
+                Caller::Agent(SessionId::mint(Host::OTHER).into()),
                 "context",
-                |desk| {
-                    desk.state_goal(Some(goal))?;
-                    let name = desk.who().session(&desk.actor.session).name.clone();
+                |operation| {
+                    operation.state_goal(Some(goal))?;
+                    let name = operation
+                        .who()
+                        .session(&operation.actor.session)
+                        .name
+                        .clone();
                     let joined = format!(
                         "{text}\nYour session is {name}. Give `--session {name}` to claim, release, send, task, note and log-session."
                     );
                     Ok((
                         joined.trim_start().into(),
-                        json!({"briefing": text, "session": desk.actor.session.id, "name": name}),
+                        json!({"briefing": text, "session": operation.actor.session.id, "name": name}),
                     ))
                 },
             ),

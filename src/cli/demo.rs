@@ -5,15 +5,16 @@ use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, ensure};
 
-use super::{console, restore::render};
-use crate::base::env;
-use crate::base::table::{BOLD, DIM, GREEN, RED, YELLOW, paint};
+use super::console;
+use super::restore::render;
 use crate::host::{Event, Kind, Reply, Report, Tool, ToolCall};
-use crate::ledger::record::Source;
+use crate::ledger::schema::Source;
 use crate::ledger::{Access, CallId, Home, Host, Outcome};
 use crate::project::Project;
 use crate::shell::{How, Target, Write};
-use crate::{hook, restore};
+use crate::util::env;
+use crate::util::table::{BOLD, DIM, GREEN, RED, YELLOW, paint};
+use crate::{hook, undo};
 
 /// Watch two agents collide and recover, in a temporary repository
 #[derive(clap::Args)]
@@ -34,7 +35,7 @@ impl Args {
         let scratch = tempfile::tempdir()?;
         let root = scratch.path().canonicalize()?;
         let stage = Stage {
-            home: Home::at(&root.join("ledger"), Access::ReadWrite),
+            home: Home::at(&root.join("ledger"), Access::ReadWrite, crate::views::ALL),
             repository: root.join("shop"),
             events: Cell::new(0),
         };
@@ -73,12 +74,12 @@ impl Args {
             format!("5. hookledger restore --before {}", call.short()),
         ))?;
         let project = Project::find(&stage.home, &stage.repository);
-        let wanted = restore::before_call(&project.ledger.read()?, &call.0, &[], |_| {
+        let wanted = undo::before_call(&project.ledger.read()?, &call.0, &[], |_| {
             anyhow::bail!("no path is given")
         })?;
-        let restored = restore::Restored {
+        let restored = undo::Restored {
             undo: None,
-            ..restore::restore(&project, wanted, false)?
+            ..undo::restore(&project, wanted, false)?
         };
         console::print(render(&project, &restored, false))?;
         ensure!(

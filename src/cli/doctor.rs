@@ -2,9 +2,9 @@ use anyhow::Result;
 use serde_json::json;
 
 use super::{Invocation, console, succeed_if};
-use crate::base::table::{GREEN, RED, Table, YELLOW, paint};
-use crate::base::text::one_line;
 use crate::install::doctor::{self, Standing};
+use crate::util::table::{GREEN, RED, Table, YELLOW, paint};
+use crate::util::text::one_line;
 
 /// Check that the hooks run and the ledger is sound
 #[derive(clap::Args)]

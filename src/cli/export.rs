@@ -6,10 +6,10 @@ use serde_json::json;
 
 use super::scope::Scope;
 use super::{Invocation, console};
-use crate::base::path::friendly;
-use crate::base::text::count;
-use crate::chronicle::Session;
+use crate::chronicle::PastSession;
 use crate::chronicle::export::{self, Format, Style};
+use crate::util::path::friendly;
+use crate::util::text::count;
 
 /// Save one session, or all of the project's, as documents
 #[derive(clap::Args)]
@@ -36,7 +36,7 @@ pub struct Args {
         default_value_t,
         requires = "transcript"
     )]
-    host: console::HostArg,
+    host: super::host_arg::HostArg,
 }
 
 impl Args {
@@ -83,7 +83,7 @@ impl Args {
             }
             let (mut sessions, mut projects) = (
                 chronicle.sessions(project)?,
-                BTreeMap::<_, Vec<Session>>::new(),
+                BTreeMap::<_, Vec<PastSession>>::new(),
             );
             anyhow::ensure!(!sessions.is_empty(), "there are no sessions to export");
             chronicle.name(&mut sessions);

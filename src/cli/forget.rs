@@ -4,11 +4,12 @@ use anyhow::{Result, ensure};
 
 use super::scope::Scope;
 use super::{Invocation, console};
-use crate::base::path::friendly;
-use crate::base::text::count;
 use crate::chronicle::{Chronicle, export, forget};
-use crate::ledger::{SessionId, names};
+use crate::ledger::SessionId;
 use crate::project::Project;
+use crate::session::names;
+use crate::util::path::friendly;
+use crate::util::text::count;
 
 /// Remove a session, the project or a file's versions for good
 #[derive(clap::Args)]
@@ -80,7 +81,7 @@ impl Args {
         };
         let what = self.confirm(format!(
             "session {}",
-            crate::base::text::one_line(&id.id, 80)
+            crate::util::text::one_line(&id.id, 80)
         ))?;
         Ok((
             what,

@@ -1,10 +1,10 @@
 use anyhow::Result;
 
 use super::{Invocation, console};
-use crate::base::text::{count, size};
-use crate::base::time::Timestamp;
 use crate::settings::Settings;
-use crate::upkeep;
+use crate::undo;
+use crate::util::text::{count, size};
+use crate::util::time::Timestamp;
 
 /// Remove expired versions now; the hooks do so every few hours
 #[derive(clap::Args)]
@@ -21,7 +21,7 @@ impl Args {
         } else {
             invocation.writable_home()
         };
-        let expired = upkeep::expire(&home, &Settings::of_user(&home), Timestamp::now())?;
+        let expired = undo::expire(&home, &Settings::of_user(&home), Timestamp::now())?;
         if invocation.json {
             return console::json(&expired);
         }

@@ -2,7 +2,7 @@
 
 use clap::CommandFactory;
 
-use crate::base::table::{BOLD, paint};
+use crate::util::table::{BOLD, paint};
 
 const GROUPS: &[(&str, &str)] = &[
     (

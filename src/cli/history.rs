@@ -4,13 +4,13 @@ use anyhow::Result;
 use serde_json::json;
 
 use super::{Invocation, console};
-use crate::base::redact::redact;
-use crate::base::table::{BOLD, DIM, Table, YELLOW, paint};
-use crate::briefing::Who;
-use crate::ledger::record::Fate;
-use crate::observe::Picture;
+use crate::changes::Overview;
+use crate::ledger::schema::Removal;
 use crate::project::Project;
-use crate::restore::{Version, versions};
+use crate::session::ActorNames;
+use crate::undo::{Version, versions};
+use crate::util::redact::redact;
+use crate::util::table::{BOLD, DIM, Table, YELLOW, paint};
 use crate::worktree::{Content, Store, diff};
 
 const SHOWN_BY_DEFAULT: usize = 30;
@@ -51,7 +51,7 @@ fn diff_of(project: &Project, version: &Version) -> Option<String> {
 fn remark(project: &Project, version: &Version) -> String {
     let replaced = version
         .before
-        .filter(|_| version.fate == Some(Fate::Discarded));
+        .filter(|_| version.removal == Some(Removal::Discarded));
     let remarks = [
         version.staged.then(|| "in git's index".to_owned()),
         replaced.map(|content| {
@@ -60,7 +60,7 @@ fn remark(project: &Project, version: &Version) -> String {
                 format!("removed uncommitted version {}", content.short_id()),
             )
         }),
-        (version.fate == Some(Fate::Stashed)).then(|| "stashed".to_owned()),
+        (version.removal == Some(Removal::Stashed)).then(|| "stashed".to_owned()),
         version
             .after
             .filter(|content| !is_kept(project, *content))
@@ -83,13 +83,13 @@ impl Args {
         } else {
             SHOWN_BY_DEFAULT
         });
-        let (picture, mut found) = (Picture::take(project)?, Vec::new());
-        versions(&picture.state, &project.worktree.id, &path, |version| {
+        let (overview, mut found) = (Overview::take(project)?, Vec::new());
+        versions(&overview.state, &project.worktree.id, &path, |version| {
             found.push(version);
             found.len() <= limit
         })?;
         let (who, shown) = (
-            Who::new(&picture.state, picture.now),
+            ActorNames::new(&overview.state, overview.now),
             &found[..found.len().min(limit)],
         );
         if invocation.json {
@@ -138,7 +138,12 @@ impl Args {
         console::print(table)
     }
 
-    fn as_json(&self, project: &Project, who: &Who<'_>, version: &Version) -> serde_json::Value {
+    fn as_json(
+        &self,
+        project: &Project,
+        who: &ActorNames<'_>,
+        version: &Version,
+    ) -> serde_json::Value {
         let lines = both_sides(project, version)
             .and_then(|(before, after)| diff::count_lines(&before, &after));
         json!({
@@ -153,7 +158,7 @@ impl Args {
             "call": version.calls.first(),
             "added": lines.map(|lines| lines.added),
             "removed": lines.map(|lines| lines.removed),
-            "fate": version.fate,
+            "fate": version.removal,
             "staged": version.staged,
             "diff": self.diff.then(|| diff_of(project, version)).flatten(),
         })

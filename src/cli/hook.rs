@@ -6,13 +6,14 @@ use anyhow::{Context, Result};
 use serde_json::json;
 
 use super::Invocation;
-use super::console::{self, HostArg};
-use crate::base::path::friendly;
-use crate::base::redact::redact;
-use crate::base::table::{BOLD, paint};
-use crate::base::text::escape_controls;
+use super::console::{self};
+use super::host_arg::HostArg;
 use crate::hook;
 use crate::host::{self, MAX_PAYLOAD_BYTES, Reply};
+use crate::util::path::friendly;
+use crate::util::redact::redact;
+use crate::util::table::{BOLD, paint};
+use crate::util::text::escape_controls;
 
 /// Run any hook payload by hand
 #[derive(clap::Args)]
@@ -104,7 +105,7 @@ impl Args {
 fn redact_strings(value: &mut serde_json::Value) {
     match value {
         serde_json::Value::String(text) => {
-            *text = crate::base::redact::redact_and_shorten(text, 2_000)
+            *text = crate::util::redact::redact_and_shorten(text, 2_000)
         }
         serde_json::Value::Array(items) => items.iter_mut().for_each(redact_strings),
         serde_json::Value::Object(fields) => fields.values_mut().for_each(redact_strings),

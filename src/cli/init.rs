@@ -2,9 +2,9 @@ use anyhow::{Result, ensure};
 use serde_json::json;
 
 use super::{Invocation, console};
-use crate::base::text::{code, list};
 use crate::checks;
 use crate::settings::{Check, TEAM_FILE};
+use crate::util::text::{code, list};
 
 const TEMPLATE: &str = include_str!("../../templates/hookledger.toml");
 const EXAMPLE: &str = "# [[check]]\n# name = \"test\"\n# run = \"make test\"\n";

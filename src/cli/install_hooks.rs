@@ -5,12 +5,13 @@ use anyhow::Result;
 use serde_json::json;
 
 use super::Invocation;
-use super::console::{self, HostArg};
-use crate::base::path::friendly;
-use crate::base::table::{BOLD, YELLOW, paint};
+use super::console::{self};
+use super::host_arg::HostArg;
 use crate::chronicle;
 use crate::host::product_name;
 use crate::install::{Change, Installer, Level, Plan, Site};
+use crate::util::path::friendly;
+use crate::util::table::{BOLD, YELLOW, paint};
 use crate::worktree::diff;
 
 #[derive(clap::Args)]

@@ -3,13 +3,13 @@ use std::time::Duration;
 use anyhow::Result;
 
 use super::{Invocation, console};
-use crate::base::table::{DIM, GREEN, RED, Table, YELLOW, paint};
-use crate::base::text::{code, count, list, one_line, quote};
-use crate::base::time::Timestamp;
-use crate::briefing::Who;
 use crate::ledger::journal::Line;
-use crate::ledger::record::{Edit, Fate, StepStatus, Verdict};
-use crate::ledger::{Body, Ledger, Outcome, Record, SessionId, State, names};
+use crate::ledger::schema::{Edit, Removal, StepStatus, Verdict};
+use crate::ledger::{Body, Ledger, Outcome, Record, SessionId, State};
+use crate::session::{ActorNames, names};
+use crate::util::table::{DIM, GREEN, RED, Table, YELLOW, paint};
+use crate::util::text::{code, count, list, one_line, quote};
+use crate::util::time::Timestamp;
 
 const SHOWN_BY_DEFAULT: usize = 50;
 
@@ -102,7 +102,7 @@ impl Printer {
         if self.json {
             return console::json_lines(records);
         }
-        let (who, mut table) = (Who::new(state, Timestamp::now()), Table::default());
+        let (who, mut table) = (ActorNames::new(state, Timestamp::now()), Table::default());
         for (record, (kind, detail)) in
             records.filter_map(|record| Some((record, describe(record)?)))
         {
@@ -141,10 +141,10 @@ impl Printer {
 }
 
 fn describe_edit(edit: &Edit) -> String {
-    let what = match (edit.fate, edit.before, edit.after) {
-        (Some(Fate::Discarded), ..) => paint(YELLOW, " (uncommitted work removed)"),
-        (Some(Fate::Stashed), ..) => " (stashed)".into(),
-        (Some(Fate::Moved), ..) => " (moved)".into(),
+    let what = match (edit.removal, edit.before, edit.after) {
+        (Some(Removal::Discarded), ..) => paint(YELLOW, " (uncommitted work removed)"),
+        (Some(Removal::Stashed), ..) => " (stashed)".into(),
+        (Some(Removal::Moved), ..) => " (moved)".into(),
         (_, None, Some(_)) => " (new)".into(),
         (_, Some(_), None) => " (deleted)".into(),
         _ => String::new(),
@@ -216,7 +216,7 @@ fn describe(record: &Record) -> Option<(&'static str, String)> {
                 ),
             )
         }
-        Body::Allow { key, .. } => ("allow", crate::ledger::record::allow_code(*key)),
+        Body::Allow { key, .. } => ("allow", crate::ledger::schema::allow_code(*key)),
         Body::Check { check, .. } => (
             "check",
             format!("{} {}", code(&check.command, 90), check.outcome.as_str()),

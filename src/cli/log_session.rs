@@ -3,10 +3,10 @@ use serde_json::json;
 
 use super::acting::{act, with_sandbox_hint};
 use super::{Acting, Invocation};
+use crate::changes::Overview;
 use crate::cooperate::{Caller, handover};
 use crate::host;
 use crate::ledger::{Host, SessionId};
-use crate::observe::Picture;
 
 const TOOL: &str = "log_session";
 
@@ -27,18 +27,21 @@ pub struct Args {
 
 impl Args {
     pub(super) fn run(self, invocation: &Invocation) -> Result<()> {
-        Picture::take(&invocation.writable_project()?)
+        Overview::take(&invocation.writable_project()?)
             .map_err(|error| with_sandbox_hint(error, TOOL))?;
         let caller = match self.acting.caller() {
             // A handover is a session's, so one that comes from no session gets its own.
             Caller::Shell if host::actors_from_env().is_empty() => {
-                Caller::Agent(SessionId::mint(Host::Other).into())
+                Caller::Agent(SessionId::mint(Host::OTHER).into())
             }
             caller => caller,
         };
-        act(invocation, caller, TOOL, |desk| {
-            let logged = handover::log(desk, &self.summary, self.next.as_deref())?;
-            let file = self.write.then(|| logged.write(desk.project)).transpose()?;
+        act(invocation, caller, TOOL, |operation| {
+            let logged = handover::log(operation, &self.summary, self.next.as_deref())?;
+            let file = self
+                .write
+                .then(|| logged.write(operation.project))
+                .transpose()?;
             let text = logged.text()
                 + &file
                     .as_ref()
@@ -47,7 +50,7 @@ impl Args {
             let handover = &logged.handover;
             Ok((
                 text,
-                json!({"session": desk.actor.session.id, "files": handover.files, "checks": handover.checks, "file": file}),
+                json!({"session": operation.actor.session.id, "files": handover.files, "checks": handover.checks, "file": file}),
             ))
         })
     }

@@ -16,6 +16,7 @@ mod gc;
 mod help;
 mod history;
 mod hook;
+mod host_arg;
 mod init;
 mod install_hooks;
 mod log;
@@ -38,14 +39,13 @@ mod task;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
+use acting::Acting;
 use anyhow::{Context, Result, ensure};
 use clap::{FromArgMatches, Parser, Subcommand};
 
-use acting::Acting;
-
-use crate::base::path::{friendly, resolve};
 use crate::ledger::{Access, Home};
 use crate::project::Project;
+use crate::util::path::{friendly, resolve};
 
 /// Keeps coding agents that share a repository from losing work, colliding and forgetting.
 #[derive(Parser)]
@@ -172,8 +172,12 @@ fn run(cli: Cli) -> Result<()> {
         .context("the current directory is gone")?;
     ensure!(dir.is_dir(), "{} is not a directory", friendly(&dir));
     let home = match cli.home {
-        Some(home) => Home::at(&std::path::absolute(home)?, Access::ReadOnly),
-        None => Home::from_env(Access::ReadOnly)?,
+        Some(home) => Home::at(
+            &std::path::absolute(home)?,
+            Access::ReadOnly,
+            crate::views::ALL,
+        ),
+        None => Home::from_env(Access::ReadOnly, crate::views::ALL)?,
     };
     let invocation = &Invocation {
         dir: resolve(&dir),

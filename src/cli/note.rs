@@ -4,14 +4,13 @@ use anyhow::Result;
 use serde_json::{Value, json};
 
 use super::{Acting, Invocation, console};
-use crate::base::table::{DIM, Table, paint};
-use crate::base::text::{list, one_line};
-use crate::base::time::Timestamp;
-use crate::briefing::Who;
 use crate::ledger::State;
-use crate::ledger::shared::{Note, NoteKind};
-use crate::ledger::views::{NotePage, StoredNote};
-use crate::notes::{self, Recalled};
+use crate::ledger::schema::{Note, NoteKind};
+use crate::notes::{self, NotePage, Recalled, StoredNote};
+use crate::session::ActorNames;
+use crate::util::table::{DIM, Table, paint};
+use crate::util::text::{list, one_line};
+use crate::util::time::Timestamp;
 
 /// Keep decisions, lessons, fixes, preferences and patterns for later sessions
 #[derive(clap::Args)]
@@ -71,7 +70,7 @@ enum Action {
     },
 }
 
-fn as_json(who: &Who<'_>, found: &Recalled) -> Value {
+fn as_json(who: &ActorNames<'_>, found: &Recalled) -> Value {
     match found {
         Recalled::Record(path, text) => {
             json!({"id": null, "kind": NoteKind::Decision, "text": text, "file": path})
@@ -85,7 +84,7 @@ fn as_json(who: &Who<'_>, found: &Recalled) -> Value {
 }
 
 fn print(invocation: &Invocation, state: &State, notes: Vec<Recalled>, none: &str) -> Result<()> {
-    let who = Who::new(state, Timestamp::now());
+    let who = ActorNames::new(state, Timestamp::now());
     if invocation.json {
         return console::json_lines(notes.iter().map(|found| as_json(&who, found)));
     }
@@ -139,10 +138,10 @@ impl Args {
                 paths,
                 important,
                 replaces,
-            } => self.acting.at_desk(invocation, "note", |desk| {
+            } => self.acting.run_operation(invocation, "note", |operation| {
                 let paths = project.areas(&invocation.dir, &paths)?;
                 let note = notes::add(
-                    desk,
+                    operation,
                     Note {
                         text,
                         kind,
@@ -155,8 +154,8 @@ impl Args {
                 )?;
                 Ok((format!("Saved as {} {}.", note.kind, note.id), json!(note)))
             }),
-            Action::Remove { id } => self.acting.at_desk(invocation, "note", |desk| {
-                notes::remove(desk, id)
+            Action::Remove { id } => self.acting.run_operation(invocation, "note", |operation| {
+                notes::remove(operation, id)
                     .map(|()| (format!("Removed note {id}."), json!({"removed": id})))
             }),
             Action::List { kind, tag } => {

@@ -4,9 +4,9 @@ use anyhow::{Context, Result};
 
 use super::scope::Scope;
 use super::{Invocation, console};
-use crate::base::disk;
-use crate::base::path::friendly;
 use crate::chronicle::{export, report};
+use crate::util::disk;
+use crate::util::path::friendly;
 
 /// Write an HTML page about the project's sessions
 #[derive(clap::Args)]

@@ -3,11 +3,11 @@ use std::path::PathBuf;
 use anyhow::{Result, bail};
 
 use super::{Invocation, console, succeed_if};
-use crate::base::path::{friendly, resolve_parent};
-use crate::base::table::{DIM, GREEN, RED, Table, YELLOW, paint};
-use crate::observe::Picture;
+use crate::changes::Overview;
 use crate::project::Project;
-use crate::restore::{self, Action, Restored};
+use crate::undo::{self, Action, Restored};
+use crate::util::path::{friendly, resolve_parent};
+use crate::util::table::{DIM, GREEN, RED, Table, YELLOW, paint};
 
 /// Put files back as they were before a call, or to a version
 ///
@@ -45,7 +45,7 @@ impl Args {
                 .filter(|other| other.ledger.exists())
                 .unwrap_or(project);
         }
-        let state = Picture::take(&project)?.state;
+        let state = Overview::take(&project)?.state;
         let locate = |path: &PathBuf| {
             Ok((
                 project.worktree.id.clone(),
@@ -53,9 +53,9 @@ impl Args {
             ))
         };
         let wanted = match (&self.before, &self.version, &paths[..]) {
-            (Some(call), ..) => restore::before_call(&state, call, &paths, locate)?,
+            (Some(call), ..) => undo::before_call(&state, call, &paths, locate)?,
             (_, Some(version), [path]) => {
-                vec![restore::of_version(
+                vec![undo::of_version(
                     &state,
                     &project.worktree.id,
                     &locate(path)?.1,
@@ -64,7 +64,7 @@ impl Args {
             }
             _ => bail!("--version takes exactly one file"),
         };
-        let restored = restore::restore(&project, wanted, self.dry_run)?;
+        let restored = undo::restore(&project, wanted, self.dry_run)?;
         if invocation.json {
             console::json(&restored)
         } else {

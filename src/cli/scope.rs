@@ -8,8 +8,8 @@ use anyhow::Result;
 use indicatif::{ProgressBar, ProgressStyle};
 
 use super::{Invocation, console};
-use crate::base::time::Timestamp;
 use crate::chronicle::Chronicle;
+use crate::util::time::Timestamp;
 
 /// Quick work shows no bar.
 const QUIET_TIME: Duration = Duration::from_millis(300);

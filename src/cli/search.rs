@@ -3,10 +3,10 @@ use serde_json::json;
 
 use super::scope::Scope;
 use super::{Invocation, console};
-use crate::base::path::friendly;
-use crate::base::table::{BOLD, DIM, YELLOW, paint};
-use crate::base::text::one_line;
 use crate::chronicle::search::{Hit, Query, occurrences};
+use crate::util::path::friendly;
+use crate::util::table::{BOLD, DIM, YELLOW, paint};
+use crate::util::text::one_line;
 
 /// Search every past session
 #[derive(clap::Args)]
@@ -55,7 +55,7 @@ impl Args {
             format!(
                 "{}  {place}{}",
                 session.date(),
-                one_line(&session.facts.title, 60)
+                one_line(&session.info.title, 60)
             ),
         );
         let (before, after) = (around(&hit.before), around(&hit.after));
@@ -83,7 +83,7 @@ impl Args {
                 let session = &hit.session;
                 json!({
                     "session": session.id().id, "host": session.id().host, "name": session.name(),
-                    "project": session.place.project.to_string_lossy(), "title": session.facts.title,
+                    "project": session.place.project.to_string_lossy(), "title": session.info.title,
                     "kind": hit.kind, "at": hit.at, "snippet": hit.snippet, "before": hit.before, "after": hit.after,
                 })
             }));

@@ -17,8 +17,8 @@ pub struct Args {
 
 impl Args {
     pub(super) fn run(self, invocation: &Invocation) -> Result<()> {
-        self.acting.at_desk(invocation, "send", |desk| {
-            let names = messages::send(desk, self.to.as_deref(), &self.text)?;
+        self.acting.run_operation(invocation, "send", |operation| {
+            let names = messages::send(operation, self.to.as_deref(), &self.text)?;
             Ok((messages::sent_text(&names), json!({"to": names})))
         })
     }

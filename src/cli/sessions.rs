@@ -5,13 +5,14 @@ use anyhow::Result;
 use serde_json::json;
 
 use super::Invocation;
-use super::console::{self, HostArg};
+use super::console::{self};
+use super::host_arg::HostArg;
 use super::scope::Scope;
-use crate::base::path::{friendly, resolve};
-use crate::base::table::{BOLD, DIM, Table, paint};
-use crate::base::text::{count, grouped, one_line};
-use crate::base::time::Timestamp;
-use crate::chronicle::Session;
+use crate::chronicle::PastSession;
+use crate::util::path::{friendly, resolve};
+use crate::util::table::{BOLD, DIM, Table, paint};
+use crate::util::text::{count, grouped, one_line};
+use crate::util::time::Timestamp;
 
 /// List past sessions of both hosts, the latest first
 #[derive(clap::Args)]
@@ -41,8 +42,8 @@ fn tokens(tokens: Option<u64>) -> String {
         .unwrap_or_default()
 }
 
-fn show_totals(sessions: &[Session], as_json: bool) -> Result<()> {
-    let mut projects: BTreeMap<&Path, Vec<&Session>> = BTreeMap::new();
+fn show_totals(sessions: &[PastSession], as_json: bool) -> Result<()> {
+    let mut projects: BTreeMap<&Path, Vec<&PastSession>> = BTreeMap::new();
     sessions.iter().for_each(|session| {
         projects
             .entry(&session.place.project)
@@ -53,11 +54,11 @@ fn show_totals(sessions: &[Session], as_json: bool) -> Result<()> {
     for (project, sessions) in projects {
         let prompts: usize = sessions
             .iter()
-            .map(|session| session.facts.prompts as usize)
+            .map(|session| session.info.prompts as usize)
             .sum();
         let total = sessions
             .iter()
-            .filter_map(|session| session.facts.tokens)
+            .filter_map(|session| session.info.tokens)
             .reduce(u64::saturating_add);
         table.row([
             one_line(&friendly(project), 80),
@@ -66,7 +67,7 @@ fn show_totals(sessions: &[Session], as_json: bool) -> Result<()> {
             tokens(total),
             paint(DIM, sessions[0].date()),
         ]);
-        lines.push(json!({"project": project.to_string_lossy(), "sessions": sessions.len(), "prompts": prompts, "tokens": total, "latest": sessions[0].facts.started}));
+        lines.push(json!({"project": project.to_string_lossy(), "sessions": sessions.len(), "prompts": prompts, "tokens": total, "latest": sessions[0].info.started}));
     }
     if as_json {
         console::json_lines(lines)
@@ -82,7 +83,7 @@ impl Args {
             .as_ref()
             .map(|file| resolve(&invocation.dir.join(file)));
         let root = invocation.project().worktree.root;
-        let changed = |session: &Session, file: &Path| {
+        let changed = |session: &PastSession, file: &Path| {
             let wanted = file.strip_prefix(&root).map_or_else(
                 |_| session.relative(&file.to_string_lossy()).into(),
                 Path::to_owned,
@@ -92,7 +93,7 @@ impl Args {
                 .iter()
                 .any(|changed| Path::new(changed).starts_with(&wanted))
         };
-        let is_wanted = |session: &Session| {
+        let is_wanted = |session: &PastSession| {
             self.since
                 .is_none_or(|since| session.last_active() >= since)
                 && self
@@ -106,9 +107,9 @@ impl Args {
         .query(invocation, |chronicle, project| {
             let mut position = 0;
             let numbered = chronicle.sessions(project)?.into_iter().map(|session| {
-                position += usize::from(!session.facts.is_subagent);
+                position += usize::from(!session.info.is_subagent);
                 (
-                    if session.facts.is_subagent {
+                    if session.info.is_subagent {
                         String::new()
                     } else {
                         position.to_string()
@@ -127,23 +128,23 @@ impl Args {
             );
             chronicle.name(&mut sessions);
             if invocation.json {
-                return console::json_lines(sessions.iter().map(Session::to_json));
+                return console::json_lines(sessions.iter().map(PastSession::to_json));
             }
             let mut table = Table::default();
             for (position, session) in positions.iter().zip(&sessions) {
-                let facts = &session.facts;
+                let info = &session.info;
                 let title = format!(
                     "{}{}",
-                    if facts.is_subagent { "(subagent) " } else { "" },
-                    one_line(&facts.title, 60)
+                    if info.is_subagent { "(subagent) " } else { "" },
+                    one_line(&info.title, 60)
                 );
                 let cells = [
                     paint(DIM, position),
                     session.date(),
                     paint(BOLD, session.label()),
-                    count(facts.prompts as usize, "prompt"),
-                    count(facts.files.len(), "file"),
-                    tokens(facts.tokens),
+                    count(info.prompts as usize, "prompt"),
+                    count(info.files.len(), "file"),
+                    tokens(info.tokens),
                 ];
                 table.row(
                     cells

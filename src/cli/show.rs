@@ -4,11 +4,11 @@ use anyhow::Result;
 
 use super::scope::Scope;
 use super::{Invocation, console};
-use crate::base::text::escape_controls;
-use crate::chronicle::Session;
+use crate::chronicle::PastSession;
 use crate::chronicle::export::{Format, Style, heading};
 use crate::host::transcript::ItemKind;
 use crate::ledger::Outcome;
+use crate::util::text::escape_controls;
 
 /// Show one past session
 #[derive(clap::Args)]
@@ -26,18 +26,18 @@ pub struct Args {
 }
 
 /// Its ancestors, itself and its descendants, the oldest first.
-fn lineage(session: Session, mut others: Vec<Session>) -> Vec<Session> {
+fn lineage(session: PastSession, mut others: Vec<PastSession>) -> Vec<PastSession> {
     others.retain(|other| other.id() != session.id());
     let (mut ancestors, mut line) = (Vec::new(), vec![session]);
     while let Some(index) = others.iter().position(|other| {
-        ancestors.last().unwrap_or(&line[0]).facts.parent.as_ref() == Some(&other.id().id)
+        ancestors.last().unwrap_or(&line[0]).info.parent.as_ref() == Some(&other.id().id)
     }) {
         ancestors.push(others.remove(index));
     }
     for other in others.into_iter().rev() {
         if line
             .iter()
-            .any(|known| other.facts.parent.as_ref() == Some(&known.id().id))
+            .any(|known| other.info.parent.as_ref() == Some(&known.id().id))
         {
             line.push(other);
         }
@@ -45,7 +45,11 @@ fn lineage(session: Session, mut others: Vec<Session>) -> Vec<Session> {
     ancestors.into_iter().rev().chain(line).collect()
 }
 
-fn write_changes(invocation: &Invocation, session: &Session, out: &mut dyn Write) -> Result<()> {
+fn write_changes(
+    invocation: &Invocation,
+    session: &PastSession,
+    out: &mut dyn Write,
+) -> Result<()> {
     if !invocation.json {
         write!(
             out,

@@ -3,8 +3,8 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 
 use super::{Invocation, console};
-use crate::observe::Picture;
-use crate::status::Status;
+use crate::briefing::status::Status;
+use crate::changes::Overview;
 
 const CLEAR_SCREEN: &[u8] = b"\x1b[H\x1b[2J";
 
@@ -21,7 +21,7 @@ impl Args {
         let mut shown = String::new();
         loop {
             let began = Instant::now();
-            let status = Status::of(&Picture::take(&invocation.project())?);
+            let status = Status::of(&Overview::take(&invocation.project())?);
             let text = if invocation.json {
                 serde_json::to_string(&status)? + "\n"
             } else {

@@ -3,9 +3,9 @@ use anyhow::Result;
 use super::scope::Scope;
 use super::summarize::Writer;
 use super::{Invocation, console};
-use crate::base::platform;
-use crate::base::text::escape_controls;
-use crate::service::story;
+use crate::consult::story;
+use crate::util::platform;
+use crate::util::text::escape_controls;
 
 /// Have Codex tell the project's story from its summaries
 #[derive(clap::Args)]

@@ -6,15 +6,15 @@ use serde_json::json;
 
 use super::scope::Scope;
 use super::{Invocation, console, succeed_if};
-use crate::base::platform::{self, Lock};
-use crate::base::text::{count, one_line};
-use crate::base::time::parse_duration;
-use crate::base::{disk, parallel};
-use crate::chronicle::Session;
-use crate::service::consult::default_timeout;
-use crate::service::summarize::{MAX_ATTEMPTS, Standing, standing, summarize};
-use crate::service::{Request, SetupError};
+use crate::chronicle::PastSession;
+use crate::consult::query::default_timeout;
+use crate::consult::summarize::{MAX_ATTEMPTS, Standing, standing, summarize};
+use crate::consult::{Request, SetupError};
 use crate::settings::{Model, Settings};
+use crate::util::platform::{self, Lock};
+use crate::util::text::{count, one_line};
+use crate::util::time::parse_duration;
+use crate::util::{disk, parallel};
 
 /// How Codex is asked to write summaries and stories.
 #[derive(clap::Args)]
@@ -67,7 +67,12 @@ pub struct Args {
     writer: Writer,
 }
 
-fn report(invocation: &Invocation, session: &Session, status: &str, detail: &str) -> Result<()> {
+fn report(
+    invocation: &Invocation,
+    session: &PastSession,
+    status: &str,
+    detail: &str,
+) -> Result<()> {
     match invocation.json {
         true => {
             console::json(&json!({"session": session.id().id, "status": status, "detail": detail}))
@@ -92,14 +97,14 @@ impl Args {
     }
 
     /// The sessions to summarise, and a sentence about the rest.
-    fn choose(&self, invocation: &Invocation) -> Result<(Vec<Session>, String)> {
+    fn choose(&self, invocation: &Invocation) -> Result<(Vec<PastSession>, String)> {
         let sessions = self.scope.query(invocation, |chronicle, project| {
             let mut sessions = match &self.id {
                 Some(id) => vec![chronicle.find(project, Some(id))?],
                 None => chronicle
                     .sessions(project)?
                     .into_iter()
-                    .filter(|session| !session.facts.is_subagent && session.facts.prompts > 0)
+                    .filter(|session| !session.info.is_subagent && session.info.prompts > 0)
                     .collect(),
             };
             chronicle.name(&mut sessions);
@@ -150,7 +155,7 @@ impl Args {
         let (due, rest) = self.choose(invocation)?;
         let stop = platform::interruption();
         let results = parallel::map(&due, self.workers.into(), |session| match self.dry_run {
-            true => report(invocation, session, "due", &session.facts.title).map(|()| true),
+            true => report(invocation, session, "due", &session.info.title).map(|()| true),
             false => match summarize(&home, session, &request, self.writer.force, &stop) {
                 Ok(title) => report(invocation, session, "summarised", &title).map(|()| true),
                 Err(error) if error.is::<SetupError>() => {

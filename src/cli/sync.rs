@@ -1,8 +1,8 @@
 use anyhow::{Result, ensure};
 
 use super::{Invocation, console, succeed_if};
-use crate::base::text::{count, one_line};
 use crate::sync::Plan;
+use crate::util::text::{count, one_line};
 
 /// Make Codex's skills and agents from Claude Code's commands and agents
 #[derive(clap::Args)]

@@ -1,14 +1,13 @@
 use anyhow::Result;
 
 use super::{Acting, Invocation, console};
-use crate::base::table::{DIM, Table, paint};
-use crate::base::text::{list, one_line};
-use crate::base::time::Timestamp;
-use crate::briefing::Who;
-use crate::cooperate::Desk;
 use crate::cooperate::tasks::{self, Changes};
-use crate::ledger::shared::{Priority, Task, TaskStatus};
-use crate::ledger::views::Tasks;
+use crate::cooperate::{Operation, Tasks};
+use crate::ledger::schema::{Priority, Task, TaskStatus};
+use crate::session::ActorNames;
+use crate::util::table::{DIM, Table, paint};
+use crate::util::text::{list, one_line};
+use crate::util::time::Timestamp;
 
 /// Share a list of tasks between agents and people
 #[derive(clap::Args)]
@@ -95,7 +94,7 @@ impl Fields {
 
 fn print(invocation: &Invocation, with_done: bool, as_markdown: bool) -> Result<()> {
     let (state, now) = (invocation.project().ledger.read()?, Timestamp::now());
-    let (all, who) = (Tasks::current(&state, now), Who::new(&state, now));
+    let (all, who) = (Tasks::current(&state, now), ActorNames::new(&state, now));
     let shown = all
         .in_order()
         .into_iter()
@@ -121,16 +120,16 @@ fn print(invocation: &Invocation, with_done: bool, as_markdown: bool) -> Result<
     }
 }
 
-type Work<'a> = Box<dyn FnOnce(&mut Desk<'_>) -> Result<Task> + 'a>;
+type Work<'a> = Box<dyn FnOnce(&mut Operation<'_>) -> Result<Task> + 'a>;
 
 impl Args {
     pub(super) fn run(self, invocation: &Invocation) -> Result<()> {
         let change = |verb: &str, work: Work<'_>| {
-            self.acting.at_desk(invocation, "task", |desk| {
-                let task = work(desk)?;
+            self.acting.run_operation(invocation, "task", |operation| {
+                let task = work(operation)?;
                 Ok((
-                    format!("{verb} {}", tasks::describe(desk, &task)),
-                    tasks::as_json(&desk.who(), &task),
+                    format!("{verb} {}", tasks::describe(operation, &task)),
+                    tasks::as_json(&operation.who(), &task),
                 ))
             })
         };
@@ -139,7 +138,10 @@ impl Args {
             Action::Export => print(invocation, true, true),
             Action::Add { title, fields } => {
                 let changes = fields.changes(invocation, Some(title), None)?;
-                change("Added", Box::new(|desk| tasks::add(desk, changes)))
+                change(
+                    "Added",
+                    Box::new(|operation| tasks::add(operation, changes)),
+                )
             }
             Action::Update {
                 id,
@@ -150,16 +152,21 @@ impl Args {
                 let changes = fields.changes(invocation, title, status)?;
                 change(
                     "Updated",
-                    Box::new(move |desk| tasks::update(desk, id, changes)),
+                    Box::new(move |operation| tasks::update(operation, id, changes)),
                 )
             }
-            Action::Start { id } => change("Started", Box::new(move |desk| tasks::start(desk, id))),
-            Action::Done { id } => {
-                change("Finished", Box::new(move |desk| tasks::finish(desk, id)))
-            }
-            Action::Remove { id } => {
-                change("Removed", Box::new(move |desk| tasks::remove(desk, id)))
-            }
+            Action::Start { id } => change(
+                "Started",
+                Box::new(move |operation| tasks::start(operation, id)),
+            ),
+            Action::Done { id } => change(
+                "Finished",
+                Box::new(move |operation| tasks::finish(operation, id)),
+            ),
+            Action::Remove { id } => change(
+                "Removed",
+                Box::new(move |operation| tasks::remove(operation, id)),
+            ),
         }
     }
 }

@@ -4,21 +4,21 @@ use std::time::Duration;
 
 use anyhow::{Result, bail, ensure};
 
-use super::{Desk, optional_text};
-use crate::base::area::Area;
-use crate::base::text::{list, one_line, quote};
-use crate::base::time::rough;
-use crate::briefing::Who;
-use crate::ledger::shared::Claim;
-use crate::ledger::views::Claims;
+use super::{Operation, optional_text};
+use crate::cooperate::Claims;
+use crate::ledger::schema::Claim;
 use crate::ledger::{Actor, Body};
+use crate::session::ActorNames;
+use crate::util::area::Area;
+use crate::util::text::{list, one_line, quote};
+use crate::util::time::rough;
 
 pub const DEFAULT_DURATION: Duration = Duration::from_hours(1);
 pub(super) const MAX_DURATION: Duration = Duration::from_hours(7 * 24);
 const MAX_CLAIMS: usize = 1_000;
 
 /// `src/auth/ is claimed by codex/amber-fox for 59 min more: "why"`.
-pub fn describe(who: &Who<'_>, holder: &Actor, claim: &Claim) -> String {
+pub fn describe(who: &ActorNames<'_>, holder: &Actor, claim: &Claim) -> String {
     let why = match claim.reason.is_empty() {
         true => who
             .task(&holder.session)
@@ -39,7 +39,7 @@ pub fn describe(who: &Who<'_>, holder: &Actor, claim: &Claim) -> String {
 
 /// Claims all of `areas`, or none. Claiming one's own again renews it.
 pub fn claim(
-    desk: &mut Desk<'_>,
+    operation: &mut Operation<'_>,
     areas: &[Area],
     duration: Duration,
     reason: Option<&str>,
@@ -50,15 +50,15 @@ pub fn claim(
         "a claim lasts for more than no time, and at most 7 days"
     );
     let reason = one_line(&optional_text(reason, "reason", 500)?, 500);
-    let held = Claims::in_force(desk.state(), desk.now);
+    let held = Claims::in_force(operation.state(), operation.now);
     ensure!(
         held.len() + areas.len() <= MAX_CLAIMS,
         "a project holds at most {MAX_CLAIMS} claims; claim a directory or a glob instead"
     );
     let in_the_way = held.iter().filter(|(holder, claim)| {
-        !holder.same_owner(&desk.actor) && areas.iter().any(|area| area.overlaps(&claim.area))
+        !holder.same_owner(&operation.actor) && areas.iter().any(|area| area.overlaps(&claim.area))
     });
-    let who = desk.who();
+    let who = operation.who();
     let conflicts: Vec<String> = in_the_way
         .take(5)
         .map(|(holder, claim)| describe(&who, holder, claim))
@@ -70,14 +70,14 @@ pub fn claim(
         .iter()
         .map(|area| Claim {
             area: area.clone(),
-            until: desk.now.plus(duration),
+            until: operation.now.plus(duration),
             reason: reason.clone(),
             task,
         })
         .collect();
     claims
         .iter()
-        .for_each(|claim| desk.push(Body::Claim(claim.clone())));
+        .for_each(|claim| operation.push(Body::Claim(claim.clone())));
     Ok(claims)
 }
 
@@ -90,15 +90,15 @@ pub fn claimed_text(claims: &[Claim], duration: Duration) -> String {
 }
 
 pub(super) fn release_where(
-    desk: &mut Desk<'_>,
+    operation: &mut Operation<'_>,
     wanted: impl Fn(&Actor, &Claim) -> bool,
 ) -> Vec<Area> {
-    let held = Claims::in_force(desk.state(), desk.now).into_iter();
+    let held = Claims::in_force(operation.state(), operation.now).into_iter();
     let (released, kept): (Vec<_>, Vec<_>) =
         held.partition(|(holder, claim)| wanted(holder, claim));
     let areas: Vec<Area> = released.into_iter().map(|(_, claim)| claim.area).collect();
     if !areas.is_empty() {
-        desk.push(Body::Release {
+        operation.push(Body::Release {
             areas: areas.clone(),
         });
     }
@@ -107,14 +107,14 @@ pub(super) fn release_where(
         .into_iter()
         .filter(|(_, claim)| areas.contains(&claim.area))
     {
-        desk.push_as(holder, Body::Claim(claim));
+        operation.push_as(holder, Body::Claim(claim));
     }
     areas
 }
 
 /// Releases the caller's claims within `areas`, or all of them. A person may release anyone's, by naming it.
-pub fn release(desk: &mut Desk<'_>, areas: &[Area]) -> Result<Vec<Area>> {
-    let actor = desk.actor.clone();
+pub fn release(operation: &mut Operation<'_>, areas: &[Area]) -> Result<Vec<Area>> {
+    let actor = operation.actor.clone();
     let is_within = |claim: &Claim| {
         areas
             .iter()
@@ -123,16 +123,16 @@ pub fn release(desk: &mut Desk<'_>, areas: &[Area]) -> Result<Vec<Area>> {
     let may_release = |holder: &Actor| {
         holder.same_owner(&actor) || (!actor.session.is_agent() && !areas.is_empty())
     };
-    let released = release_where(desk, |holder, claim| {
+    let released = release_where(operation, |holder, claim| {
         may_release(holder) && (areas.is_empty() || is_within(claim))
     });
-    let held = Claims::in_force(desk.state(), desk.now);
+    let held = Claims::in_force(operation.state(), operation.now);
     match held.iter().find(|(_, claim)| {
         released.is_empty() && areas.iter().any(|area| area.overlaps(&claim.area))
     }) {
         Some((holder, claim)) => bail!(
             "nothing was released: {}",
-            describe(&desk.who(), holder, claim)
+            describe(&operation.who(), holder, claim)
         ),
         None => Ok(released),
     }

@@ -2,14 +2,15 @@
 
 use anyhow::Result;
 
-use super::{Desk, optional_text, stored_text};
-use crate::base::path::RepoPath;
-use crate::base::text::{escape_controls, list, slug};
-use crate::base::time::Timestamp;
-use crate::ledger::shared::Handover;
-use crate::ledger::views::{Files, Session};
+use super::{Operation, optional_text, stored_text};
+use crate::changes::Files;
+use crate::ledger::schema::Handover;
+use crate::ledger::views::Session;
 use crate::ledger::{Body, SessionId};
 use crate::project::Project;
+use crate::util::path::RepoPath;
+use crate::util::text::{escape_controls, list, slug};
+use crate::util::time::Timestamp;
 
 const MAX_TEXT_BYTES: usize = 8_000;
 const MAX_FILES: usize = 200;
@@ -22,23 +23,23 @@ pub struct Logged {
 }
 
 /// A session without hooks ends here, since nothing else would end it. The worktree must have been scanned just before.
-pub fn log(desk: &mut Desk<'_>, done: &str, next: Option<&str>) -> Result<Logged> {
+pub fn log(operation: &mut Operation<'_>, done: &str, next: Option<&str>) -> Result<Logged> {
     let (done, next) = (
         stored_text(done, "summary", MAX_TEXT_BYTES)?,
         optional_text(next, "next step", MAX_TEXT_BYTES)?,
     );
-    let (state, worktree) = (desk.state(), &desk.project.worktree.id);
-    let session: Session = state.view(&desk.actor.session);
+    let (state, worktree) = (operation.state(), &operation.project.worktree.id);
+    let session: Session = state.view(&operation.actor.session);
     let mut files: Vec<RepoPath> = session.files().into_iter().cloned().collect();
-    if desk.is_hookless {
+    if operation.is_hookless {
         // Nothing saw it write, so its files are those that changed outside any other agent.
         let all: Files = state.view(&());
-        let since = if session.started < desk.now {
+        let since = if session.started < operation.now {
             session.started.minus(std::time::Duration::from_millis(20))
         } else {
             Timestamp(0)
         };
-        let is_its = |file: &crate::ledger::views::Uncommitted| {
+        let is_its = |file: &crate::changes::Uncommitted| {
             file.authors.iter().any(|author| {
                 author.actor.session == SessionId::outside() && author.changed >= since
             })
@@ -56,14 +57,14 @@ pub fn log(desk: &mut Desk<'_>, done: &str, next: Option<&str>) -> Result<Logged
         files,
         checks: crate::checks::evidence_lines(state, worktree),
     };
-    desk.push(Body::Handover(handover.clone()));
-    if desk.is_hookless {
-        desk.push(Body::End { cleared: false });
+    operation.push(Body::Handover(handover.clone()));
+    if operation.is_hookless {
+        operation.push(Body::End { cleared: false });
     }
     Ok(Logged {
         handover,
-        name: desk.who().session_name(&desk.actor.session),
-        at: desk.now,
+        name: operation.who().session_name(&operation.actor.session),
+        at: operation.now,
     })
 }
 

@@ -2,12 +2,12 @@
 
 use anyhow::{Result, ensure};
 
-use super::{Desk, stored_text};
-use crate::base::text::{list, quote};
-use crate::briefing::Who;
-use crate::ledger::shared::Message;
-use crate::ledger::views::{Context, Roster, Session};
-use crate::ledger::{Actor, Body, SessionId, names};
+use super::{Operation, stored_text};
+use crate::ledger::schema::Message;
+use crate::ledger::views::Session;
+use crate::ledger::{Actor, Body, SessionId};
+use crate::session::{ActorNames, Context, Roster, names};
+use crate::util::text::{list, quote};
 
 const MAX_MESSAGE_BYTES: usize = 2_000;
 const MAX_WAITING: usize = 50;
@@ -15,35 +15,35 @@ const MAX_WAITING: usize = 50;
 const DELIVERY_BYTES: usize = 2_500;
 
 /// Sends to one session, or with no `to` to every live one. Returns their names.
-pub fn send(desk: &mut Desk<'_>, to: Option<&str>, text: &str) -> Result<Vec<String>> {
+pub fn send(operation: &mut Operation<'_>, to: Option<&str>, text: &str) -> Result<Vec<String>> {
     let text = stored_text(text, "message", MAX_MESSAGE_BYTES)?;
-    let roster: Roster = desk.state().view(&());
+    let roster: Roster = operation.state().view(&());
     let mut live = roster
         .recent()
-        .filter(|presence| presence.is_live(desk.now))
+        .filter(|presence| presence.is_live(operation.now))
         .map(|presence| &presence.actor);
     let recipients: Vec<SessionId> = match to.filter(|name| *name != "all") {
         None => live
             .map(|actor| actor.session.clone())
-            .filter(|session| *session != desk.actor.session)
+            .filter(|session| *session != operation.actor.session)
             .collect(),
         Some(name) => {
-            let id = names::find(desk.state(), name)?;
+            let id = names::find(operation.state(), name)?;
             let named = Actor {
-                origin: desk.state().view::<Session>(&id).origin,
+                origin: operation.state().view::<Session>(&id).origin,
                 ..id.clone().into()
             };
             // After a `/clear` the name that a peer knows leads to the session that took over.
             let is_live = roster
                 .get(&id)
-                .is_some_and(|presence| presence.is_live(desk.now));
+                .is_some_and(|presence| presence.is_live(operation.now));
             let successor = live.find(|actor| {
                 is_live && actor.session == id || !is_live && actor.same_owner(&named)
             });
             ensure!(
                 successor.is_some(),
                 "{} is not live, so it would never get the message; a note lasts",
-                desk.who().session_name(&id)
+                operation.who().session_name(&id)
             );
             successor
                 .map(|actor| actor.session.clone())
@@ -56,30 +56,30 @@ pub fn send(desk: &mut Desk<'_>, to: Option<&str>, text: &str) -> Result<Vec<Str
         "no other session is live, so nobody would get the message; a note lasts"
     );
     let (has_room, full): (Vec<_>, Vec<_>) = recipients.into_iter().partition(|session| {
-        Context::of(desk.state(), &session.clone().into())
+        Context::of(operation.state(), &session.clone().into())
             .inbox
             .len()
             < MAX_WAITING
     });
-    let names = |desk: &Desk<'_>, sessions: &[SessionId]| {
+    let names = |operation: &Operation<'_>, sessions: &[SessionId]| {
         sessions
             .iter()
-            .map(|session| desk.who().session_name(session))
+            .map(|session| operation.who().session_name(session))
             .collect::<Vec<_>>()
     };
     ensure!(
         !has_room.is_empty(),
         "{} has {MAX_WAITING} messages waiting already",
-        list(names(desk, &full), 5)
+        list(names(operation, &full), 5)
     );
     has_room.iter().for_each(|session| {
-        desk.push(Body::Message(Message {
+        operation.push(Body::Message(Message {
             to: session.clone().into(),
             text: text.clone(),
             is_report: false,
         }))
     });
-    Ok(names(desk, &has_room))
+    Ok(names(operation, &has_room))
 }
 
 pub fn sent_text(names: &[String]) -> String {
@@ -90,7 +90,7 @@ pub fn sent_text(names: &[String]) -> String {
 }
 
 /// The oldest waiting messages as the recipient reads them, and the record that marks them delivered.
-pub fn collect(who: &Who<'_>, context: &Context) -> Option<(String, Body)> {
+pub fn collect(who: &ActorNames<'_>, context: &Context) -> Option<(String, Body)> {
     let mut lines: Vec<String> = Vec::new();
     for (from, at, message) in &context.inbox {
         let line = match message.is_report {
@@ -123,12 +123,12 @@ pub fn collect(who: &Who<'_>, context: &Context) -> Option<(String, Body)> {
 }
 
 /// For a session without hooks, whose messages come with the answers to its own calls.
-pub fn take_if_hookless(desk: &mut Desk<'_>) -> Option<String> {
-    let context = desk
+pub fn take_if_hookless(operation: &mut Operation<'_>) -> Option<String> {
+    let context = operation
         .is_hookless
-        .then(|| Context::of(desk.state(), &desk.actor.session.clone().into()))?;
+        .then(|| Context::of(operation.state(), &operation.actor.session.clone().into()))?;
     let (text, delivered) =
-        collect(&desk.who(), &context).filter(|_| desk.actor.agent.is_none())?;
-    desk.push(delivered);
+        collect(&operation.who(), &context).filter(|_| operation.actor.agent.is_none())?;
+    operation.push(delivered);
     Some(text)
 }

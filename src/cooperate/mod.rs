@@ -3,16 +3,17 @@
 //! The command line and the MCP server are two faces over these calls.
 
 pub mod claims;
-mod desk;
 pub mod handover;
 pub mod messages;
+mod operation;
 pub mod tasks;
+mod views;
 
 use anyhow::{Result, ensure};
+pub use operation::{Caller, Operation};
+pub use views::{Claims, Tasks};
 
-pub use desk::{Caller, Desk};
-
-use crate::base::redact::redact;
+use crate::util::redact::redact;
 
 /// Text that someone typed, ready to be stored. Too much is refused rather than cut.
 pub fn stored_text(text: &str, what: &str, max_bytes: usize) -> Result<String> {

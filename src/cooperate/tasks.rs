@@ -3,13 +3,13 @@
 use anyhow::{Context, Result, bail, ensure};
 use serde_json::{Value, json};
 
-use super::{Desk, claims, optional_text, stored_text};
-use crate::base::area::Area;
-use crate::base::text::{list, one_line, quote};
-use crate::briefing::Who;
+use super::{Operation, claims, optional_text, stored_text};
+use crate::cooperate::Tasks;
 use crate::ledger::Body;
-use crate::ledger::shared::{Priority, Task, TaskStatus};
-use crate::ledger::views::Tasks;
+use crate::ledger::schema::{Priority, Task, TaskStatus};
+use crate::session::ActorNames;
+use crate::util::area::Area;
+use crate::util::text::{list, one_line, quote};
 
 /// The fields to change; the others stay.
 #[derive(Default)]
@@ -22,8 +22,8 @@ pub struct Changes {
     pub paths: Option<Vec<Area>>,
 }
 
-fn load(desk: &Desk<'_>, id: u32) -> Result<(Tasks, Task)> {
-    let tasks = Tasks::current(desk.state(), desk.now);
+fn load(operation: &Operation<'_>, id: u32) -> Result<(Tasks, Task)> {
+    let tasks = Tasks::current(operation.state(), operation.now);
     let task = tasks
         .get(id)
         .with_context(|| format!("there is no task {id}"))?
@@ -31,25 +31,25 @@ fn load(desk: &Desk<'_>, id: u32) -> Result<(Tasks, Task)> {
     Ok((tasks, task))
 }
 
-fn holder(desk: &Desk<'_>, task: &Task) -> String {
+fn holder(operation: &Operation<'_>, task: &Task) -> String {
     task.owner
         .as_ref()
-        .map(|owner| desk.who().name(owner))
+        .map(|owner| operation.who().name(owner))
         .unwrap_or_default()
 }
 
 /// A person may change any task; an agent, any but another's active one.
-fn ensure_may_change(desk: &Desk<'_>, task: &Task) -> Result<()> {
+fn ensure_may_change(operation: &Operation<'_>, task: &Task) -> Result<()> {
     let is_anothers = task.status == TaskStatus::Active
         && task
             .owner
             .as_ref()
-            .is_some_and(|owner| !owner.same_owner(&desk.actor));
+            .is_some_and(|owner| !owner.same_owner(&operation.actor));
     ensure!(
-        !is_anothers || !desk.actor.session.is_agent(),
+        !is_anothers || !operation.actor.session.is_agent(),
         "task {} is in progress by {}",
         task.id,
-        holder(desk, task)
+        holder(operation, task)
     );
     Ok(())
 }
@@ -69,7 +69,12 @@ fn ensure_no_cycle(tasks: &Tasks, task: &Task) -> Result<()> {
     Ok(())
 }
 
-fn apply(desk: &mut Desk<'_>, tasks: &Tasks, mut task: Task, changes: Changes) -> Result<Task> {
+fn apply(
+    operation: &mut Operation<'_>,
+    tasks: &Tasks,
+    mut task: Task,
+    changes: Changes,
+) -> Result<Task> {
     let was_active = task.status == TaskStatus::Active;
     task.title = changes.title.map_or(Ok(task.title), |title| {
         stored_text(&title, "title", 500).map(|title| one_line(&title, 500))
@@ -97,9 +102,9 @@ fn apply(desk: &mut Desk<'_>, tasks: &Tasks, mut task: Task, changes: Changes) -
             && task
                 .owner
                 .as_ref()
-                .is_some_and(|owner| !owner.same_owner(&desk.actor))),
+                .is_some_and(|owner| !owner.same_owner(&operation.actor))),
         "only {} can change the paths while it is in progress",
-        holder(desk, &task)
+        holder(operation, &task)
     );
     (task.priority, task.status, task.paths) = (
         changes.priority.unwrap_or(task.priority),
@@ -109,7 +114,7 @@ fn apply(desk: &mut Desk<'_>, tasks: &Tasks, mut task: Task, changes: Changes) -
 
     let id = Some(task.id);
     if task.status != TaskStatus::Active || has_new_paths {
-        claims::release_where(desk, |_, claim| claim.task == id);
+        claims::release_where(operation, |_, claim| claim.task == id);
     }
     match task.status {
         TaskStatus::Active if !was_active || has_new_paths => {
@@ -121,27 +126,27 @@ fn apply(desk: &mut Desk<'_>, tasks: &Tasks, mut task: Task, changes: Changes) -
                 list(awaited, 10)
             );
             claims::claim(
-                desk,
+                operation,
                 &task.paths,
                 claims::MAX_DURATION,
                 Some(&task.title),
                 id,
             )?;
-            task.owner = Some(desk.actor.clone());
+            task.owner = Some(operation.actor.clone());
         }
         TaskStatus::Open | TaskStatus::Blocked => task.owner = None,
-        TaskStatus::Done => task.owner = task.owner.or_else(|| Some(desk.actor.clone())),
+        TaskStatus::Done => task.owner = task.owner.or_else(|| Some(operation.actor.clone())),
         TaskStatus::Active => {}
     }
-    desk.push(Body::Task { task: task.clone() });
+    operation.push(Body::Task { task: task.clone() });
     Ok(task)
 }
 
-pub fn add(desk: &mut Desk<'_>, changes: Changes) -> Result<Task> {
+pub fn add(operation: &mut Operation<'_>, changes: Changes) -> Result<Task> {
     ensure!(changes.title.is_some(), "a new task needs a title");
-    let tasks = Tasks::current(desk.state(), desk.now);
+    let tasks = Tasks::current(operation.state(), operation.now);
     apply(
-        desk,
+        operation,
         &tasks,
         Task {
             id: tasks.last_id + 1,
@@ -151,42 +156,42 @@ pub fn add(desk: &mut Desk<'_>, changes: Changes) -> Result<Task> {
     )
 }
 
-pub fn update(desk: &mut Desk<'_>, id: u32, changes: Changes) -> Result<Task> {
-    let (tasks, task) = load(desk, id)?;
-    ensure_may_change(desk, &task)?;
-    apply(desk, &tasks, task, changes)
+pub fn update(operation: &mut Operation<'_>, id: u32, changes: Changes) -> Result<Task> {
+    let (tasks, task) = load(operation, id)?;
+    ensure_may_change(operation, &task)?;
+    apply(operation, &tasks, task, changes)
 }
 
 /// With no `id`, the first task that can be started.
-pub fn start(desk: &mut Desk<'_>, id: Option<u32>) -> Result<Task> {
+pub fn start(operation: &mut Operation<'_>, id: Option<u32>) -> Result<Task> {
     let activate = || Changes {
         status: Some(TaskStatus::Active),
         ..Changes::default()
     };
     let Some(id) = id else {
-        let tasks = Tasks::current(desk.state(), desk.now);
+        let tasks = Tasks::current(operation.state(), operation.now);
         let mut open = tasks
             .in_order()
             .into_iter()
             .filter(|task| task.status == TaskStatus::Open);
         return open
-            .find_map(|task| apply(desk, &tasks, task.clone(), activate()).ok())
+            .find_map(|task| apply(operation, &tasks, task.clone(), activate()).ok())
             .context("no task can be started now");
     };
-    let (tasks, task) = load(desk, id)?;
+    let (tasks, task) = load(operation, id)?;
     match task.status {
         TaskStatus::Active => bail!(
             "task {id} is already in progress by {}",
-            holder(desk, &task)
+            holder(operation, &task)
         ),
         TaskStatus::Done => bail!("task {id} is done; set its status to open first"),
-        _ => apply(desk, &tasks, task, activate()),
+        _ => apply(operation, &tasks, task, activate()),
     }
 }
 
-pub fn finish(desk: &mut Desk<'_>, id: u32) -> Result<Task> {
+pub fn finish(operation: &mut Operation<'_>, id: u32) -> Result<Task> {
     update(
-        desk,
+        operation,
         id,
         Changes {
             status: Some(TaskStatus::Done),
@@ -195,16 +200,16 @@ pub fn finish(desk: &mut Desk<'_>, id: u32) -> Result<Task> {
     )
 }
 
-pub fn remove(desk: &mut Desk<'_>, id: u32) -> Result<Task> {
-    let (_, task) = load(desk, id)?;
-    ensure_may_change(desk, &task)?;
-    claims::release_where(desk, |_, claim| claim.task == Some(id));
-    desk.push(Body::TaskRemoved { id });
+pub fn remove(operation: &mut Operation<'_>, id: u32) -> Result<Task> {
+    let (_, task) = load(operation, id)?;
+    ensure_may_change(operation, &task)?;
+    claims::release_where(operation, |_, claim| claim.task == Some(id));
+    operation.push(Body::TaskRemoved { id });
     Ok(task)
 }
 
 /// "in progress by codex/amber-fox", "waits for 2", "open, high priority".
-pub fn standing(who: &Who<'_>, tasks: &Tasks, task: &Task) -> String {
+pub fn standing(who: &ActorNames<'_>, tasks: &Tasks, task: &Task) -> String {
     let awaited = tasks.awaited_by(task);
     let state = match (task.status, &task.owner) {
         (TaskStatus::Active, Some(owner)) => format!("in progress by {}", who.name(owner)),
@@ -219,7 +224,7 @@ pub fn standing(who: &Who<'_>, tasks: &Tasks, task: &Task) -> String {
 }
 
 /// `task 3 "title" (open): src/auth/`.
-pub fn line(who: &Who<'_>, tasks: &Tasks, task: &Task, max_bytes: usize) -> String {
+pub fn line(who: &ActorNames<'_>, tasks: &Tasks, task: &Task, max_bytes: usize) -> String {
     let paths = if task.paths.is_empty() {
         String::new()
     } else {
@@ -234,7 +239,7 @@ pub fn line(who: &Who<'_>, tasks: &Tasks, task: &Task, max_bytes: usize) -> Stri
 }
 
 /// All that there is to know of one task.
-pub fn describe(desk: &Desk<'_>, task: &Task) -> String {
+pub fn describe(operation: &Operation<'_>, task: &Task) -> String {
     let details = if task.details.is_empty() {
         String::new()
     } else {
@@ -243,15 +248,15 @@ pub fn describe(desk: &Desk<'_>, task: &Task) -> String {
     format!(
         "{}{details}",
         line(
-            &desk.who(),
-            &Tasks::current(desk.state(), desk.now),
+            &operation.who(),
+            &Tasks::current(operation.state(), operation.now),
             task,
             500
         )
     )
 }
 
-pub fn as_json(who: &Who<'_>, task: &Task) -> Value {
+pub fn as_json(who: &ActorNames<'_>, task: &Task) -> Value {
     json!({
         "id": task.id,
         "title": task.title,
@@ -266,7 +271,7 @@ pub fn as_json(who: &Who<'_>, task: &Task) -> Value {
 }
 
 /// A Markdown checklist.
-pub fn as_markdown(who: &Who<'_>, tasks: &Tasks) -> String {
+pub fn as_markdown(who: &ActorNames<'_>, tasks: &Tasks) -> String {
     let item = |task: &Task| {
         let mark = if task.status == TaskStatus::Done {
             'x'

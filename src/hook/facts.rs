@@ -5,15 +5,15 @@ use std::path::Path;
 
 use super::Visit;
 use super::places::Intent;
-use crate::base::path::{RepoPath, below};
-use crate::briefing::Who;
-use crate::cooperate::claims;
-use crate::ledger::views::{Claims, Files, Roster, Session, Uncommitted};
+use crate::changes::{Departures, Files, Observation, Uncommitted};
+use crate::cooperate::{Claims, claims};
+use crate::guard::{Facts, Hazard, Held, Touch, UnkeptDir};
+use crate::ledger::views::Session;
 use crate::ledger::{Access, Author, SessionId, State};
-use crate::observe::{Departures, Observation};
-use crate::rules::{Facts, Hazard, Held, Touch, UnkeptDir};
+use crate::session::{ActorNames, Roster};
 use crate::shell::{How, Status, Write};
-use crate::worktree::{Content, Hint, Keeper, Worktree, disposable};
+use crate::util::path::{RepoPath, below};
+use crate::worktree::{Content, Hint, Worktree, disposable};
 
 struct Gatherer<'a> {
     visit: &'a Visit<'a>,
@@ -76,7 +76,7 @@ pub(super) fn gather<'a>(
 }
 
 pub(super) fn others_claims(visit: &Visit<'_>, state: &State) -> Vec<Held> {
-    let who = Who::new(state, visit.now);
+    let who = ActorNames::new(state, visit.now);
     let others = Claims::in_force(state, visit.now)
         .into_iter()
         .filter(|(holder, _)| !holder.same_owner(&visit.actor));
@@ -348,9 +348,7 @@ impl Gatherer<'_> {
                         ignored: Some(false),
                         uncommitted: None,
                     },
-                    &Keeper {
-                        versions: &versions,
-                    },
+                    &versions,
                 )
                 .clean
         };

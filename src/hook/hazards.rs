@@ -3,12 +3,12 @@
 use std::path::Path;
 
 use super::Hook;
-use crate::base::env;
-use crate::base::path::{friendly, is_temporary, resolve};
-use crate::base::text::is_listed;
+use crate::guard::Hazard;
 use crate::ledger::views::Session;
-use crate::rules::Hazard;
 use crate::shell::{Effects, How, Write};
+use crate::util::env;
+use crate::util::path::{friendly, is_temporary, resolve};
+use crate::util::text::is_listed;
 use crate::worktree::Worktree;
 
 const DISK_DEVICES: [&str; 11] = [

@@ -3,11 +3,10 @@
 use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
-use crate::base::path::RepoPath;
-use crate::base::text::list;
 use crate::ledger::State;
-use crate::ledger::views::NotesAt;
-use crate::notes::Recalled;
+use crate::notes::{NotesAt, Recalled};
+use crate::util::path::RepoPath;
+use crate::util::text::list;
 use crate::worktree::Worktree;
 
 const MAX_COMMITS: usize = 1_000;

@@ -20,17 +20,16 @@ mod visit;
 use std::path::Path;
 
 use anyhow::Result;
-
 pub use process::main;
 pub use visit::Visit;
 
-use crate::base::env;
-use crate::base::path::resolve;
 use crate::host::{Event, Kind, Reply};
-use crate::ledger::record::Source;
+use crate::ledger::schema::Source;
 use crate::ledger::{Home, SessionId};
 use crate::project::Project;
 use crate::settings::Settings;
+use crate::util::env;
+use crate::util::path::resolve;
 use crate::worktree::Worktree;
 
 /// A hook program. Each binary names only its own, and so links only what that needs.

@@ -2,12 +2,12 @@
 
 use std::path::Path;
 
-use crate::base::path::{RepoPath, resolve};
-use crate::base::time::Timestamp;
-use crate::ledger::views::Files;
+use crate::changes::Files;
+use crate::guard::{Hazard, Orphan};
 use crate::ledger::{Actor, Author};
-use crate::rules::{Hazard, Orphan};
 use crate::shell::{HistoryChange, RefChange};
+use crate::util::path::{RepoPath, resolve};
+use crate::util::time::Timestamp;
 use crate::worktree::{ObjectId, Repository, Worktree, WorktreeId};
 
 const MAX_COMMITS: &str = "--max-count=100";
@@ -173,7 +173,7 @@ impl Losses {
                         branch
                     };
                     self.hazards
-                        .push(Hazard::ForcePush(crate::base::text::one_line(
+                        .push(Hazard::ForcePush(crate::util::text::one_line(
                             &format!("{remote}/{name}"),
                             80,
                         )));

@@ -4,15 +4,15 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use super::Hook;
-use crate::base::env;
-use crate::base::path::{RepoPath, resolve, resolve_parent};
-use crate::base::redact::{redact, redact_and_shorten};
-use crate::base::text::code;
+use crate::changes::{ScanScope, files_reached};
 use crate::host::{Tool, ToolCall};
-use crate::ledger::record::{Call, Sighting};
-use crate::observe::{Extent, files_reached};
+use crate::ledger::schema::{Call, FileRead};
 use crate::project::Project;
 use crate::shell::{self, Dirs, Effects, How, Read, Target, Write};
+use crate::util::env;
+use crate::util::path::{RepoPath, resolve, resolve_parent};
+use crate::util::redact::{redact, redact_and_shorten};
+use crate::util::text::code;
 use crate::worktree::{Stat, Worktree, WorktreeId, disposable};
 
 const MAX_COMMAND_BYTES: usize = 600;
@@ -107,7 +107,7 @@ impl Intent {
             .into_iter()
             .flat_map(resolved)
             .collect();
-        let identity = crate::base::fingerprint(&(command, &effects.writes));
+        let identity = crate::util::fingerprint(&(command, &effects.writes));
         Self {
             effects,
             command: command.map(|command| redact_and_shorten(command, MAX_COMMAND_BYTES)),
@@ -179,13 +179,13 @@ impl Intent {
     }
 
     /// What must be looked at in `project` around the call.
-    pub fn extent(&self, hook: &Hook<'_>, project: &Project) -> Extent {
+    pub fn extent(&self, hook: &Hook<'_>, project: &Project) -> ScanScope {
         let worktree = &project.worktree;
         let private = std::cell::LazyCell::new(|| project.private_dirs());
         let mut finder = Finder::new(hook);
-        let mut extent = Extent {
+        let mut extent = ScanScope {
             scan: self.command.is_some(),
-            ..Extent::default()
+            ..ScanScope::default()
         };
         for write in self
             .effects
@@ -298,9 +298,9 @@ impl Intent {
     }
 
     /// The files that the call showed, by the root of the worktree that each is in.
-    pub fn sightings(&self, hook: &Hook<'_>) -> HashMap<PathBuf, Vec<(RepoPath, Sighting)>> {
+    pub fn sightings(&self, hook: &Hook<'_>) -> HashMap<PathBuf, Vec<(RepoPath, FileRead)>> {
         let mut finder = Finder::new(hook);
-        let mut sightings: HashMap<PathBuf, Vec<(RepoPath, Sighting)>> = HashMap::new();
+        let mut sightings: HashMap<PathBuf, Vec<(RepoPath, FileRead)>> = HashMap::new();
         for Read { target, last_line } in self
             .effects
             .reads
@@ -320,7 +320,7 @@ impl Intent {
             if let Some(file) = RepoPath::within(&root, &path) {
                 let partial =
                     last_line.is_some_and(|last_line| has_more_lines(&path, stat.size, last_line));
-                let sighting = Sighting {
+                let sighting = FileRead {
                     file: WorktreeId::of(&root).file_key(&file),
                     changed: stat.changed,
                     partial,

@@ -7,23 +7,21 @@ use anyhow::Result;
 
 use super::places::Intent;
 use super::{Hook, Program, Visit, facts};
-use crate::base::path::{RepoPath, resolve};
-use crate::base::redact::redact;
-use crate::base::text::one_line;
-use crate::base::time::Timestamp;
-use crate::checks::Observed;
+use crate::changes::{Closing, Files, Observation, OpenCall};
+use crate::checks::FinishedCommand;
+use crate::guard::discarded::Aftermath;
+use crate::guard::{self, Finding, Touch};
 use crate::host::{Kind, Reply, Report, Tool, ToolCall};
-use crate::ledger::record::{Command, Edit, Sighting, Step};
-use crate::ledger::shared::CheckRun;
-use crate::ledger::views::{Files, OpenCall};
+use crate::ledger::schema::{CheckRun, Command, Edit, FileRead, Step};
 use crate::ledger::{Body, Outcome};
-use crate::observe::{Closing, Observation};
 use crate::project::Project;
-use crate::rules::discarded::Aftermath;
-use crate::rules::{self, Finding, Touch};
 use crate::settings::{Mode, Rule, Settings};
 use crate::shell::How;
-use crate::upkeep;
+use crate::undo;
+use crate::util::path::{RepoPath, resolve};
+use crate::util::redact::redact;
+use crate::util::text::one_line;
+use crate::util::time::Timestamp;
 use crate::worktree::Worktree;
 
 pub const PROGRAM: Program = Program {
@@ -103,7 +101,7 @@ impl Ended<'_> {
             || project.worktree.project_root != self.hook.project.worktree.project_root
     }
 
-    fn body(&self, read: Vec<Sighting>) -> Option<Body> {
+    fn body(&self, read: Vec<FileRead>) -> Option<Body> {
         let read_only = self.intent.effects.is_read_only();
         match (&self.call.tool, self.intent.command.clone()) {
             (_, Some(command)) => Some(Body::Command(Command {
@@ -131,7 +129,7 @@ impl Ended<'_> {
     fn note(
         &self,
         project: &Project,
-        (paths, read): (Vec<RepoPath>, Vec<Sighting>),
+        (paths, read): (Vec<RepoPath>, Vec<FileRead>),
         reply: &mut Reply,
     ) -> Result<()> {
         let mut transaction = project.ledger.begin()?;
@@ -154,7 +152,7 @@ impl Ended<'_> {
     fn close(
         &self,
         project: &Project,
-        (paths, read): (Vec<RepoPath>, Vec<Sighting>),
+        (paths, read): (Vec<RepoPath>, Vec<FileRead>),
         reply: &mut Reply,
     ) -> Result<()> {
         let (hook, worktree) = (self.hook, &project.worktree);
@@ -243,7 +241,7 @@ impl Ended<'_> {
             || observation.edits.len() > 100;
         observation.transaction.commit()?;
         if grew {
-            upkeep::expire_if_due(project, observation.files.bytes_kept, &hook.user_settings)
+            undo::expire_if_due(project, observation.files.bytes_kept, &hook.user_settings)
         } else {
             Ok(())
         }
@@ -281,7 +279,7 @@ impl Ended<'_> {
             self.own_edits(observation).collect(),
         );
         let uncommitted = &observation.files.uncommitted_paths(&worktree.id);
-        Observed {
+        FinishedCommand {
             worktree,
             settings,
             effects,
@@ -311,7 +309,7 @@ impl Ended<'_> {
         let changed = self
             .own_edits(observation)
             .map(|(edit, _)| edit)
-            .filter(|edit| !(edit.clean && edit.fate.is_some()) && edit.inherited.is_empty());
+            .filter(|edit| !(edit.clean && edit.removal.is_some()) && edit.inherited.is_empty());
         let paths: Vec<RepoPath> = changed
             .map(|edit| edit.path.clone())
             .filter(|path| !is_named(path))
@@ -323,7 +321,7 @@ impl Ended<'_> {
         let claimed = Finding::new(
             Rule::Claim,
             format!("{} wrote where someone else has a claim:", call.subject),
-            rules::claim::entries(&paths, &claims),
+            guard::claim::entries(&paths, &claims),
         );
         let headline = format!("{} changed protected files:", call.subject);
         let with_restore = |finding: Finding| {
@@ -348,7 +346,7 @@ impl Ended<'_> {
         };
         claimed
             .into_iter()
-            .chain(rules::path::guarded(&headline, &settings.paths, &paths))
+            .chain(guard::path::guarded(&headline, &settings.paths, &paths))
             .map(with_restore)
             .collect()
     }
@@ -389,7 +387,7 @@ impl Ended<'_> {
             .iter()
             .filter_map(|dir| facts::unkept_dir(visit, &observation.files, dir, dir))
             .collect();
-        let mut findings = Vec::from_iter(rules::discarded::judge(&call, &lost, &dirs));
+        let mut findings = Vec::from_iter(guard::discarded::judge(&call, &lost, &dirs));
         findings.extend(self.unforeseen(visit, observation, &call, settings));
         findings.retain(|finding| settings.mode(finding.rule, finding.declared) > Mode::Off);
         findings

@@ -7,15 +7,15 @@ use super::orphans::Losses;
 use super::places::Intent;
 use super::verdict::Hearing;
 use super::{Hook, Program, facts, hazards};
-use crate::base::path::RepoPath;
+use crate::changes::Observation;
+use crate::guard::{self, Facts, UnkeptDir};
 use crate::host::{Kind, Reply, Tool, ToolCall};
 use crate::ledger::Body;
-use crate::observe::Observation;
 use crate::project::Project;
-use crate::rules::{self, Facts, UnkeptDir};
 use crate::settings::{Mode, PathEntry, Rule, matches_any};
 use crate::shell::How;
-use crate::worktree::{Hint, Keeper, VersionId, WorktreeId};
+use crate::util::path::RepoPath;
+use crate::worktree::{Hint, VersionId, WorktreeId};
 
 pub const PROGRAM: Program = Program {
     name: "pre-tool",
@@ -103,7 +103,7 @@ fn hear(
     };
     let refused = hearing.decide(
         &mut observation.transaction,
-        rules::before_tool(&facts),
+        guard::before_tool(&facts),
         &settings,
         reply,
     );
@@ -150,15 +150,13 @@ fn hear(
         refusal.insert_str(refusal.rfind('\n').unwrap_or(refusal.len()), &lines);
     }
     committed?;
-    let keeper = Keeper {
-        versions: &project.versions,
-    };
+    let versions = &project.versions;
     // The scan's cache does not notice a version that has been deleted.
     for (path, _) in at_stake
         .iter()
         .filter(|(_, version)| !project.versions.has(*version))
     {
-        project.worktree.inspect(path, Hint::default(), &keeper);
+        project.worktree.inspect(path, Hint::default(), versions);
     }
     project.versions.sync(
         &at_stake

@@ -7,12 +7,12 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, bail};
 
 use super::Program;
-use crate::base::platform;
-use crate::base::redact::redact;
-use crate::base::text::one_line;
-use crate::base::time::Timestamp;
 use crate::host::{self, Event, Kind, MAX_PAYLOAD_BYTES, Reply};
 use crate::ledger::{Access, Home, HookError, Host};
+use crate::util::platform;
+use crate::util::redact::redact;
+use crate::util::text::one_line;
+use crate::util::time::Timestamp;
 
 /// Our own deadlines, each below the timeout that the installer writes.
 const DEADLINE_SECONDS: u32 = 12;
@@ -111,8 +111,8 @@ pub fn main(program: &Program) {
         return print(&usage(program));
     }
     let home = options.home.map_or_else(
-        || Home::from_env(Access::ReadWrite),
-        |dir| Ok(Home::at(&dir, Access::ReadWrite)),
+        || Home::from_env(Access::ReadWrite, crate::views::ALL),
+        |dir| Ok(Home::at(&dir, Access::ReadWrite, crate::views::ALL)),
     );
     let Ok(home) = home else { return };
     exit_quietly_on_panic(home.clone(), program.name);

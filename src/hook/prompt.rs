@@ -3,10 +3,10 @@
 use anyhow::Result;
 
 use super::{Hook, Program};
-use crate::base::redact::redact_and_shorten;
 use crate::host::{Kind, Reply};
 use crate::ledger::Body;
 use crate::notes;
+use crate::util::redact::redact_and_shorten;
 
 pub const PROGRAM: Program = Program {
     name: "prompt",

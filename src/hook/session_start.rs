@@ -4,11 +4,11 @@ use anyhow::Result;
 
 use super::{Hook, Program};
 use crate::briefing::{Audience, Rendered, briefing};
+use crate::changes::Observation;
 use crate::host::{Kind, Reply};
 use crate::ledger::Body;
-use crate::ledger::record::Source;
-use crate::ledger::views::Recovery;
-use crate::observe::Observation;
+use crate::ledger::schema::Source;
+use crate::session::Recovery;
 
 pub const PROGRAM: Program = Program {
     name: "session-start",
@@ -38,7 +38,7 @@ fn handle(hook: &Hook<'_>, reply: &mut Reply) -> Result<()> {
     visit.deliver(&mut observation.transaction, reply);
     hook.report_unkept(&observation, reply);
     // The briefing reads files and commits, which need not keep other hooks waiting.
-    let (picture, committed) = observation.finish();
+    let (overview, committed) = observation.finish();
     if visit.context.recovery == Recovery::Due {
         return committed;
     }
@@ -47,7 +47,7 @@ fn handle(hook: &Hook<'_>, reply: &mut Reply) -> Result<()> {
         context: Some(&visit.context),
         ..Audience::of(&settings)
     };
-    let Rendered { text, told } = briefing(&picture, &audience);
+    let Rendered { text, told } = briefing(&overview, &audience);
     reply
         .context
         .extend(Some(text).filter(|text| !text.is_empty()));

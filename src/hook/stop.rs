@@ -4,14 +4,15 @@ use anyhow::Result;
 
 use super::turn_end::TurnEnd;
 use super::{Hook, Program};
-use crate::base::redact::redact;
-use crate::base::text::one_line;
+use crate::changes::{Files, Observation, ScanScope};
 use crate::host::{Kind, Reply};
-use crate::ledger::views::{Context, Files, Session};
+use crate::ledger::views::Session;
 use crate::ledger::{Actor, Body};
-use crate::observe::{Extent, Observation};
 use crate::project::Project;
-use crate::upkeep;
+use crate::session::Context;
+use crate::undo;
+use crate::util::redact::redact;
+use crate::util::text::one_line;
 use crate::worktree::{Worktree, WorktreeId};
 
 pub const PROGRAM: Program = Program {
@@ -92,9 +93,9 @@ fn close(hook: &Hook<'_>, project: &Project, reply: &mut Reply) -> Result<Vec<Wo
         .map(|_| hook.settings_for(project, reply));
     let mut observation = Observation::begin(
         project,
-        Extent {
+        ScanScope {
             scan,
-            ..Extent::default()
+            ..ScanScope::default()
         },
     )?;
     let visit = hook.visit(project, &mut observation.transaction);
@@ -122,7 +123,7 @@ fn close(hook: &Hook<'_>, project: &Project, reply: &mut Reply) -> Result<Vec<Wo
     }
     observation.transaction.commit()?;
     if matches!(hook.event.kind, Kind::Stop { .. }) {
-        upkeep::expire_if_due(project, files.bytes_kept, &hook.user_settings)?;
+        undo::expire_if_due(project, files.bytes_kept, &hook.user_settings)?;
     }
     Ok(visit.context.visited)
 }

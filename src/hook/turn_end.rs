@@ -1,23 +1,22 @@
 //! Judging a turn as it ends, and telling a parent what its subagent did.
 
 use super::Visit;
-use crate::base::path::RepoPath;
-use crate::base::text::{count, list, one_line};
-use crate::briefing::Who;
-use crate::checks::{self, Standing};
+use crate::changes::Observation;
+use crate::checks::{self, CheckHistory};
+use crate::guard::{self, Finding};
 use crate::host::Reply;
-use crate::ledger::record::{self, Verdict};
-use crate::ledger::shared::Message;
+use crate::ledger::schema::{self, Message, Verdict};
 use crate::ledger::views::Session;
 use crate::ledger::{Actor, Body};
-use crate::observe::Observation;
-use crate::rules::{self, Finding};
+use crate::session::ActorNames;
 use crate::settings::{Check, Mode, Rule, Settings};
+use crate::util::path::RepoPath;
+use crate::util::text::{count, list, one_line};
 
 pub(super) struct TurnEnd<'a> {
     visit: &'a Visit<'a>,
     session: Session,
-    standing: Standing,
+    standing: CheckHistory,
     /// The files that this turn left different, the latest first. A main agent's include its subagents'.
     changed: Vec<RepoPath>,
 }
@@ -27,7 +26,7 @@ impl<'a> TurnEnd<'a> {
         let (state, since) = (&observation.transaction, visit.context.turn_began);
         let (session, standing): (Session, _) = (
             state.view(&visit.actor.session),
-            Standing::of(state, &visit.project.worktree.id),
+            CheckHistory::of(state, &visit.project.worktree.id),
         );
         let different = standing.0.changed_since(since, |_, _| false);
         let edited = session
@@ -78,9 +77,9 @@ impl<'a> TurnEnd<'a> {
                 .chain(self.session.files().into_iter().cloned())
                 .collect()
         };
-        let findings = rules::checks::declared(&due)
+        let findings = guard::checks::declared(&due)
             .into_iter()
-            .chain(rules::path::requirements(
+            .chain(guard::path::requirements(
                 &settings.paths,
                 &self.changed,
                 &all_changed,
@@ -96,7 +95,7 @@ impl<'a> TurnEnd<'a> {
                 }
                 (_, Rule::Checks) => reply
                     .notices
-                    .extend(rules::checks::declared_line(&self.changed, &due)),
+                    .extend(guard::checks::declared_line(&self.changed, &due)),
                 _ => reply.notices.push(format!(
                     "hookledger: {} {}",
                     finding.headline,
@@ -114,7 +113,7 @@ impl<'a> TurnEnd<'a> {
             } else {
                 Vec::new()
             };
-            reply.notices.extend(rules::checks::detected_line(
+            reply.notices.extend(guard::checks::detected_line(
                 &self.changed,
                 last_code,
                 &runs,
@@ -125,7 +124,7 @@ impl<'a> TurnEnd<'a> {
 
     fn prolong(&self, observation: &mut Observation<'_>, finding: &Finding, reply: &mut Reply) {
         let text = self.visit.render(&observation.transaction, finding, "");
-        let record = record::Finding {
+        let record = schema::FindingRecord {
             rule: finding.rule,
             verdict: Verdict::Prolonged,
             key: 0,
@@ -140,7 +139,7 @@ impl<'a> TurnEnd<'a> {
     pub fn report_to_parent(&self, observation: &Observation<'_>) -> Option<Body> {
         let (actor, who) = (
             &self.visit.actor,
-            Who::new(&observation.transaction, self.visit.now),
+            ActorNames::new(&observation.transaction, self.visit.now),
         );
         let agent = actor.agent.as_ref()?;
         let ran: Vec<String> = self

@@ -3,17 +3,17 @@
 use std::collections::HashSet;
 
 use super::{Hook, Visit};
-use crate::base::fingerprint;
-use crate::base::redact::redact;
-use crate::base::text::{count, list, size};
-use crate::briefing::Who;
+use crate::changes::Observation;
+use crate::guard::{Entry, Finding};
 use crate::host::{Reply, ToolCall};
-use crate::ledger::record::{self, Edit, Verdict, allow_code};
+use crate::ledger::schema::{self, Edit, Verdict, allow_code};
 use crate::ledger::{Body, Transaction};
-use crate::observe::Observation;
 use crate::project::Project;
-use crate::rules::{Entry, Finding};
+use crate::session::ActorNames;
 use crate::settings::{Mode, Rule, Settings};
+use crate::util::fingerprint;
+use crate::util::redact::redact;
+use crate::util::text::{count, list, size};
 use crate::worktree::{MAX_FILE_BYTES, MAX_IGNORED_FILE_BYTES, Store, Worktree};
 
 const MAX_ENTRIES: usize = 6;
@@ -26,7 +26,7 @@ impl Visit<'_> {
         finding: &Finding,
         closing: &str,
     ) -> String {
-        let who = Who::new(transaction, self.now);
+        let who = ActorNames::new(transaction, self.now);
         let shown = &finding.entries[..finding.entries.len().min(MAX_ENTRIES)];
         let sizes: Vec<String> = shown.iter().map(|entry| self.size_of(entry)).collect();
         let label_width = shown
@@ -98,7 +98,7 @@ impl Visit<'_> {
             if !keys.is_empty() {
                 let text = self.render(transaction, &finding, "");
                 let (rule, key) = (finding.rule, fingerprint(&keys));
-                let record = record::Finding {
+                let record = schema::FindingRecord {
                     rule,
                     verdict: Verdict::Advised,
                     key,
@@ -185,7 +185,7 @@ impl Hearing<'_> {
             });
             if !is_recorded {
                 let transcript_length = self.hook.event.transcript_length();
-                let record = record::Finding {
+                let record = schema::FindingRecord {
                     rule: finding.rule,
                     verdict,
                     key,
@@ -224,12 +224,24 @@ impl Hearing<'_> {
 
     fn verdict(&self, finding: &Finding, mode: Mode) -> Verdict {
         let earlier = self.visit.context.refusal(self.key(finding));
-        let was_read = |refusal: &crate::ledger::views::Refusal| {
+        let was_read = |refusal: &crate::session::Refusal| {
             refusal.confirmed
                 || self
                     .hook
                     .event
-                    .follows_reading(refusal, &self.call.id, self.visit.now)
+                    .has_new_request(
+                        refusal.call.as_ref(),
+                        refusal.transcript_length,
+                        &self.call.id,
+                    )
+                    .unwrap_or_else(|| {
+                        self.visit
+                            .now
+                            .since(refusal.at)
+                            .max(refusal.at.since(self.visit.now))
+                            .as_secs()
+                            >= 1
+                    })
         };
         match mode {
             _ if earlier.is_some_and(|refusal| refusal.allowed) => Verdict::Confirmed,

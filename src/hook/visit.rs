@@ -3,18 +3,19 @@
 use std::time::Duration;
 
 use super::Hook;
-use crate::base::fingerprint;
-use crate::base::path::RepoPath;
-use crate::base::time::Timestamp;
-use crate::briefing::{self, Rendered, Who};
+use crate::briefing::{self, Rendered};
 use crate::cooperate::messages;
 use crate::host::{Event, Kind, Reply};
-use crate::ledger::record::{Source, Start};
-use crate::ledger::views::{Context, Ending, NotesAt, Presence, Recovery, Roster, Session};
-use crate::ledger::{Actor, Body, CallId, Record, SessionId, State, Transaction, names};
-use crate::notes::Recalled;
+use crate::ledger::schema::{Source, Start};
+use crate::ledger::views::{Ending, Session};
+use crate::ledger::{Actor, Body, CallId, Record, SessionId, State, Transaction};
+use crate::notes::{NotesAt, Recalled};
 use crate::project::Project;
+use crate::session::{ActorNames, Context, Recovery, Roster, RosterEntry, names};
 use crate::settings::Settings;
+use crate::util::fingerprint;
+use crate::util::path::RepoPath;
+use crate::util::time::Timestamp;
 
 /// Hooks installed at two levels get one event at about the same moment.
 const TWIN_WINDOW: Duration = Duration::from_secs(10);
@@ -124,8 +125,8 @@ impl Visit<'_> {
     /// work be discarded in silence, so where it could be either of two, it is neither.
     fn predecessor(&self, state: &State) -> Option<String> {
         let roster: Roster = state.view(&());
-        let mut pool: Vec<(&Presence, Session)> = Vec::new();
-        let is_possible = |other: &&Presence| {
+        let mut pool: Vec<(&RosterEntry, Session)> = Vec::new();
+        let is_possible = |other: &&RosterEntry| {
             let is_recent = self.now.since(other.last_seen) < Duration::from_mins(30)
                 || other.is_live(self.now);
             other.session().host == self.actor.session.host
@@ -151,7 +152,7 @@ impl Visit<'_> {
             pool.retain(|(_, session)| session.ending != Ending::MidTurn);
         }
         let ((latest, session), others) = pool.split_first()?;
-        let came_before = |(other, _): &(&Presence, Session)| {
+        let came_before = |(other, _): &(&RosterEntry, Session)| {
             !other.is_live(self.now) && other.last_seen <= session.started
         };
         (latest.ended || others.iter().all(came_before)).then(|| latest.session().id.clone())
@@ -298,7 +299,7 @@ impl Visit<'_> {
             );
         }
         if let Some((text, delivered)) =
-            messages::collect(&Who::new(transaction, self.now), &self.context)
+            messages::collect(&ActorNames::new(transaction, self.now), &self.context)
         {
             reply.context.push(text);
             transaction.push(self.record(delivered));

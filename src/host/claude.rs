@@ -8,7 +8,7 @@ use serde::Deserialize;
 use super::transcript_tail::{Found, lines_with, search_tail};
 use super::wire::{Field, Payload, ToolInput};
 use super::{Report, Tool};
-use crate::ledger::record::{Step, StepStatus};
+use crate::ledger::schema::{Step, StepStatus};
 use crate::ledger::{CallId, Outcome};
 use crate::shell::{How, Read, Target, Write};
 

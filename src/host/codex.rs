@@ -9,10 +9,10 @@ use serde::Deserialize;
 use super::transcript_tail::{Found, lines_with, search_tail};
 use super::wire::{Payload, ToolInput};
 use super::{Report, Tool};
-use crate::base::disk;
-use crate::ledger::record::{Step, StepStatus};
+use crate::ledger::schema::{Step, StepStatus};
 use crate::ledger::{CallId, Outcome};
 use crate::shell::patch;
+use crate::util::disk;
 
 /// Codex writes one such line as each model request ends. Quotes inside a string are escaped, so text cannot match.
 const REQUEST_MARK: &[u8] = b"\"token_count\"";

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
-use crate::ledger::record::{Source, Step};
+use crate::ledger::schema::{Source, Step};
 use crate::ledger::{CallId, Host, Outcome};
 use crate::shell::{Read, Write};
 

@@ -9,24 +9,17 @@ mod transcript_tail;
 mod wire;
 
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
 use anyhow::Result;
-
 pub use event::{Event, Kind, Report, Tool, ToolCall};
 pub use reply::Reply;
 pub use wire::{MAX_PAYLOAD_BYTES, decode};
 
-use crate::base::env;
-use crate::base::time::Timestamp;
-use crate::ledger::views::{Callers, Refusal};
-use crate::ledger::{Actor, CallId, Host, Ledger, Outcome, SessionId};
+use crate::ledger::{Actor, CallId, Host, Outcome, SessionId};
+use crate::util::env;
 
 /// The hosts that have hooks.
 pub const HOOKED: [Host; 2] = [Host::Codex, Host::Claude];
-
-/// Where no transcript tells, a repeat this long after a refusal is taken to have been read.
-const READING_TIME: Duration = Duration::from_secs(1);
 
 pub fn product_name(host: Host) -> &'static str {
     if host == Host::Claude {
@@ -37,7 +30,7 @@ pub fn product_name(host: Host) -> &'static str {
 }
 
 /// The directory of the host's own settings and transcripts.
-pub fn home_dir(host: Host) -> Result<PathBuf> {
+pub fn config_dir(host: Host) -> Result<PathBuf> {
     match host {
         Host::Claude => env::dir_or_default(env::CLAUDE_CONFIG_DIR, ".claude"),
         _ => env::dir_or_default(env::CODEX_HOME, ".codex"),
@@ -58,11 +51,14 @@ pub fn call_from_env() -> Option<CallId> {
     env::text(env::CODEX_TOOL_CALL_ID).map(CallId)
 }
 
-/// Who made an MCP call, from its metadata. Claude Code gives only the call's id, which its pre-tool event recorded.
-pub fn mcp_caller(
-    meta: &serde_json::Map<String, serde_json::Value>,
-    ledger: &Ledger,
-) -> Option<Actor> {
+/// Who made an MCP call, as far as the call itself says.
+pub enum McpCaller {
+    Actor(Actor),
+    /// The host gives only the call's id, which its pre-tool event recorded.
+    Call(CallId),
+}
+
+pub fn mcp_caller(meta: &serde_json::Map<String, serde_json::Value>) -> Option<McpCaller> {
     let text = |key: &str| {
         meta.get(key)?
             .as_str()
@@ -70,16 +66,10 @@ pub fn mcp_caller(
             .map(str::to_owned)
     };
     if let Some(call) = text("claudecode/toolUseId") {
-        let Callers(callers) = ledger.read().ok()?.view(&());
-        return callers
-            .into_iter()
-            .rfind(|(id, _)| id.0 == call)
-            .map(|(_, actor)| actor);
+        return Some(McpCaller::Call(CallId(call)));
     }
-    Some(codex_actor(
-        text("sessionId").or_else(|| text("threadId"))?,
-        text("threadId"),
-    ))
+    let session = text("sessionId").or_else(|| text("threadId"))?;
+    Some(McpCaller::Actor(codex_actor(session, text("threadId"))))
 }
 
 /// The main agent's thread has the session's id.
@@ -115,16 +105,19 @@ impl Event {
         Some(self.transcript.as_ref()?.metadata().ok()?.len())
     }
 
-    /// Whether the model was asked again after `refusal`, and so had it to read.
-    pub fn follows_reading(&self, refusal: &Refusal, call: &CallId, now: Timestamp) -> bool {
-        let told = self.transcript.as_deref().and_then(|path| match self.host {
-            Host::Claude => {
-                claude::are_from_different_responses(path, refusal.call.as_ref()?, call)
-            }
-            _ => codex::has_new_request(path, refusal.transcript_length?),
-        });
-        // Either way round, in case the clock was set back.
-        told.unwrap_or_else(|| now.since(refusal.at).max(refusal.at.since(now)) >= READING_TIME)
+    /// Whether the model made a new request between an `earlier` call and this `call`.
+    /// `earlier_length` is the transcript's length at the earlier one. `None` if no transcript tells.
+    pub fn has_new_request(
+        &self,
+        earlier: Option<&CallId>,
+        earlier_length: Option<u64>,
+        call: &CallId,
+    ) -> Option<bool> {
+        let path = self.transcript.as_deref()?;
+        match self.host {
+            Host::Claude => claude::are_from_different_responses(path, earlier?, call),
+            _ => codex::has_new_request(path, earlier_length?),
+        }
     }
 
     /// The session whose conversation a fork copied, where the host says.

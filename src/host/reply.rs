@@ -3,8 +3,8 @@
 use serde_json::{Map, Value, json};
 
 use super::{Event, Kind};
-use crate::base::redact::redact;
-use crate::base::text::shorten;
+use crate::util::redact::redact;
+use crate::util::text::shorten;
 
 /// Both hosts move longer context into a file, which the model may never open.
 const MAX_CONTEXT_BYTES: usize = 9_500;

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use memchr::{memchr, memmem, memrchr};
 
-use crate::base::disk;
+use crate::util::disk;
 
 const WINDOWS: [u64; 5] = [4 << 10, 32 << 10, 128 << 10, 1 << 20, 8 << 20];
 

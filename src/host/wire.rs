@@ -7,9 +7,9 @@ use serde::de::DeserializeOwned;
 use serde_json::value::RawValue;
 
 use super::{Event, Kind, Tool, ToolCall, claude, codex};
-use crate::base::text::without_bom;
-use crate::ledger::record::Source;
+use crate::ledger::schema::Source;
 use crate::ledger::{CallId, Host};
+use crate::util::text::without_bom;
 
 pub const MAX_PAYLOAD_BYTES: u64 = 128 << 20;
 const MAX_ID_BYTES: usize = 256;
@@ -44,7 +44,7 @@ impl<'a> Field<'a> {
 
     fn id(self) -> Option<String> {
         self.text()
-            .map(|id| crate::base::text::shorten(&id, MAX_ID_BYTES))
+            .map(|id| crate::util::text::shorten(&id, MAX_ID_BYTES))
     }
 }
 
@@ -129,7 +129,7 @@ fn kind(host: Host, name: &str, payload: &Payload<'_>, cwd: &str) -> Kind {
         let derived = || {
             format!(
                 "{:016x}",
-                crate::base::fingerprint(&payload.tool_input.0.map(RawValue::get))
+                crate::util::fingerprint(&payload.tool_input.0.map(RawValue::get))
             )
         };
         let tool = if is_claude {

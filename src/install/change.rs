@@ -7,8 +7,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
-use crate::base::disk;
-use crate::base::path::{friendly, resolve};
+use crate::util::disk;
+use crate::util::path::{friendly, resolve};
 
 /// `None` is an absent file.
 #[derive(Clone, Debug)]

@@ -8,7 +8,7 @@ use toml_edit::DocumentMut;
 use super::codex_program::Version;
 use super::hooks_file::Found;
 use super::toml_file;
-use crate::base::path::resolve;
+use crate::util::path::resolve;
 
 pub(super) const FEATURE: &str = "hooks";
 pub(super) const OLD_FEATURE: &str = "codex_hooks";
@@ -77,7 +77,7 @@ fn snake_case(event: &str) -> String {
 pub(super) fn forget_trust(config: &mut DocumentMut, file: &Path, removed: &[Found]) -> Result<()> {
     let spellings = [
         file.to_owned(),
-        crate::base::path::resolve_parent(file),
+        crate::util::path::resolve_parent(file),
         resolve(file),
     ];
     let files: std::collections::BTreeSet<_> = spellings

@@ -13,7 +13,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::manifest::our_program;
-use crate::base::{env, platform};
+use crate::util::{env, platform};
 
 const ANSWER_TIME: Duration = Duration::from_secs(20);
 /// Without these, listing hooks would reach for the network.
@@ -126,7 +126,7 @@ impl Listing {
     pub fn ours<'a>(&'a self, file: &'a Path) -> impl Iterator<Item = &'a ListedHook> {
         let is_from_file = move |hook: &ListedHook| {
             hook.key.rsplitn(4, ':').nth(3).is_some_and(|path| {
-                crate::base::path::resolve(Path::new(path)) == crate::base::path::resolve(file)
+                crate::util::path::resolve(Path::new(path)) == crate::util::path::resolve(file)
             })
         };
         self.hooks.iter().filter(move |hook| {

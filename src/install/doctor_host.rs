@@ -5,20 +5,20 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 
 use super::codex_program::{Codex, Version};
-use super::doctor::Report;
+use super::diagnosis::Report;
 use super::hooks_file::{Found, find_ours};
 use super::json_file::JsonFile;
 use super::manifest::{handlers, our_program};
 use super::mcp_entry::McpEntry;
 use super::{Change, Level, Site, codex_config, toml_file};
-use crate::base::path::{friendly, resolve};
-use crate::base::text::list;
-use crate::base::time::Timestamp;
-use crate::base::{env, platform};
 use crate::host::{self, product_name};
 use crate::ledger::Host;
-use crate::ledger::views::Roster;
 use crate::project::Project;
+use crate::session::Roster;
+use crate::util::path::{friendly, resolve};
+use crate::util::text::list;
+use crate::util::time::Timestamp;
+use crate::util::{env, platform};
 
 struct Install {
     site: Site,
@@ -142,7 +142,7 @@ pub(super) fn examine_hosts(report: &mut Report, project: &Project) {
 
 fn examine_switch(report: &mut Report, host: Host, version: Option<Version>) -> Result<()> {
     let name = format!("{host} feature");
-    let file = Change::read(&host::home_dir(host)?.join(if host == Host::Claude {
+    let file = Change::read(&host::config_dir(host)?.join(if host == Host::Claude {
         "settings.json"
     } else {
         "config.toml"

@@ -5,7 +5,7 @@ use jsonc_parser::ParseOptions;
 use jsonc_parser::cst::{CstInputValue, CstObject, CstRootNode};
 use serde_json::Value;
 
-use crate::base::text::without_bom;
+use crate::util::text::without_bom;
 
 pub(super) struct JsonFile {
     root: CstRootNode,

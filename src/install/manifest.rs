@@ -7,9 +7,9 @@ use std::path::Path;
 use anyhow::{Context, Result};
 use serde_json::Value;
 
-use crate::base::text::shell_word;
 use crate::hook::PROGRAMS;
 use crate::ledger::Host;
+use crate::util::text::shell_word;
 
 pub(super) struct Handler {
     pub event: String,

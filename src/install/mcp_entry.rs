@@ -7,8 +7,8 @@ use serde_json::json;
 
 use super::json_file::{self, JsonFile};
 use super::{Level, Site, toml_file};
-use crate::base::env;
 use crate::ledger::Host;
+use crate::util::env;
 
 const NAME: &str = "hookledger";
 

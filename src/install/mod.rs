@@ -6,8 +6,10 @@
 mod change;
 mod codex_config;
 mod codex_program;
+mod diagnosis;
 pub mod doctor;
 mod doctor_host;
+mod doctor_ledger;
 pub mod exclude;
 mod hooks_file;
 mod json_file;

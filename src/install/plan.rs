@@ -10,9 +10,9 @@ use super::mcp_entry::McpEntry;
 use super::receipt::Receipt;
 use super::site::program_dir;
 use super::{Change, Level, Site, codex_config, exclude, hooks_file, toml_file};
-use crate::base::path::{friendly, resolve};
-use crate::base::platform;
 use crate::ledger::{Home, Host};
+use crate::util::path::{friendly, resolve};
+use crate::util::platform;
 
 #[derive(Default)]
 pub struct Plan {
@@ -192,7 +192,7 @@ impl Installer {
             ));
         }
         if self.is_shared()
-            && crate::base::env::programs("hookledger-pre-tool")
+            && crate::util::env::programs("hookledger-pre-tool")
                 .next()
                 .is_none()
         {
@@ -271,7 +271,7 @@ impl Installer {
             .map(|complaint| {
                 format!(
                     ", and says: {}",
-                    crate::base::text::one_line(complaint, 400)
+                    crate::util::text::one_line(complaint, 400)
                 )
             })
             .unwrap_or_default();

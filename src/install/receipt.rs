@@ -10,9 +10,9 @@ use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
 use super::Change;
-use crate::base::path::resolve;
-use crate::base::{disk, fingerprint};
 use crate::ledger::Home;
+use crate::util::path::resolve;
+use crate::util::{disk, fingerprint};
 
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]

@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
-use crate::base::path::RepoPath;
 use crate::ledger::Host;
+use crate::util::path::RepoPath;
 use crate::worktree::Worktree;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -29,7 +29,7 @@ pub struct Site {
 
 impl Site {
     pub fn new(host: Host, level: Level, dir: &Path) -> Result<Self> {
-        let host_home = crate::host::home_dir(host)?;
+        let host_home = crate::host::config_dir(host)?;
         let checkout = (level != Level::User).then(|| {
             let worktree = Worktree::around(dir);
             // Codex reads the main checkout's hooks in every worktree.
@@ -90,7 +90,7 @@ pub(super) fn program_dir() -> Result<PathBuf> {
         .context("cannot tell where hookledger is installed")?;
     let is_complete =
         |path: &PathBuf| path.is_absolute() && path.with_file_name("hookledger-pre-tool").exists();
-    let on_path = crate::base::env::programs("hookledger")
+    let on_path = crate::util::env::programs("hookledger")
         .find(|path| path.canonicalize().is_ok_and(|path| path == real) && is_complete(path));
     Ok(on_path
         .unwrap_or(real)

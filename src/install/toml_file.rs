@@ -9,7 +9,7 @@ use similar::{DiffTag, TextDiff};
 use toml_edit::{DocumentMut, Item, Table, TableLike};
 
 use super::change::line_end;
-use crate::base::text::{line_and_column, one_line, without_bom};
+use crate::util::text::{line_and_column, one_line, without_bom};
 
 pub(super) fn parse(text: &str) -> Result<DocumentMut> {
     let text = without_bom(text);

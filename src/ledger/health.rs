@@ -12,8 +12,8 @@ use super::spool::Spool;
 use super::state::{Saved, State, fold_all};
 use super::views::{self, Visitor};
 use super::{Body, Ledger, Record, View};
-use crate::base::platform::{self, Lock};
-use crate::base::{disk, fingerprint};
+use crate::util::platform::{self, Lock};
+use crate::util::{disk, fingerprint};
 
 #[derive(Debug, Default, Serialize)]
 pub struct Health {
@@ -138,7 +138,7 @@ fn is_newer(line: Line<'_>) -> bool {
     let json = serde_json::from_slice::<serde_json::Value>(line.bytes).unwrap_or_default();
     json["v"]
         .as_u64()
-        .is_some_and(|version| version > super::record::FORMAT.into())
+        .is_some_and(|version| version > super::schema::FORMAT.into())
 }
 
 /// All views of one type, folded from nothing.

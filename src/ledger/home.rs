@@ -9,9 +9,9 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 use super::{Access, Host, Ledger, SessionId};
-use crate::base::path::resolve;
-use crate::base::time::Timestamp;
-use crate::base::{disk, env, fingerprint};
+use crate::util::path::resolve;
+use crate::util::time::Timestamp;
+use crate::util::{disk, env, fingerprint};
 
 const DEFAULT_DIR: &str = ".hookledger";
 const ERROR_LOG_BYTES: u64 = 256 << 10;
@@ -31,7 +31,7 @@ pub struct HookError {
 }
 
 impl Home {
-    pub fn at(dir: &Path, access: Access) -> Self {
+    pub fn at(dir: &Path, access: Access, _: &[super::ViewKind]) -> Self {
         Self {
             dir: dir.to_owned(),
             access,
@@ -39,7 +39,7 @@ impl Home {
     }
 
     /// `$HOOKLEDGER_HOME`, or else `~/.hookledger`.
-    pub fn from_env(access: Access) -> Result<Self> {
+    pub fn from_env(access: Access, _: &[super::ViewKind]) -> Result<Self> {
         Ok(Self {
             dir: env::dir_or_default(env::HOOKLEDGER_HOME, DEFAULT_DIR)?,
             access,
@@ -59,7 +59,7 @@ impl Home {
     }
 
     pub fn with_access(&self, access: Access) -> Self {
-        Self::at(&self.dir, access)
+        Self::at(&self.dir, access, &[])
     }
 
     pub fn settings_path(&self) -> PathBuf {

@@ -10,7 +10,7 @@ use memchr::memmem;
 use serde::{Deserialize, Serialize};
 
 use super::Record;
-use crate::base::disk;
+use crate::util::disk;
 
 const SEGMENT_BYTES: u64 = 8 << 20;
 

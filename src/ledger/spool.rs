@@ -1,11 +1,10 @@
 //! Records that could not wait for the lock. The next holder moves them into the journal.
 
-use std::fs;
-use std::io;
 use std::path::{Path, PathBuf};
+use std::{fs, io};
 
-use crate::base::disk;
-use crate::base::time::Timestamp;
+use crate::util::disk;
+use crate::util::time::Timestamp;
 
 pub struct Spool {
     dir: PathBuf,

@@ -8,10 +8,9 @@
 use std::cell::Cell;
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
-use std::fs;
 use std::hash::Hash;
-use std::io;
 use std::path::{Path, PathBuf};
+use std::{fs, io};
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -19,7 +18,7 @@ use serde::de::DeserializeOwned;
 use super::Record;
 use super::journal::{Chunk, Journal, Line, Position};
 use super::views::{self, Visitor};
-use crate::base::{disk, fingerprint};
+use crate::util::{disk, fingerprint};
 
 /// Changes whenever a view's fields or folding do; the state is then rebuilt under the new name.
 pub const STATE_DIR: &str = "state-1";

@@ -2,15 +2,16 @@ use std::io::Write;
 
 use proptest::prelude::*;
 
-use super::record::Start;
-use super::views::{Roster, Session};
+use super::schema::Start;
+use super::views::Session;
 use super::*;
-use crate::base::time::Timestamp;
+use crate::session::Roster;
+use crate::util::time::Timestamp;
 
 fn record(session: u8, body: Body) -> Record {
     Record::new(
         Timestamp::now(),
-        SessionId::new(Host::Codex, format!("s\"{session}")).into(),
+        SessionId::new(Host::OTHER, format!("s\"{session}")).into(),
         body,
     )
 }
@@ -45,8 +46,8 @@ proptest! {
             match step {
                 0 => drop(std::fs::remove_dir_all(&state_dir)),
                 1 => drop(std::fs::write(state_dir.join("checkpoint"), "junk")),
-                2 => crate::base::disk::list(&state_dir.join("sessions")).iter().for_each(|file| std::fs::write(file, "junk").unwrap()),
-                3 => crate::base::disk::open_to_append(&ledger.journal().segment_path(1)).unwrap().write_all(b"{\"torn").unwrap(),
+                2 => crate::util::disk::list(&state_dir.join("sessions")).iter().for_each(|file| std::fs::write(file, "junk").unwrap()),
+                3 => crate::util::disk::open_to_append(&ledger.journal().segment_path(1)).unwrap().write_all(b"{\"torn").unwrap(),
                 4 => {
                     spool::Spool::in_project(dir.path()).add(format!("{}\n", serde_json::to_string(&prompt).unwrap()).as_bytes()).unwrap();
                     written.push((session, text));
@@ -60,7 +61,7 @@ proptest! {
                 }
             }
             let last = written.iter().rfind(|(author, _)| *author == session).map(|(_, text)| text);
-            let view: Session = ledger.read().unwrap().view(&SessionId::new(Host::Codex, format!("s\"{session}")));
+            let view: Session = ledger.read().unwrap().view(&SessionId::new(Host::OTHER, format!("s\"{session}")));
             prop_assert_eq!(view.requests.last(), last);
         }
         prop_assert_eq!(prompts(&ledger), written.into_iter().map(|(_, text)| text).collect::<Vec<_>>());

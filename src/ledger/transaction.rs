@@ -14,8 +14,8 @@ use super::Record;
 use super::journal::{Chunk, Journal, Position};
 use super::spool::Spool;
 use super::state::{Saved, State};
-use crate::base::disk;
-use crate::base::platform::{self, Lock};
+use crate::util::disk;
+use crate::util::platform::{self, Lock};
 
 /// How long a hook waits for the lock before it spools its records.
 const HOOK_WAIT: Duration = Duration::from_millis(250);

@@ -6,8 +6,8 @@ use anyhow::{Context, Result, ensure};
 use serde::Deserialize;
 
 use super::server::{ToolRequest, Tools};
+use crate::consult::query::{Consultation, DEFAULT_WORKERS, Format, Question};
 use crate::ledger::Home;
-use crate::service::consult::{Consultation, DEFAULT_WORKERS, Format, Question};
 use crate::settings::Settings;
 
 pub struct Bridge {

@@ -12,7 +12,7 @@ use rmcp::service::{RequestContext, ServerInitializeError};
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 use serde_json::{Map, Value};
 
-use crate::base::redact::redact;
+use crate::util::redact::redact;
 
 pub struct ToolRequest {
     pub name: String,
@@ -120,7 +120,7 @@ pub fn serve<T: Tools>(tools: T) -> Result<()> {
                 let running = running?;
                 let token = running.cancellation_token();
                 // Ending at once would leave the calls' children running.
-                crate::base::platform::on_interruption(move || token.cancel())?;
+                crate::util::platform::on_interruption(move || token.cancel())?;
                 Ok(running.waiting().await.map(drop)?)
             }
         }

@@ -8,18 +8,17 @@ use anyhow::{Context, Result, bail, ensure};
 use serde::Deserialize;
 
 use super::server::{ToolRequest, Tools};
-use crate::base::redact::redact;
-use crate::base::table::without_colour;
+use crate::briefing::status::Status;
 use crate::briefing::{Audience, briefing};
+use crate::changes::Overview;
 use crate::chronicle::Chronicle;
 use crate::chronicle::search::{Hit, Query};
-use crate::cooperate::{Caller, Desk, claims, handover, messages, tasks};
-use crate::ledger::shared::{Note, NoteKind, Priority, TaskStatus};
-use crate::ledger::views::Tasks;
+use crate::cooperate::{Caller, Operation, Tasks, claims, handover, messages, tasks};
+use crate::ledger::schema::{Note, NoteKind, Priority, TaskStatus};
 use crate::ledger::{Actor, Body, Home, Host, SessionId};
-use crate::observe::Picture;
 use crate::project::Project;
-use crate::status::Status;
+use crate::util::redact::redact;
+use crate::util::table::without_colour;
 use crate::{host, notes};
 
 const MAX_RECALLED: usize = 8;
@@ -87,14 +86,14 @@ impl LedgerTools {
         caller: Option<&Actor>,
     ) -> Result<Option<String>> {
         Ok(Some(match name {
-            "status" => without_colour(&Status::of(&Picture::take(project)?).render()),
+            "status" => without_colour(&Status::of(&Overview::take(project)?).render()),
             "context" => {
                 let settings = project.settings();
                 let audience = Audience {
                     actor: caller,
                     ..Audience::of(&settings)
                 };
-                Some(briefing(&Picture::take(project)?, &audience).text)
+                Some(briefing(&Overview::take(project)?, &audience).text)
                     .filter(|text| !text.is_empty())
                     .unwrap_or_else(|| "Nothing is recorded in this project yet.".into())
             }
@@ -124,11 +123,11 @@ impl LedgerTools {
         }))
     }
 
-    fn act(&self, desk: &mut Desk<'_>, name: &str, args: Arguments) -> Result<String> {
+    fn act(&self, operation: &mut Operation<'_>, name: &str, args: Arguments) -> Result<String> {
         let areas = args
             .paths
             .as_ref()
-            .map(|paths| desk.project.areas(&self.dir, paths))
+            .map(|paths| operation.project.areas(&self.dir, paths))
             .transpose()?;
         match name {
             "claim" => {
@@ -137,7 +136,7 @@ impl LedgerTools {
                     Duration::from_mins(minutes.into())
                 });
                 let claims = claims::claim(
-                    desk,
+                    operation,
                     &areas.unwrap_or_default(),
                     duration,
                     args.reason.as_deref(),
@@ -146,11 +145,11 @@ impl LedgerTools {
                 Ok(claims::claimed_text(&claims, duration))
             }
             "release" => Ok(claims::released_text(&claims::release(
-                desk,
+                operation,
                 &areas.unwrap_or_default(),
             )?)),
             "send" => Ok(messages::sent_text(&messages::send(
-                desk,
+                operation,
                 args.to.as_deref(),
                 required(&args.text, "text")?,
             )?)),
@@ -165,7 +164,7 @@ impl LedgerTools {
                     args.important.unwrap_or(false),
                 );
                 let note = notes::add(
-                    desk,
+                    operation,
                     Note {
                         text,
                         kind,
@@ -179,7 +178,7 @@ impl LedgerTools {
                 Ok(format!("Saved as {} {}.", note.kind, note.id))
             }
             "log_session" => Ok(handover::log(
-                desk,
+                operation,
                 required(&args.summary, "summary")?,
                 args.next.as_deref(),
             )?
@@ -196,7 +195,7 @@ impl LedgerTools {
                     ..
                 } = args;
                 task(
-                    desk,
+                    operation,
                     required(&action, "action")?,
                     id,
                     tasks::Changes {
@@ -214,24 +213,27 @@ impl LedgerTools {
 }
 
 fn task(
-    desk: &mut Desk<'_>,
+    operation: &mut Operation<'_>,
     action: &str,
     id: Option<u32>,
     changes: tasks::Changes,
 ) -> Result<String> {
     let task = match action {
-        "add" => tasks::add(desk, changes)?,
-        "start" => tasks::start(desk, id)?,
-        "done" => tasks::finish(desk, *required(&id, "id")?)?,
-        "update" => tasks::update(desk, *required(&id, "id")?, changes)?,
+        "add" => tasks::add(operation, changes)?,
+        "start" => tasks::start(operation, id)?,
+        "done" => tasks::finish(operation, *required(&id, "id")?)?,
+        "update" => tasks::update(operation, *required(&id, "id")?, changes)?,
         "remove" => {
             return Ok(format!(
                 "Removed task {}.",
-                tasks::remove(desk, *required(&id, "id")?)?.id
+                tasks::remove(operation, *required(&id, "id")?)?.id
             ));
         }
         "list" => {
-            let (all, who) = (Tasks::current(desk.state(), desk.now), desk.who());
+            let (all, who) = (
+                Tasks::current(operation.state(), operation.now),
+                operation.who(),
+            );
             let unfinished = all
                 .in_order()
                 .into_iter()
@@ -248,7 +250,7 @@ fn task(
         }
         other => bail!("`action` is list, add, start, done, update or remove, not {other}"),
     };
-    Ok(tasks::describe(desk, &task))
+    Ok(tasks::describe(operation, &task))
 }
 
 impl Tools for LedgerTools {
@@ -261,14 +263,15 @@ impl Tools for LedgerTools {
         let (args, name): (Arguments, _) = (request.parse()?, request.name.as_str());
         let project = Project::find(&self.home, &self.dir);
         project.ensure_not_skipped()?;
-        let identified = host::mcp_caller(&request.meta, &project.ledger);
+        let identified = host::mcp_caller(&request.meta)
+            .and_then(|caller| crate::session::mcp_actor(caller, &project.ledger));
         // Only looking does not make a session.
         let joins = !matches!(name, "status" | "recall");
         let minted = || {
             if joins {
                 Some(
                     self.minted()
-                        .get_or_insert_with(|| SessionId::mint(Host::Other))
+                        .get_or_insert_with(|| SessionId::mint(Host::OTHER))
                         .clone(),
                 )
             } else {
@@ -281,15 +284,18 @@ impl Tools for LedgerTools {
             return Ok(redact(&report.unwrap_or_default()).into_owned());
         };
         if name == "log_session" {
-            Picture::take(&project)?;
+            Overview::take(&project)?;
         }
-        let answer = Desk::with(&project, Caller::Agent(caller.clone()), |desk| {
-            desk.state_goal(args.goal.as_deref())?;
-            let mut parts = Vec::from_iter(messages::take_if_hookless(desk));
-            parts.insert(0, report.map_or_else(|| self.act(desk, name, args), Ok)?);
+        let answer = Operation::with(&project, Caller::Agent(caller.clone()), |operation| {
+            operation.state_goal(args.goal.as_deref())?;
+            let mut parts = Vec::from_iter(messages::take_if_hookless(operation));
+            parts.insert(
+                0,
+                report.map_or_else(|| self.act(operation, name, args), Ok)?,
+            );
             parts.extend(
                 matches!(name, "status" | "context")
-                    .then(|| format!("You are {}.", desk.who().name(&desk.actor))),
+                    .then(|| format!("You are {}.", operation.who().name(&operation.actor))),
             );
             Ok(parts
                 .iter()
@@ -307,8 +313,8 @@ impl Tools for LedgerTools {
         let project = Project::find(&self.home, &self.dir);
         if let Some(session) = self.minted().take() {
             // If this fails, the session ends by idling.
-            let _ = Desk::with(&project, Caller::Agent(session.into()), |desk| {
-                desk.push(Body::End { cleared: false });
+            let _ = Operation::with(&project, Caller::Agent(session.into()), |operation| {
+                operation.push(Body::End { cleared: false });
                 Ok(())
             });
         }
@@ -337,7 +343,7 @@ fn from_past_sessions(
             hit.kind,
             hit.session.label(),
             hit.session.date(),
-            crate::base::text::quote(&hit.snippet, 300)
+            crate::util::text::quote(&hit.snippet, 300)
         )
     };
     Ok(others.take(MAX_RECALLED).map(line).collect())

@@ -6,15 +6,15 @@ use std::os::unix::ffi::OsStrExt;
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use crate::base::path::RepoPath;
-use crate::base::redact::redact;
-use crate::base::terms::{Term, terms};
-use crate::base::text::{list, one_line, shorten, slug, without_bom};
-use crate::base::{disk, fingerprint};
-use crate::ledger::shared::{Note, NoteKind};
-use crate::ledger::views::{NotePage, StoredNote};
+use crate::ledger::schema::{Note, NoteKind};
 use crate::ledger::{Body, State};
+use crate::notes::{NotePage, StoredNote};
 use crate::project::Project;
+use crate::util::path::RepoPath;
+use crate::util::redact::redact;
+use crate::util::terms::{Term, terms};
+use crate::util::text::{list, one_line, shorten, slug, without_bom};
+use crate::util::{disk, fingerprint};
 use crate::worktree::{Stat, Worktree};
 
 /// Where teams keep them. An export goes to the first that exists, or else the first.

@@ -3,7 +3,7 @@
 //! A term counts by its own weight and by how few notes have it. The scale does not depend on
 //! the number of notes, so one threshold serves a project with three and one with ten thousand.
 
-use crate::base::terms::{Term, as_tag, terms};
+use crate::util::terms::{Term, as_tag, terms};
 
 const MAX_QUERY_TERMS: usize = 256;
 

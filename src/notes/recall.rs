@@ -2,13 +2,13 @@
 
 use super::decisions::{self, Decision};
 use super::rank::Ranking;
-use crate::base::fingerprint;
-use crate::base::path::RepoPath;
-use crate::base::terms::Term;
-use crate::base::text::{list, quote};
 use crate::ledger::State;
-use crate::ledger::views::{NoteIndex, NotePage, StoredNote};
+use crate::notes::{NoteIndex, NotePage, StoredNote};
 use crate::project::Project;
+use crate::util::fingerprint;
+use crate::util::path::RepoPath;
+use crate::util::terms::Term;
+use crate::util::text::{list, quote};
 
 const PER_PROMPT: usize = 3;
 const PER_BRIEFING: usize = 5;

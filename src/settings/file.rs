@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::{Mode, Profile, Rule};
-use crate::base::path::RepoPath;
-use crate::base::text::{line_and_column, one_line};
+use crate::util::path::RepoPath;
+use crate::util::text::{line_and_column, one_line};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]

@@ -14,9 +14,9 @@ pub use file::{Check, Model, PathEntry, SettingsFile, matches_any};
 pub use rule::{Mode, Profile, Rule};
 pub use source::TEAM_FILE;
 
-use crate::base::env;
-use crate::base::path::resolve;
 use crate::ledger::Home;
+use crate::util::env;
+use crate::util::path::resolve;
 use crate::worktree::Worktree;
 
 #[derive(Clone, Debug, Default)]

@@ -6,9 +6,9 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::SettingsFile;
-use crate::base::path::{RepoPath, friendly, resolve};
-use crate::base::{disk, fingerprint};
 use crate::ledger::Home;
+use crate::util::path::{RepoPath, friendly, resolve};
+use crate::util::{disk, fingerprint};
 use crate::worktree::{ObjectId, Worktree};
 
 pub const TEAM_FILE: &str = ".hookledger.toml";

@@ -1,7 +1,7 @@
 //! Splitting a program's words into options and operands, the way `getopt` does.
 
 use super::word::Word;
-use crate::base::text::is_listed;
+use crate::util::text::is_listed;
 
 #[derive(Debug, Default)]
 pub(super) struct Args {

@@ -4,7 +4,7 @@
 //! still recorded and can be undone. A line only adds the power to skip the scan or to warn first.
 
 use super::How;
-use crate::base::text::is_listed;
+use crate::util::text::is_listed;
 
 #[rustfmt::skip]
 const COMMANDS: &[Command] = &[

@@ -4,7 +4,7 @@ use super::target::{Filter, escape};
 use super::walk::Walker;
 use super::word::{Stream, Word};
 use super::{How, Target};
-use crate::base::text::is_listed;
+use crate::util::text::is_listed;
 
 const TESTS_WITH_A_VALUE: &str = "-mtime -mmin -atime -amin -ctime -cmin -newer -newermt -size -perm -user -group \
     -uid -gid -inum -links -regex -iregex -lname -samefile -printf -regextype";

@@ -6,8 +6,8 @@ use super::target::{Filter, escape};
 use super::walk::Walker;
 use super::word::{Stream, Word};
 use super::{GitScope, Glob, How, RefChange, Status, Target, Write};
-use crate::base::path::below;
-use crate::base::text::is_listed;
+use crate::util::path::below;
+use crate::util::text::is_listed;
 
 const READ_ONLY: &str = "status log diff show blame annotate grep shortlog describe rev-parse rev-list ls-files ls-tree \
     ls-remote cat-file merge-base name-rev for-each-ref show-ref show-branch diff-tree diff-index diff-files range-diff \

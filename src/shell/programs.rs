@@ -6,7 +6,7 @@ use super::expand::unescape_c;
 use super::walk::{Flow, Walker};
 use super::word::{Stream, Word};
 use super::{How, Run, Target, patch, scripts};
-use crate::base::text::is_listed;
+use crate::util::text::is_listed;
 
 const SYSTEM_DIRS: &str = "/bin /usr/bin /usr/local/bin /sbin /usr/sbin /opt/homebrew/bin";
 const REPORTING_SUBCOMMANDS: &str =

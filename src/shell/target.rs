@@ -5,9 +5,9 @@ use std::path::Path;
 use fast_glob::glob_match;
 use serde::{Deserialize, Serialize};
 
-use crate::base::area::unescaped;
-pub(super) use crate::base::area::{escape, unescape};
-use crate::base::path::{below, normalize};
+use crate::util::area::unescaped;
+pub(super) use crate::util::area::{escape, unescape};
+use crate::util::path::{below, normalize};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Target {

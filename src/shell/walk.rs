@@ -10,7 +10,7 @@ use brush_parser::{ParserOptions, Token};
 
 use super::word::{Stream, Word};
 use super::{Dirs, Effects, How, Read, Write};
-use crate::base::text::is_listed;
+use crate::util::text::is_listed;
 
 /// Past any of these limits the command "may write".
 const MAX_SCRIPT_BYTES: usize = 1 << 20;

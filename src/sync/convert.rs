@@ -4,8 +4,8 @@ use anyhow::{Result, ensure};
 use serde::{Deserialize, Serialize};
 
 use super::front_matter::Document;
-use crate::base::text::{one_line, shorten};
 use crate::settings::Settings;
+use crate::util::text::{one_line, shorten};
 
 /// Codex refuses longer ones.
 const MAX_NAME_BYTES: usize = 64;
@@ -72,7 +72,7 @@ pub(super) fn skill(
         true => format!(
             "{}-{:06x}",
             &full_name[..full_name.floor_char_boundary(MAX_NAME_BYTES - 7)],
-            crate::base::fingerprint(stem) >> 40
+            crate::util::fingerprint(stem) >> 40
         ),
         false => full_name,
     };

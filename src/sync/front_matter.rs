@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use anyhow::{Context, Result};
 use serde_json::Value;
 
-use crate::base::text::without_bom;
+use crate::util::text::without_bom;
 
 pub(super) struct Document {
     pub fields: BTreeMap<String, String>,

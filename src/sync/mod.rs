@@ -8,16 +8,15 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-
 pub use convert::Agent;
 use front_matter::Document;
 
-use crate::base::disk;
-use crate::base::path::{friendly, resolve};
-use crate::base::text::one_line;
 use crate::install::{Change, exclude};
 use crate::ledger::Host;
 use crate::settings::Settings;
+use crate::util::disk;
+use crate::util::path::{friendly, resolve};
+use crate::util::text::one_line;
 use crate::worktree::Worktree;
 
 const COMMANDS: &str = ".claude/commands";
@@ -219,7 +218,9 @@ pub fn find_agent(root: &Path, name: &str, settings: &Settings) -> Result<Agent>
         });
     let mut all = of_codex(root.join(CODEX_AGENTS))
         .chain(of_claude)
-        .chain(of_codex(crate::host::home_dir(Host::Codex)?.join("agents")));
+        .chain(of_codex(
+            crate::host::config_dir(Host::Codex)?.join("agents"),
+        ));
     let found = all.find(|(path, agent)| {
         path.file_stem().is_some_and(|stem| stem == name)
             || agent.as_ref().is_ok_and(|agent| agent.name == name)

@@ -8,40 +8,9 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use serde::{Deserialize, Serialize};
-
-use super::Repository;
-use crate::base::path::{RepoPath, resolve};
-use crate::base::{disk, env, fingerprint};
-
-/// A worktree, by the path of its root.
-#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-#[serde(transparent)]
-pub struct WorktreeId(String);
-
-impl WorktreeId {
-    pub fn of(root: &Path) -> Self {
-        Self(root.to_string_lossy().into_owned())
-    }
-
-    pub fn root(&self) -> &Path {
-        Path::new(&self.0)
-    }
-
-    /// The absolute path of a file, as text for matching.
-    pub fn absolute(&self, path: &RepoPath) -> String {
-        if path.is_root() {
-            self.0.clone()
-        } else {
-            [self.0.trim_end_matches('/'), path.as_str()].join("/")
-        }
-    }
-
-    /// A small stand-in for a file's path, in lists of what an actor has seen.
-    pub fn file_key(&self, path: &RepoPath) -> u32 {
-        fingerprint(&(self, path)) as u32
-    }
-}
+use super::{Repository, WorktreeId};
+use crate::util::path::{RepoPath, resolve};
+use crate::util::{disk, env};
 
 #[derive(Clone, Debug)]
 pub(super) struct GitDirs {

@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-use crate::base::path::RepoPath;
-use crate::base::text::is_listed;
+use crate::util::path::RepoPath;
+use crate::util::text::is_listed;
 
 /// Nobody writes in these by hand, whether or not git ignores them.
 const CACHE_DIRS: &str = "node_modules __pycache__ .pytest_cache .mypy_cache .ruff_cache .tox .nox .gradle \

@@ -11,8 +11,8 @@ use std::process::{Command, Stdio};
 use anyhow::{Context, Result, ensure};
 
 use super::{Content, Repository, Worktree};
-use crate::base::env;
-use crate::base::path::{RepoPath, is_temporary, resolve};
+use crate::util::env;
+use crate::util::path::{RepoPath, is_temporary, resolve};
 
 /// The first `program` on `PATH` that lies in no temporary directory, and in no worktree of
 /// `workspace` or of the directory where the host started us.

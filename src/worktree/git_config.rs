@@ -7,7 +7,7 @@ use gix_config::file::{Metadata, includes, init};
 use gix_config::{File, Source};
 
 use super::discover::GitDirs;
-use crate::base::{disk, env};
+use crate::util::{disk, env};
 
 pub(super) struct GitConfig {
     pub excludes_file: Option<PathBuf>,

@@ -7,8 +7,8 @@ use std::path::{Path, PathBuf};
 use gix_ignore::Search;
 use gix_ignore::glob::pattern::Case;
 
-use crate::base::path::RepoPath;
-use crate::base::{disk, fingerprint};
+use crate::util::path::RepoPath;
+use crate::util::{disk, fingerprint};
 
 const MAX_BYTES: u64 = 4 << 20;
 

@@ -14,8 +14,8 @@ use rustix::fs::{AtFlags, CWD, FileType, OFlags};
 use serde::{Deserialize, Serialize};
 
 use super::{Content, ObjectId, Repository, Store, VersionId, Versions, Worktree};
-use crate::base::path::RepoPath;
-use crate::base::time::Timestamp;
+use crate::util::path::RepoPath;
+use crate::util::time::Timestamp;
 
 /// Larger files are noticed but not kept.
 pub const MAX_FILE_BYTES: u64 = 128 << 20;
@@ -145,11 +145,6 @@ pub struct Hint {
     pub uncommitted: Option<Content>,
 }
 
-/// Reads files and keeps what is uncommitted.
-pub struct Keeper<'a> {
-    pub versions: &'a Versions,
-}
-
 fn read_file(path: &Path, stat: &Stat, limit: u64) -> io::Result<Vec<u8>> {
     if stat.kind() == FileType::Symlink {
         return Ok(std::fs::read_link(path)?.into_os_string().into_vec());
@@ -210,10 +205,10 @@ impl Repository {
     }
 }
 
-impl Keeper<'_> {
+impl Versions {
     /// The file's content: `base` itself if it is clean, and otherwise a version that is now kept.
     /// `is_filtered_base` is asked last, about a file whose bytes are not the blob's.
-    pub(super) fn read(
+    pub(super) fn keep_file(
         &self,
         repository: Option<&Repository>,
         path: &Path,
@@ -250,14 +245,11 @@ impl Keeper<'_> {
         {
             return base;
         }
-        bytes.map_or(content, |bytes| self.keep(content, &bytes))
+        bytes.map_or(content, |bytes| self.keep_content(content, &bytes))
     }
 
-    fn keep(&self, content: Content, bytes: &[u8]) -> Content {
-        let store = self
-            .versions
-            .keep(bytes)
-            .map_or(Store::Nowhere, Store::Version);
+    fn keep_content(&self, content: Content, bytes: &[u8]) -> Content {
+        let store = self.keep(bytes).map_or(Store::Nowhere, Store::Version);
         Content {
             size: bytes.len() as u64,
             store,
@@ -271,7 +263,7 @@ impl Keeper<'_> {
             .blob(staged.blob)
             .ok()
             .filter(|bytes| bytes.len() as u64 <= MAX_FILE_BYTES);
-        bytes.map_or(staged, |bytes| self.keep(staged, &bytes))
+        bytes.map_or(staged, |bytes| self.keep_content(staged, &bytes))
     }
 }
 
@@ -291,7 +283,7 @@ impl Worktree {
     }
 
     /// Looks at one file without a scan.
-    pub fn inspect(&self, path: &RepoPath, hint: Hint, keeper: &Keeper<'_>) -> FileState {
+    pub fn inspect(&self, path: &RepoPath, hint: Hint, versions: &Versions) -> FileState {
         let (repository, base) = (self.repository_of(path), self.committed(path));
         let Some(stat) = self.stat(path) else {
             let is_left_out = base.is_some()
@@ -320,7 +312,7 @@ impl Worktree {
                     repository.index_vouches(&repository.inner(path), &stat, &base, written)
                 })
         };
-        let content = keeper.read(
+        let content = versions.keep_file(
             repository.as_deref(),
             &path.under(&self.root),
             &stat,
@@ -346,7 +338,7 @@ impl Worktree {
                 .blob(content.blob),
             Store::Nowhere => bail!(
                 "it was not kept ({})",
-                crate::base::text::size(content.size)
+                crate::util::text::size(content.size)
             ),
         }
     }

@@ -12,10 +12,10 @@ use super::disposable::{is_build_file, is_cache_dir};
 use super::inspect::{MAX_FILE_BYTES, Stat};
 use super::repository::TreeEntry;
 use super::scan_cache::{CleanFile, Listing, Scope, base_key, open_dir};
-use super::{Content, FileState, Keeper, Repository, Store};
-use crate::base::fingerprint;
-use crate::base::path::RepoPath;
-use crate::base::time::Timestamp;
+use super::{Content, FileState, Repository, Store, Versions};
+use crate::util::fingerprint;
+use crate::util::path::RepoPath;
+use crate::util::time::Timestamp;
 
 /// What all directories of one scan share.
 pub(super) struct Limits<'a> {
@@ -30,7 +30,7 @@ pub(super) struct Limits<'a> {
 pub(super) struct Lister<'a> {
     pub repository: &'a Repository,
     pub root: &'a OwnedFd,
-    pub keeper: &'a Keeper<'a>,
+    pub versions: &'a Versions,
     pub limits: &'a Limits<'a>,
     pub index_written: Timestamp,
 }
@@ -244,8 +244,8 @@ impl Lister<'_> {
         }
         let on_disk = path.under(&repository.root);
         (Instant::now() < self.limits.deadline).then(|| {
-            self.keeper
-                .read(Some(repository), &on_disk, stat, base, ignored, |_| false)
+            self.versions
+                .keep_file(Some(repository), &on_disk, stat, base, ignored, |_| false)
         })
     }
 }

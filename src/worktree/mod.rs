@@ -3,7 +3,6 @@
 //! Everything here reads git's files in the process. Spawning `git status` would run the
 //! repository's filters outside the sandbox, and would be slow whenever git's index is stale.
 
-mod content;
 pub mod diff;
 mod discover;
 pub mod disposable;
@@ -19,10 +18,13 @@ mod scan_cache;
 mod staged;
 mod versions;
 
-pub use content::{Content, ObjectId, Store, VersionId, content_key, same_content};
-pub use discover::{Worktree, WorktreeId};
-pub use inspect::{FileState, Hint, Keeper, MAX_FILE_BYTES, MAX_IGNORED_FILE_BYTES, Stat};
-pub use refs::{HeadMark, Move};
+pub use discover::Worktree;
+pub use inspect::{FileState, Hint, MAX_FILE_BYTES, MAX_IGNORED_FILE_BYTES, Stat};
+pub use refs::Move;
 pub use repository::{CommitSummary, Repository};
 pub use scan::{OpaqueDir, Scan, ScannedRepository, forget_scans};
 pub use versions::{StoredVersion, Versions};
+
+pub use crate::ledger::schema::{
+    Content, HeadMark, ObjectId, Store, VersionId, WorktreeId, content_key, same_content,
+};

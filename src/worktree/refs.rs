@@ -2,11 +2,9 @@
 
 use std::time::Duration;
 
-use serde::{Deserialize, Serialize};
-
-use super::{ObjectId, Repository};
-use crate::base::disk;
-use crate::base::time::Timestamp;
+use super::{HeadMark, ObjectId, Repository};
+use crate::util::disk;
+use crate::util::time::Timestamp;
 
 const MAX_SYMBOLIC_DEPTH: usize = 5;
 const MAX_REFLOG_BYTES: u64 = 256 << 10;
@@ -18,14 +16,6 @@ pub(super) struct Head {
     commit: Option<ObjectId>,
     /// The full name of the reference that was reached last.
     name: String,
-}
-
-/// What a later scan needs in order to tell what git did meanwhile.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct HeadMark {
-    pub commit: Option<ObjectId>,
-    pub stash: Option<ObjectId>,
-    pub reflog_length: u64,
 }
 
 /// One step of `HEAD`.

@@ -13,8 +13,8 @@ use super::git_config::GitConfig;
 use super::ignore::Ignores;
 use super::refs::Head;
 use super::{Content, ObjectId};
-use crate::base::path::RepoPath;
-use crate::base::time::Timestamp;
+use crate::util::path::RepoPath;
+use crate::util::time::Timestamp;
 
 /// No tree, commit or kept file is larger; a crafted object must not exhaust memory.
 const MAX_OBJECT_BYTES: usize = 512 << 20;

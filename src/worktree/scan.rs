@@ -14,10 +14,11 @@ use super::git_config::config_files;
 use super::inspect::Stat;
 use super::listing::{Limits, Lister};
 use super::scan_cache::{Cache, Listing, Scope, Summary};
-use super::{Content, FileState, HeadMark, Keeper, Repository, Worktree};
-use crate::base::path::RepoPath;
-use crate::base::time::Timestamp;
-use crate::base::{disk, fingerprint};
+use super::{Content, FileState, HeadMark, Repository, Versions, Worktree};
+use crate::util::deadline::Deadline;
+use crate::util::path::RepoPath;
+use crate::util::time::Timestamp;
+use crate::util::{disk, fingerprint};
 
 /// After this long a scan stops reading, and the next one goes on from there.
 const TIME_LIMIT: Duration = Duration::from_secs(5);
@@ -65,9 +66,13 @@ impl Worktree {
         project_dir: &Path,
         save: bool,
         private: &[PathBuf],
-        keeper: &Keeper<'_>,
+        versions: &Versions,
+        deadline: Deadline,
     ) -> Scan {
-        let (began, deadline) = (Timestamp::now(), Instant::now() + TIME_LIMIT);
+        let (began, deadline) = (
+            Timestamp::now(),
+            Instant::now() + deadline.allow(TIME_LIMIT),
+        );
         let limits = Limits {
             began,
             deadline,
@@ -99,7 +104,7 @@ impl Worktree {
                 cache,
                 changed,
                 new_dirs,
-            } = refresh(&repository, old, tracked_only, keeper, &limits);
+            } = refresh(&repository, old, tracked_only, versions, &limits);
             let vanished = was_opaque
                 .iter()
                 .filter(|dir| changed && Stat::of(&dir.under(&repository.root)).is_none());
@@ -213,7 +218,7 @@ fn refresh<'a>(
     repository: &Repository,
     old: Cache<'a>,
     tracked_only: bool,
-    keeper: &Keeper<'_>,
+    versions: &Versions,
     limits: &Limits<'_>,
 ) -> Refreshed<'a> {
     let index = repository.index_stat();
@@ -281,7 +286,7 @@ fn refresh<'a>(
     let lister = Lister {
         repository,
         root: &root,
-        keeper,
+        versions,
         limits,
         index_written,
     };

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::inspect::Stat;
 use super::{Content, FileState, ObjectId};
-use crate::base::path::RepoPath;
+use crate::util::path::RepoPath;
 
 /// About this many files take as long to check as a thread takes to start several times over.
 const FILES_PER_THREAD: usize = 400;
@@ -176,7 +176,7 @@ impl Cache<'_> {
                 .collect()
         };
         let threads = match (files / FILES_PER_THREAD).min(MAX_THREADS) {
-            wanted @ 2.. => wanted.min(crate::base::parallel::cores()),
+            wanted @ 2.. => wanted.min(crate::util::parallel::cores()),
             _ => 1,
         };
         let mut outdated = std::thread::scope(|scope| {

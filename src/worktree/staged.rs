@@ -6,8 +6,8 @@ use gix_index::{Entry, extension};
 use super::inspect::Stat;
 use super::repository::TreeEntry;
 use super::{Content, ObjectId, Repository};
-use crate::base::path::RepoPath;
-use crate::base::time::Timestamp;
+use crate::util::path::RepoPath;
+use crate::util::time::Timestamp;
 
 impl Repository {
     /// Whether git has seen the file as it is now and found it to be `base`. This is the only

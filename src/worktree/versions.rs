@@ -9,7 +9,7 @@ use anyhow::{Context, Result, ensure};
 use rustix::fs::{AtFlags, CWD, Timespec, Timestamps, UTIME_NOW};
 
 use super::VersionId;
-use crate::base::{disk, parallel, platform};
+use crate::util::{disk, parallel, platform};
 
 /// The store leaves this much of a disk free, or a twentieth of a small one.
 const RESERVE_BYTES: u64 = 1 << 30;
@@ -29,7 +29,7 @@ pub struct StoredVersion {
     pub id: VersionId,
     pub size: u64,
     /// When it was last in a worktree.
-    pub last_used: crate::base::time::Timestamp,
+    pub last_used: crate::util::time::Timestamp,
     pub was_discarded: bool,
 }
 

@@ -6,9 +6,9 @@ use serde::{Deserialize, Serialize};
 
 use super::json::Object;
 use super::pending::{Pending, marked};
-use super::{Facts, Item, ItemKind, Sink};
-use crate::base::time::Timestamp;
+use super::{Item, ItemKind, Sink, TranscriptInfo};
 use crate::ledger::Outcome;
+use crate::util::time::Timestamp;
 
 /// How text with the user's role begins when the host wrote it.
 const INJECTED: [&str; 8] = [
@@ -55,30 +55,30 @@ fn call(block: &Object<'_>) -> Item {
 
 impl Transcript {
     /// A subagent's file is `SESSION/subagents/agent-ID.jsonl`.
-    pub fn new(path: &Path, facts: &mut Facts) -> Self {
+    pub fn new(path: &Path, info: &mut TranscriptInfo) -> Self {
         let session = path
             .ancestors()
             .find(|dir| dir.ends_with("subagents"))
             .and_then(Path::parent);
-        facts.parent = session
+        info.parent = session
             .and_then(Path::file_name)
             .map(|name| name.to_string_lossy().into_owned());
-        facts.is_subagent = facts.session.id.starts_with("agent-");
+        info.is_subagent = info.session.id.starts_with("agent-");
         Self::default()
     }
 
     pub fn read(&mut self, line: &str, sink: &mut Sink<'_>) -> Option<()> {
         let line = Object::parse(line)?;
         let (kind, at) = (line.word("type"), line.time("timestamp"));
-        if sink.facts.cwd.is_empty() {
-            sink.facts.cwd = line.text("cwd");
+        if sink.info.cwd.is_empty() {
+            sink.info.cwd = line.text("cwd");
         }
         if let Some(origin) = line.object("forkedFrom").string("sessionId") {
-            sink.facts.parent = Some(origin);
+            sink.info.parent = Some(origin);
             return Some(());
         }
         match kind {
-            "queue-operation" if sink.facts.started.is_none() => self.opened = self.opened.or(at),
+            "queue-operation" if sink.info.started.is_none() => self.opened = self.opened.or(at),
             "ai-title" => line
                 .string("aiTitle")
                 .iter()

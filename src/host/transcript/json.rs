@@ -6,7 +6,7 @@ use bstr::{BString, ByteVec};
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
-use crate::base::time::Timestamp;
+use crate::util::time::Timestamp;
 
 #[derive(Default, Deserialize)]
 pub(super) struct Object<'a>(#[serde(borrow)] BTreeMap<&'a str, &'a RawValue>);

@@ -11,11 +11,11 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use crate::base::disk;
-use crate::base::redact::redact;
-use crate::base::text::one_line;
-use crate::base::time::Timestamp;
 use crate::ledger::{Host, Outcome, SessionId};
+use crate::util::disk;
+use crate::util::redact::redact;
+use crate::util::text::one_line;
+use crate::util::time::Timestamp;
 
 /// Longer lines hold images or replaced history, and are skipped.
 const MAX_LINE_BYTES: u64 = 16 << 20;
@@ -102,7 +102,7 @@ impl Item {
 /// What a transcript says about its session as a whole.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Facts {
+pub struct TranscriptInfo {
     pub session: SessionId,
     pub cwd: String,
     /// The session that this one was forked from, or that started it.
@@ -120,7 +120,7 @@ pub struct Facts {
 
 /// Where a dialect puts what it finds.
 struct Sink<'a> {
-    facts: &'a mut Facts,
+    info: &'a mut TranscriptInfo,
     items: &'a mut Vec<Item>,
     at: Option<Timestamp>,
 }
@@ -130,13 +130,13 @@ impl Sink<'_> {
         match item.kind {
             _ if item.kind.is_talk() && item.text.trim().is_empty() => return,
             ItemKind::Prompt => {
-                self.facts.prompts += 1;
-                if self.facts.title.is_empty() {
+                self.info.prompts += 1;
+                if self.info.title.is_empty() {
                     self.set_title(&item.text);
                 }
             }
             ItemKind::Change if item.outcome != Outcome::Failed => {
-                self.facts.files.extend([item.text.clone()])
+                self.info.files.extend([item.text.clone()])
             }
             _ => {}
         }
@@ -147,17 +147,17 @@ impl Sink<'_> {
     }
 
     fn set_title(&mut self, title: &str) {
-        self.facts.title = one_line(&redact(title), MAX_TITLE_BYTES);
+        self.info.title = one_line(&redact(title), MAX_TITLE_BYTES);
     }
 
     fn set_time(&mut self, at: Option<Timestamp>) {
         self.at = at;
-        self.facts.started = self.facts.started.or(at);
-        self.facts.ended = self.facts.ended.max(at);
+        self.info.started = self.info.started.or(at);
+        self.info.ended = self.info.ended.max(at);
     }
 
     fn add_tokens(&mut self, tokens: u64) {
-        self.facts.tokens = Some(self.facts.tokens.unwrap_or(0).saturating_add(tokens));
+        self.info.tokens = Some(self.info.tokens.unwrap_or(0).saturating_add(tokens));
     }
 }
 
@@ -169,7 +169,8 @@ enum Dialect {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Reader {
-    pub facts: Facts,
+    #[serde(rename = "facts")]
+    pub info: TranscriptInfo,
     /// How many bytes have been read, after decompression.
     pub offset: u64,
     dialect: Dialect,
@@ -205,7 +206,7 @@ pub fn read_all(
     host: Host,
     path: &Path,
     mut visit: impl FnMut(Item) -> io::Result<()>,
-) -> io::Result<Facts> {
+) -> io::Result<TranscriptInfo> {
     let (mut reader, mut input, mut items) = (Reader::new(host, path), open(path, 0)?, Vec::new());
     while reader.read(&mut input, 1 << 20, &mut items)? {
         items
@@ -213,28 +214,28 @@ pub fn read_all(
             .map(Item::redacted)
             .try_for_each(&mut visit)?;
     }
-    let facts = reader.finish(&mut items);
+    let info = reader.finish(&mut items);
     items
         .into_iter()
         .map(Item::redacted)
         .try_for_each(visit)
-        .map(|()| facts)
+        .map(|()| info)
 }
 
 impl Reader {
     pub fn new(host: Host, path: &Path) -> Self {
         let stem = path.file_name().unwrap_or_default().to_string_lossy();
         let stem = stem.trim_end_matches(".zst").trim_end_matches(".jsonl");
-        let mut facts = Facts {
+        let mut info = TranscriptInfo {
             session: SessionId::new(host, stem),
-            ..Facts::default()
+            ..TranscriptInfo::default()
         };
         let dialect = match host {
-            Host::Claude => Dialect::Claude(claude::Transcript::new(path, &mut facts)),
+            Host::Claude => Dialect::Claude(claude::Transcript::new(path, &mut info)),
             _ => Dialect::Codex(codex::Rollout::default()),
         };
         Self {
-            facts,
+            info,
             offset: 0,
             dialect,
         }
@@ -261,7 +262,7 @@ impl Reader {
             if !is_whole && !is_oversize && !is_read {
                 return Ok(false);
             }
-            self.facts.unreadable_lines += u32::from(!is_read && !line.trim_ascii().is_empty());
+            self.info.unreadable_lines += u32::from(!is_read && !line.trim_ascii().is_empty());
             self.offset += length;
         }
         Ok(true)
@@ -269,11 +270,11 @@ impl Reader {
 
     fn read_line(&mut self, line: &[u8], items: &mut Vec<Item>) -> bool {
         let sink = &mut Sink {
-            facts: &mut self.facts,
+            info: &mut self.info,
             items,
             at: None,
         };
-        let Ok(line) = std::str::from_utf8(line).map(crate::base::text::without_bom) else {
+        let Ok(line) = std::str::from_utf8(line).map(crate::util::text::without_bom) else {
             return false;
         };
         match &mut self.dialect {
@@ -284,9 +285,9 @@ impl Reader {
     }
 
     /// Adds the calls that have no result yet.
-    pub fn finish(mut self, items: &mut Vec<Item>) -> Facts {
+    pub fn finish(mut self, items: &mut Vec<Item>) -> TranscriptInfo {
         let sink = &mut Sink {
-            facts: &mut self.facts,
+            info: &mut self.info,
             items,
             at: None,
         };
@@ -294,7 +295,7 @@ impl Reader {
             Dialect::Codex(rollout) => rollout.end_turn(sink),
             Dialect::Claude(transcript) => transcript.end_turn(sink),
         }
-        self.facts
+        self.info
     }
 }
 
@@ -318,7 +319,7 @@ mod tests {
     ];
 
     /// Reads `bytes` as they grow to each of `lengths`, saving the reader in between.
-    fn read_growing(host: Host, bytes: &[u8], lengths: &[usize]) -> (Facts, Vec<Item>) {
+    fn read_growing(host: Host, bytes: &[u8], lengths: &[usize]) -> (TranscriptInfo, Vec<Item>) {
         let (mut reader, mut items) = (Reader::new(host, Path::new("one.jsonl")), Vec::new());
         for length in lengths.iter().chain([&bytes.len()]) {
             reader

@@ -1,24 +1,17 @@
 //! The views that make up the state. Each is bounded, whatever the length of the journal.
 
-mod board;
-mod context;
-mod evidence;
-mod files;
-mod notes;
-mod roster;
 mod session;
 
 use std::io;
 
-pub use board::{Callers, Claims, Tasks};
-pub use context::{CommandRun, Context, Recovery, Refusal};
-pub use evidence::{Evidence, Ran};
-pub use files::{Departure, Files, OpenCall, Uncommitted, WorktreeFiles};
-pub use notes::{NoteIndex, NotePage, NotesAt, StoredNote};
-pub use roster::{Life, NameOwner, Presence, Roster};
 pub use session::{Ending, Session};
 
 use super::View;
+use crate::changes::Files;
+use crate::checks::Evidence;
+use crate::cooperate::{Claims, Tasks};
+use crate::notes::{NoteIndex, NotePage, NotesAt};
+use crate::session::{Callers, Context, NameOwner, Roster};
 
 pub(super) trait Visitor {
     fn visit<V: View>(&mut self) -> io::Result<()>;

@@ -5,15 +5,13 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::base::path::RepoPath;
-use crate::base::push_bounded;
-use crate::base::text::is_listed;
-use crate::base::time::Timestamp;
 use crate::ledger::journal::Line;
-use crate::ledger::record::{Source, Step};
-use crate::ledger::shared::Handover;
+use crate::ledger::schema::{Handover, Source, Step, WorktreeId};
 use crate::ledger::{Body, Record, SessionId, View};
-use crate::worktree::WorktreeId;
+use crate::util::path::RepoPath;
+use crate::util::push_bounded;
+use crate::util::text::is_listed;
+use crate::util::time::Timestamp;
 
 const MAX_REQUESTS: usize = 12;
 const MAX_FILES: usize = 5_000;
@@ -61,7 +59,7 @@ pub enum Ending {
 }
 
 fn agent_key(agent: &str) -> u32 {
-    crate::base::fingerprint(agent) as u32
+    crate::util::fingerprint(agent) as u32
 }
 
 fn states_a_task(prompt: &str) -> bool {

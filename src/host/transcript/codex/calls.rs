@@ -5,11 +5,11 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use crate::base::path::normalize;
 use crate::host::transcript::json::Object;
 use crate::host::transcript::pending::{Pending, marked};
 use crate::host::transcript::{Item, ItemKind, Sink};
 use crate::ledger::Outcome;
+use crate::util::path::normalize;
 
 const MAX_ANSWERED: usize = 32;
 const MAX_HELD_OUTPUT_BYTES: usize = 1 << 20;
@@ -139,7 +139,7 @@ impl Calls {
                 .as_deref()
                 .map(command_line)
         });
-        let cwd = Path::new(&sink.facts.cwd)
+        let cwd = Path::new(&sink.info.cwd)
             .join(arguments.text("workdir"))
             .to_string_lossy()
             .into_owned();
@@ -240,7 +240,7 @@ impl Calls {
                         .with_result(event.text("aggregated_output"), outcome),
                 ]
             }
-            "FileChange" | "patch_apply_end" => changes_of_event(event, &sink.facts.cwd),
+            "FileChange" | "patch_apply_end" => changes_of_event(event, &sink.info.cwd),
             "McpToolCall" => mcp(
                 event,
                 event.object("result"),

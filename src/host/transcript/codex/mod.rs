@@ -5,13 +5,13 @@
 
 mod calls;
 
+use calls::Calls;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
 use super::json::Object;
 use super::{Item, ItemKind, Sink};
-use crate::base::time::Timestamp;
-use calls::Calls;
+use crate::util::time::Timestamp;
 
 /// How text with the user's role begins when the host wrote it.
 const INJECTED: [&str; 9] = [
@@ -101,9 +101,9 @@ impl Rollout {
     }
 
     fn read_meta(&mut self, meta: &Object<'_>, sink: &mut Sink<'_>) {
-        let (facts, id) = (&mut *sink.facts, meta.word("id"));
+        let (info, id) = (&mut *sink.info, meta.word("id"));
         if std::mem::replace(&mut self.has_identity, true) {
-            self.is_replaying |= id != facts.session.id && facts.prompts == 0;
+            self.is_replaying |= id != info.session.id && info.prompts == 0;
             return;
         }
         let subagent = meta.object("source").get::<&RawValue>("subagent");
@@ -112,14 +112,14 @@ impl Rollout {
             .object("subagent")
             .object("thread_spawn");
         if !id.is_empty() {
-            facts.session.id = id.into();
+            info.session.id = id.into();
         }
-        facts.cwd = meta.text("cwd");
-        facts.started = meta.time("timestamp");
-        facts.parent = spawn
+        info.cwd = meta.text("cwd");
+        info.started = meta.time("timestamp");
+        info.parent = spawn
             .string("parent_thread_id")
             .or_else(|| meta.string("forked_from_id"));
-        facts.is_subagent = subagent.is_some();
+        info.is_subagent = subagent.is_some();
         self.first_own_ordinal = meta.get("subagent_history_start_ordinal");
     }
 
@@ -128,7 +128,7 @@ impl Rollout {
         if let Some((ordinal, first)) = ordinal.zip(self.first_own_ordinal) {
             return ordinal < first;
         }
-        if payload.word("type") == "task_started" && sink.facts.parent.is_some() | self.is_replaying
+        if payload.word("type") == "task_started" && sink.info.parent.is_some() | self.is_replaying
         {
             let stated = || {
                 Some(Timestamp::from_unix(
@@ -137,7 +137,7 @@ impl Rollout {
                 ))
             };
             let began = time_of_id(payload.word("turn_id")).or_else(stated);
-            let born = time_of_id(&sink.facts.session.id).or(sink.facts.started);
+            let born = time_of_id(&sink.info.session.id).or(sink.info.started);
             self.is_replaying = began.zip(born).is_some_and(|(began, born)| began < born);
         }
         self.is_replaying
@@ -199,8 +199,8 @@ impl Rollout {
                 .or_else(|| text.split_once("Current working directory: "))?;
             rest.split(['<', '\n']).next().map(str::to_owned)
         };
-        if sink.facts.cwd.is_empty() {
-            sink.facts.cwd = injected.iter().find_map(cwd).unwrap_or_default();
+        if sink.info.cwd.is_empty() {
+            sink.info.cwd = injected.iter().find_map(cwd).unwrap_or_default();
         }
         if !typed.is_empty() {
             let earlier = self.possible_prompt.replace(Item {

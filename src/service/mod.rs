@@ -1,8 +1,0 @@
-//! Jobs that use Codex. Each spends tokens, so each runs only when someone asks.
-
-pub mod consult;
-mod runner;
-pub mod story;
-pub mod summarize;
-
-pub use runner::{Request, SetupError};

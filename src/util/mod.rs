@@ -1,0 +1,31 @@
+//! Plumbing that every layer shares. Nothing here knows about hosts, sessions or rules.
+
+pub mod area;
+pub mod child;
+pub mod deadline;
+pub mod disk;
+pub mod env;
+pub mod parallel;
+pub mod path;
+pub mod platform;
+pub mod redact;
+pub mod table;
+pub mod terms;
+pub mod text;
+pub mod time;
+
+/// A fast hash that is the same in every release, for file names and "said once" keys.
+pub fn fingerprint(value: &(impl serde::Serialize + ?Sized)) -> u64 {
+    xxhash_rust::xxh3::xxh3_64(&postcard::to_stdvec(value).unwrap_or_default())
+}
+
+/// Appends `item`, dropping the oldest items beyond `limit`.
+pub fn push_bounded<T>(items: &mut Vec<T>, item: T, limit: usize) {
+    items.push(item);
+    items.drain(..items.len().saturating_sub(limit));
+}
+
+/// For `skip_serializing_if`: a journal line leaves out what is false, zero or empty.
+pub fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}
