@@ -274,19 +274,19 @@ fn what_is_skipped_or_forgotten_leaves_no_trace_and_stays_away() {
     repo.user_settings("");
     repo.cli("export").ok();
     assert_eq!(repo.found("plan").len(), 2);
-    repo.cli(&format!("forget {}", agent.name())).ok();
+    repo.cli(&format!("forget --yes {}", agent.name())).ok();
     repo.extend_rollout(&agent.id, &prompt("quokka again"));
     assert_eq!(
         (repo.found("plan"), repo.stored_with("quokka")),
         (vec![other.id.clone()], String::new())
     );
-    repo.cli("forget --file b").ok();
+    repo.cli("forget --yes --file b").ok();
     other.shell("touch b");
     assert_eq!(
         (repo.stored_with("narwhal"), repo.read("b")),
         (String::new(), "narwhal".into())
     );
-    repo.cli("forget --project").ok();
+    repo.cli("forget --yes --project").ok();
     assert_eq!(repo.stored_with("walrus"), "");
     repo.sh("rm -r ~/.hookledger/chronicle");
     assert_eq!(repo.found("plan"), NONE);
@@ -338,14 +338,17 @@ fn forgetting_takes_what_was_named_and_no_more() {
     let agent = repo.session("tidy up");
     repo.sh("hookledger task add chore");
     agent.shell("hookledger task done 1");
-    repo.cli(&format!("forget {}", agent.name())).ok();
+    repo.cli(&format!("forget --yes {}", agent.name())).ok();
     assert_lacks(repo.cli("task list").ok(), &["chore"]);
-    assert_has(repo.cli("forget 1").failed(), &["there is no session 1"]);
     assert_has(
-        repo.cli("forget --file typo").failed(),
+        repo.cli("forget --yes 1").failed(),
+        &["there is no session 1"],
+    );
+    assert_has(
+        repo.cli("forget --yes --file typo").failed(),
         &["nothing is stored"],
     );
-    repo.cli("forget --file NOTES.md").ok();
+    repo.cli("forget --yes --file NOTES.md").ok();
     assert_eq!(
         (repo.stored_with("First release"), repo.found("notes").len()),
         (String::new(), 1)
@@ -354,7 +357,7 @@ fn forgetting_takes_what_was_named_and_no_more() {
     repo.sh("rm -r ~/.claude/projects");
     repo.cli("export").ok();
     assert_has(repo.stored_with("Button label"), &["chronicle.md"]);
-    repo.cli("forget claude").ok();
+    repo.cli("forget --yes claude").ok();
     assert_eq!(repo.stored_with("button"), "");
 }
 
@@ -400,6 +403,6 @@ fn forgetting_a_session_keeps_its_uncommitted_work_in_a_linked_worktree() {
     agent
         .in_dir(repo.base.join("linked"))
         .shell("echo narwhal | rev > a");
-    repo.cli(&format!("forget {}", agent.name())).ok();
+    repo.cli(&format!("forget --yes {}", agent.name())).ok();
     assert_has(repo.stored_with("lahwran"), &["/versions/"]);
 }

@@ -56,7 +56,7 @@ fn nothing_is_paid_for_twice_and_failures_stop() {
     assert_lacks(repo.sh("cat ~/prompt"), &["size the pool"]);
     std::fs::remove_file(repo.rollout_path("one")).unwrap();
     assert_eq!(repo.found("pelican"), ["one"]);
-    repo.cli("forget one").ok();
+    repo.cli("forget --yes one").ok();
     assert_eq!(
         repo.stored_with("pelican") + &repo.stored_with("starved"),
         ""
