@@ -5,7 +5,8 @@ use std::io::ErrorKind;
 use anyhow::Result;
 use serde_json::Value;
 
-use super::{Invocation, console};
+use super::console;
+use super::invocation::Invocation;
 use crate::cooperate::{Caller, Operation, messages};
 
 #[derive(clap::Args)]

@@ -1,7 +1,8 @@
 use anyhow::{Context, Result};
 use serde_json::json;
 
-use super::{Invocation, console};
+use super::console;
+use super::invocation::Invocation;
 use crate::ledger::schema::{FindingRecord, Verdict, allow_code};
 use crate::ledger::{Actor, Body, Ledger, Record, SessionId};
 use crate::session::ActorNames;

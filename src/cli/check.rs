@@ -3,7 +3,9 @@ use std::time::Duration;
 use anyhow::Result;
 use serde_json::json;
 
-use super::{Invocation, console, succeed_if};
+use super::console;
+use super::exit::succeed_if;
+use super::invocation::Invocation;
 use crate::changes::Overview;
 use crate::checks::run::{self, Finished};
 use crate::ledger::{Access, Outcome};

@@ -3,7 +3,8 @@ use std::time::Duration;
 use anyhow::Result;
 use serde_json::json;
 
-use super::{Acting, Invocation};
+use super::acting::Acting;
+use super::invocation::Invocation;
 use crate::cooperate::claims;
 
 /// Reserve files, directories or globs against other agents' writes

@@ -4,7 +4,9 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 
-use super::{Invocation, console, succeed_if};
+use super::console;
+use super::exit::succeed_if;
+use super::invocation::Invocation;
 use crate::briefing::{Audience, briefing};
 use crate::changes::Overview;
 use crate::consult::query::{

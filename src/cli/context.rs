@@ -2,7 +2,8 @@ use anyhow::Result;
 use serde_json::json;
 
 use super::acting::act;
-use super::{Invocation, console};
+use super::console;
+use super::invocation::Invocation;
 use crate::briefing::{Audience, briefing};
 use crate::changes::Overview;
 use crate::cooperate::Caller;

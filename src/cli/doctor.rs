@@ -1,7 +1,9 @@
 use anyhow::Result;
 use serde_json::json;
 
-use super::{Invocation, console, succeed_if};
+use super::console;
+use super::exit::succeed_if;
+use super::invocation::Invocation;
 use crate::install::doctor::{self, Standing};
 use crate::util::table::{GREEN, RED, Table, YELLOW, paint};
 use crate::util::text::one_line;

@@ -4,8 +4,9 @@ use std::path::PathBuf;
 use anyhow::Result;
 use serde_json::json;
 
+use super::console;
+use super::invocation::Invocation;
 use super::scope::Scope;
-use super::{Invocation, console};
 use crate::chronicle::PastSession;
 use crate::chronicle::export::{self, Format, Style};
 use crate::util::path::friendly;

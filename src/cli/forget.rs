@@ -2,8 +2,9 @@ use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 
+use super::console;
+use super::invocation::Invocation;
 use super::scope::Scope;
-use super::{Invocation, console};
 use crate::chronicle::{Chronicle, export, forget};
 use crate::ledger::SessionId;
 use crate::project::Project;

@@ -1,6 +1,7 @@
 use anyhow::Result;
 
-use super::{Invocation, console};
+use super::console;
+use super::invocation::Invocation;
 use crate::settings::Settings;
 use crate::undo;
 use crate::util::text::{count, size};

@@ -3,7 +3,8 @@ use std::path::PathBuf;
 use anyhow::Result;
 use serde_json::json;
 
-use super::{Invocation, console};
+use super::console;
+use super::invocation::Invocation;
 use crate::changes::Overview;
 use crate::ledger::schema::Removal;
 use crate::project::Project;

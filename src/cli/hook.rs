@@ -5,9 +5,9 @@ use std::time::Instant;
 use anyhow::{Context, Result};
 use serde_json::json;
 
-use super::Invocation;
 use super::console::{self};
 use super::host_arg::HostArg;
+use super::invocation::Invocation;
 use crate::hook;
 use crate::host::{self, MAX_PAYLOAD_BYTES, Reply};
 use crate::util::path::friendly;

@@ -1,7 +1,8 @@
 use anyhow::{Result, ensure};
 use serde_json::json;
 
-use super::{Invocation, console};
+use super::console;
+use super::invocation::Invocation;
 use crate::checks;
 use crate::settings::{Check, TEAM_FILE};
 use crate::util::text::{code, list};

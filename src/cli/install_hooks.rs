@@ -4,9 +4,9 @@ use std::time::Duration;
 use anyhow::Result;
 use serde_json::json;
 
-use super::Invocation;
 use super::console::{self};
 use super::host_arg::HostArg;
+use super::invocation::Invocation;
 use crate::chronicle;
 use crate::host::product_name;
 use crate::install::{Change, Installer, Level, Plan, Site};

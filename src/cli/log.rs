@@ -2,7 +2,8 @@ use std::time::Duration;
 
 use anyhow::Result;
 
-use super::{Invocation, console};
+use super::console;
+use super::invocation::Invocation;
 use crate::ledger::journal::Line;
 use crate::ledger::schema::{Edit, Removal, StepStatus, Verdict};
 use crate::ledger::{Body, Ledger, Outcome, Record, SessionId, State};

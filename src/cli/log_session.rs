@@ -1,8 +1,9 @@
 use anyhow::Result;
 use serde_json::json;
 
+use super::acting::Acting;
 use super::acting::{act, with_sandbox_hint};
-use super::{Acting, Invocation};
+use super::invocation::Invocation;
 use crate::changes::Overview;
 use crate::cooperate::{Caller, handover};
 use crate::host;

@@ -1,6 +1,6 @@
 use anyhow::Result;
 
-use super::Invocation;
+use super::invocation::Invocation;
 use crate::mcp::{self, Bridge, LedgerTools};
 
 /// Serve the ledger's tools to an agent, over MCP on stdio

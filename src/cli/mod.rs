@@ -10,6 +10,7 @@ mod consult;
 mod context;
 mod demo;
 mod doctor;
+mod exit;
 mod export;
 mod forget;
 mod gc;
@@ -19,6 +20,7 @@ mod hook;
 mod host_arg;
 mod init;
 mod install_hooks;
+mod invocation;
 mod log;
 mod log_session;
 mod mcp;
@@ -39,12 +41,11 @@ mod task;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use acting::Acting;
 use anyhow::{Context, Result, ensure};
 use clap::{FromArgMatches, Parser, Subcommand};
 
+use self::invocation::Invocation;
 use crate::ledger::{Access, Home};
-use crate::project::Project;
 use crate::util::path::{friendly, resolve};
 
 /// Keeps coding agents that share a repository from losing work, colliding and forgetting.
@@ -110,61 +111,10 @@ enum Command {
     Gc(gc::Args),
 }
 
-/// What every subcommand is given.
-struct Invocation {
-    dir: PathBuf,
-    /// Read-only, so that no report can write by accident and all of them work in the sandbox.
-    home: Home,
-    json: bool,
-}
-
-impl Invocation {
-    fn project(&self) -> Project {
-        Project::find(&self.home, &self.dir)
-    }
-
-    fn writable_home(&self) -> Home {
-        self.home.with_access(Access::ReadWrite)
-    }
-
-    fn writable_project(&self) -> Result<Project> {
-        let project = Project::find(&self.writable_home(), &self.dir);
-        project.ensure_not_skipped().map(|()| project)
-    }
-}
-
-/// A failure that the command has already explained.
-#[derive(Debug)]
-struct Reported;
-
-impl std::fmt::Display for Reported {
-    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        formatter.write_str("failed")
-    }
-}
-
-impl std::error::Error for Reported {}
-
-fn succeed_if(condition: bool) -> Result<()> {
-    if condition {
-        Ok(())
-    } else {
-        Err(Reported.into())
-    }
-}
-
 pub fn main() -> ExitCode {
     let cli =
         Cli::from_arg_matches(&help::command().get_matches()).unwrap_or_else(|error| error.exit());
-    match run(cli) {
-        Err(error) if !console::is_closed_pipe(&error) => {
-            if !error.is::<Reported>() {
-                console::complain(&format!("hookledger: {error:#}"));
-            }
-            ExitCode::FAILURE
-        }
-        _ => ExitCode::SUCCESS,
-    }
+    exit::finish(run(cli))
 }
 
 fn run(cli: Cli) -> Result<()> {

@@ -3,7 +3,9 @@ use std::path::PathBuf;
 use anyhow::Result;
 use serde_json::{Value, json};
 
-use super::{Acting, Invocation, console};
+use super::acting::Acting;
+use super::console;
+use super::invocation::Invocation;
 use crate::ledger::State;
 use crate::ledger::schema::{Note, NoteKind};
 use crate::notes::{self, NotePage, Recalled, StoredNote};

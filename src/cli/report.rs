@@ -2,8 +2,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
+use super::console;
+use super::invocation::Invocation;
 use super::scope::Scope;
-use super::{Invocation, console};
 use crate::chronicle::{export, report};
 use crate::util::disk;
 use crate::util::path::friendly;

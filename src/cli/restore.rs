@@ -2,7 +2,9 @@ use std::path::PathBuf;
 
 use anyhow::{Result, bail};
 
-use super::{Invocation, console, succeed_if};
+use super::console;
+use super::exit::succeed_if;
+use super::invocation::Invocation;
 use crate::changes::Overview;
 use crate::project::Project;
 use crate::undo::{self, Action, Restored};

@@ -7,7 +7,8 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use indicatif::{ProgressBar, ProgressStyle};
 
-use super::{Invocation, console};
+use super::console;
+use super::invocation::Invocation;
 use crate::chronicle::Chronicle;
 use crate::util::time::Timestamp;
 

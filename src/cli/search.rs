@@ -1,8 +1,9 @@
 use anyhow::Result;
 use serde_json::json;
 
+use super::console;
+use super::invocation::Invocation;
 use super::scope::Scope;
-use super::{Invocation, console};
 use crate::chronicle::search::{Hit, Query, occurrences};
 use crate::util::path::friendly;
 use crate::util::table::{BOLD, DIM, YELLOW, paint};

@@ -1,7 +1,8 @@
 use anyhow::Result;
 use serde_json::json;
 
-use super::{Acting, Invocation};
+use super::acting::Acting;
+use super::invocation::Invocation;
 use crate::cooperate::messages;
 
 /// Send a message to one live session, or to all

@@ -4,9 +4,9 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use serde_json::json;
 
-use super::Invocation;
 use super::console::{self};
 use super::host_arg::HostArg;
+use super::invocation::Invocation;
 use super::scope::Scope;
 use crate::chronicle::PastSession;
 use crate::util::path::{friendly, resolve};

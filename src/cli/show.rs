@@ -2,8 +2,9 @@ use std::io::Write;
 
 use anyhow::Result;
 
+use super::console;
+use super::invocation::Invocation;
 use super::scope::Scope;
-use super::{Invocation, console};
 use crate::chronicle::PastSession;
 use crate::chronicle::export::{Format, Style, heading};
 use crate::host::transcript::ItemKind;

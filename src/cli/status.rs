@@ -2,7 +2,8 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 
-use super::{Invocation, console};
+use super::console;
+use super::invocation::Invocation;
 use crate::briefing::status::Status;
 use crate::changes::Overview;
 

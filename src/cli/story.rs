@@ -1,8 +1,9 @@
 use anyhow::Result;
 
+use super::console;
+use super::invocation::Invocation;
 use super::scope::Scope;
 use super::summarize::Writer;
-use super::{Invocation, console};
 use crate::consult::story;
 use crate::util::platform;
 use crate::util::text::escape_controls;

@@ -4,8 +4,10 @@ use std::time::Duration;
 use anyhow::{Result, ensure};
 use serde_json::json;
 
+use super::console;
+use super::exit::succeed_if;
+use super::invocation::Invocation;
 use super::scope::Scope;
-use super::{Invocation, console, succeed_if};
 use crate::chronicle::PastSession;
 use crate::consult::query::default_timeout;
 use crate::consult::summarize::{MAX_ATTEMPTS, Standing, standing, summarize};

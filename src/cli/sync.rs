@@ -1,6 +1,8 @@
 use anyhow::{Result, ensure};
 
-use super::{Invocation, console, succeed_if};
+use super::console;
+use super::exit::succeed_if;
+use super::invocation::Invocation;
 use crate::sync::Plan;
 use crate::util::text::{count, one_line};
 

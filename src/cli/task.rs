@@ -1,6 +1,8 @@
 use anyhow::Result;
 
-use super::{Acting, Invocation, console};
+use super::acting::Acting;
+use super::console;
+use super::invocation::Invocation;
 use crate::cooperate::tasks::{self, Changes};
 use crate::cooperate::{Operation, Tasks};
 use crate::ledger::schema::{Priority, Task, TaskStatus};
