@@ -50,17 +50,17 @@ impl Args {
             DIM,
             "Claude Code is editing src/auth.rs. Then Codex starts in the same repository.\n",
         ))?;
-        stage.send(Host::Claude, Kind::SessionStart(Source::Startup))?;
-        stage.send(Host::Claude, Kind::Prompt(Some("add token refresh".into())))?;
-        stage.edit(Host::Claude, &format!("{AUTH}{REFRESH}"))?;
+        stage.send(Host::CLAUDE, Kind::SessionStart(Source::Startup))?;
+        stage.send(Host::CLAUDE, Kind::Prompt(Some("add token refresh".into())))?;
+        stage.edit(Host::CLAUDE, &format!("{AUTH}{REFRESH}"))?;
         scene(
             "1. Codex is briefed",
-            &stage.send(Host::Codex, Kind::SessionStart(Source::Startup))?,
+            &stage.send(Host::CODEX, Kind::SessionStart(Source::Startup))?,
         )?;
-        stage.send(Host::Codex, Kind::Prompt(Some("fix the build".into())))?;
+        stage.send(Host::CODEX, Kind::Prompt(Some("fix the build".into())))?;
         scene(
             "2. Codex edits the same file",
-            &stage.edit(Host::Codex, &format!("use crate::Token;\n{AUTH}{REFRESH}"))?,
+            &stage.edit(Host::CODEX, &format!("use crate::Token;\n{AUTH}{REFRESH}"))?,
         )?;
         scene(
             "3. Codex tries `git reset --hard`, and is refused",
@@ -199,7 +199,7 @@ impl Stage {
 
     fn shell(&self, command: &str) -> Result<(CallId, Reply)> {
         self.call(
-            Host::Codex,
+            Host::CODEX,
             || Tool::Shell(command.into()),
             || self.run(command),
         )

@@ -13,8 +13,8 @@ pub(super) enum HostArg {
 impl From<HostArg> for Host {
     fn from(host: HostArg) -> Self {
         match host {
-            HostArg::Codex => Self::Codex,
-            HostArg::Claude => Self::Claude,
+            HostArg::Codex => Self::CODEX,
+            HostArg::Claude => Self::CLAUDE,
         }
     }
 }

@@ -18,11 +18,18 @@ pub use wire::{MAX_PAYLOAD_BYTES, decode};
 use crate::ledger::{Actor, CallId, Host, Outcome, SessionId};
 use crate::util::env;
 
+impl Host {
+    /// Codex.
+    pub const CODEX: Self = Self::named("codex");
+    /// Claude Code.
+    pub const CLAUDE: Self = Self::named("claude");
+}
+
 /// The hosts that have hooks.
-pub const HOOKED: [Host; 2] = [Host::Codex, Host::Claude];
+pub const HOOKED: [Host; 2] = [Host::CODEX, Host::CLAUDE];
 
 pub fn product_name(host: Host) -> &'static str {
-    if host == Host::Claude {
+    if host == Host::CLAUDE {
         "Claude Code"
     } else {
         "Codex"
@@ -32,7 +39,7 @@ pub fn product_name(host: Host) -> &'static str {
 /// The directory of the host's own settings and transcripts.
 pub fn config_dir(host: Host) -> Result<PathBuf> {
     match host {
-        Host::Claude => env::dir_or_default(env::CLAUDE_CONFIG_DIR, ".claude"),
+        Host::CLAUDE => env::dir_or_default(env::CLAUDE_CONFIG_DIR, ".claude"),
         _ => env::dir_or_default(env::CODEX_HOME, ".codex"),
     }
 }
@@ -42,7 +49,7 @@ pub fn actors_from_env() -> Vec<Actor> {
     let codex =
         env::text(env::CODEX_SESSION_ID).map(|id| codex_actor(id, env::text(env::CODEX_THREAD_ID)));
     let claude =
-        env::text(env::CLAUDE_CODE_SESSION_ID).map(|id| SessionId::new(Host::Claude, id).into());
+        env::text(env::CLAUDE_CODE_SESSION_ID).map(|id| SessionId::new(Host::CLAUDE, id).into());
     codex.into_iter().chain(claude).collect()
 }
 
@@ -76,7 +83,7 @@ pub fn mcp_caller(meta: &serde_json::Map<String, serde_json::Value>) -> Option<M
 fn codex_actor(session: String, thread: Option<String>) -> Actor {
     Actor {
         agent: thread.filter(|thread| *thread != session),
-        ..SessionId::new(Host::Codex, session).into()
+        ..SessionId::new(Host::CODEX, session).into()
     }
 }
 
@@ -84,7 +91,7 @@ impl Event {
     fn codex_transcript(&self) -> Option<&Path> {
         self.transcript
             .as_deref()
-            .filter(|_| self.host == Host::Codex)
+            .filter(|_| self.host == Host::CODEX)
     }
 
     /// How a command ended. Only a command that `matters` is worth a long search.
@@ -115,7 +122,7 @@ impl Event {
     ) -> Option<bool> {
         let path = self.transcript.as_deref()?;
         match self.host {
-            Host::Claude => claude::are_from_different_responses(path, earlier?, call),
+            Host::CLAUDE => claude::are_from_different_responses(path, earlier?, call),
             _ => codex::has_new_request(path, earlier_length?),
         }
     }

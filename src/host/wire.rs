@@ -119,7 +119,7 @@ pub fn decode(host: Host, bytes: &[u8], default_name: &str) -> Result<Event> {
 }
 
 fn kind(host: Host, name: &str, payload: &Payload<'_>, cwd: &str) -> Kind {
-    let is_claude = host == Host::Claude;
+    let is_claude = host == Host::CLAUDE;
     let call = || {
         // A patch in a heredoc is one call, which Codex reports under a second id as well.
         let id = payload

@@ -46,7 +46,7 @@ impl Install {
 }
 
 fn host_flag(host: Host) -> &'static str {
-    if host == Host::Claude {
+    if host == Host::CLAUDE {
         " --host claude"
     } else {
         ""
@@ -81,7 +81,7 @@ pub(super) fn examine_hosts(report: &mut Report, project: &Project) {
         let program = env::programs(host.as_str()).next();
         let install_command = format!("run `hookledger install-hooks{}`", host_flag(host));
         let installs = match installs {
-            Ok(installs) if installs.is_empty() && (any_installed || host != Host::Codex) => {
+            Ok(installs) if installs.is_empty() && (any_installed || host != Host::CODEX) => {
                 if program.is_some() {
                     report.note(
                         &name("installed"),
@@ -100,8 +100,8 @@ pub(super) fn examine_hosts(report: &mut Report, project: &Project) {
                 continue;
             }
         };
-        let codex = (host == Host::Codex).then(Codex::find).flatten();
-        let version = if host == Host::Codex {
+        let codex = (host == Host::CODEX).then(Codex::find).flatten();
+        let version = if host == Host::CODEX {
             codex.as_ref().and_then(|codex| codex.version)
         } else {
             program.as_deref().and_then(Version::of)
@@ -109,7 +109,7 @@ pub(super) fn examine_hosts(report: &mut Report, project: &Project) {
         match (
             version,
             version
-                .filter(|_| host == Host::Codex)
+                .filter(|_| host == Host::CODEX)
                 .and_then(Version::shortfall),
         ) {
             (None, _) => report.note(&name("version"), format!("`{host}` is not on PATH")),
@@ -124,7 +124,7 @@ pub(super) fn examine_hosts(report: &mut Report, project: &Project) {
         }
         for install in &installs {
             examine_install(report, project, install);
-            if host == Host::Codex
+            if host == Host::CODEX
                 && version.is_none_or(|version| version >= codex_config::RENAMED_IN)
             {
                 examine_trust(report, project, codex.as_ref(), install);
@@ -142,12 +142,12 @@ pub(super) fn examine_hosts(report: &mut Report, project: &Project) {
 
 fn examine_switch(report: &mut Report, host: Host, version: Option<Version>) -> Result<()> {
     let name = format!("{host} feature");
-    let file = Change::read(&host::config_dir(host)?.join(if host == Host::Claude {
+    let file = Change::read(&host::config_dir(host)?.join(if host == Host::CLAUDE {
         "settings.json"
     } else {
         "config.toml"
     }))?;
-    if host == Host::Claude {
+    if host == Host::CLAUDE {
         if JsonFile::parse(file.text())?.value()["disableAllHooks"] == true {
             report.problem(
                 &name,

@@ -110,7 +110,7 @@ pub(super) fn uninstall(text: &str, host: Host) -> Result<(String, Vec<Found>)> 
         let groups = || elements(hooks.array_value(&found.event)).len();
         if elements(found.group.array_value("hooks")).len() > 1 {
             found.handler.clone().remove();
-        } else if host == Host::Codex && found.group_index + 1 < groups() {
+        } else if host == Host::CODEX && found.group_index + 1 < groups() {
             found
                 .group
                 .clone()
@@ -121,7 +121,7 @@ pub(super) fn uninstall(text: &str, host: Host) -> Result<(String, Vec<Found>)> 
             json_file::remove(&hooks, &found.event);
         }
     }
-    if hooks.properties().is_empty() && host == Host::Claude {
+    if hooks.properties().is_empty() && host == Host::CLAUDE {
         json_file::remove(&file.object, "hooks");
     }
     Ok((file.text(), removed))

@@ -21,7 +21,7 @@ pub(super) struct Handler {
 
 /// In the order in which a session meets them.
 pub(super) fn handlers(host: Host) -> Result<Vec<Handler>> {
-    let text = if host == Host::Claude {
+    let text = if host == Host::CLAUDE {
         include_str!("../../hooks/claude.json")
     } else {
         include_str!("../../hooks/codex.json")
@@ -61,7 +61,7 @@ pub(super) struct Launcher {
 
 impl Launcher {
     pub fn command(&self, program: &str) -> String {
-        let host = if self.host == Host::Codex {
+        let host = if self.host == Host::CODEX {
             String::new()
         } else {
             format!(" --host {}", self.host)

@@ -26,7 +26,7 @@ impl McpEntry {
             .checkout
             .as_ref()
             .map(|checkout| &checkout.project_root);
-        if site.host == Host::Claude {
+        if site.host == Host::CLAUDE {
             let dir = env::path(env::CLAUDE_CONFIG_DIR)
                 .or_else(env::user_home)
                 .unwrap_or_default();
@@ -59,7 +59,7 @@ impl McpEntry {
 
     pub fn is_in(&self, text: &str) -> bool {
         match self.host {
-            Host::Claude => JsonFile::parse(text).is_ok_and(|file| {
+            Host::CLAUDE => JsonFile::parse(text).is_ok_and(|file| {
                 self.keys()
                     .iter()
                     .try_fold(&file.value(), |value, key| value.get(key))
@@ -76,7 +76,7 @@ impl McpEntry {
             .into_iter()
             .chain(home.into_iter().flat_map(|home| ["--home", home]))
             .collect();
-        if self.host != Host::Claude {
+        if self.host != Host::CLAUDE {
             return toml_file::edit(text, |config| {
                 toml_file::set(config, &self.keys(), "command", program)?;
                 toml_file::set(
@@ -107,7 +107,7 @@ impl McpEntry {
     pub fn remove(&self, text: &str) -> Result<String> {
         if !self.is_in(text) {
             return Ok(text.to_owned());
-        } else if self.host != Host::Claude {
+        } else if self.host != Host::CLAUDE {
             return toml_file::edit(text, |config| {
                 toml_file::remove(config, &self.keys());
                 Ok(())

@@ -66,7 +66,7 @@ impl Installer {
     /// Looks for Codex, whose version decides the name of the feature flag.
     pub fn with_host_version(self) -> Self {
         Self {
-            codex: (self.site.host == Host::Codex).then(Codex::find).flatten(),
+            codex: (self.site.host == Host::CODEX).then(Codex::find).flatten(),
             ..self
         }
     }
@@ -111,7 +111,7 @@ impl Installer {
     pub fn switched_off_by(&self) -> Option<String> {
         let config = Change::read(&self.site.codex_config())
             .ok()
-            .filter(|_| self.site.host == Host::Codex)?;
+            .filter(|_| self.site.host == Host::CODEX)?;
         let name =
             codex_config::switched_off_by(&toml_file::parse(config.text()).ok()?, self.version())?;
         Some(format!(
@@ -135,7 +135,7 @@ impl Installer {
         plan.file(&self.home, &site.hooks_file)?
             .0
             .edit(|text| hooks_file::install(text, &launcher))?;
-        if site.host == Host::Codex {
+        if site.host == Host::CODEX {
             self.plan_feature(&mut plan, switch_on)?;
         }
         let mcp = McpEntry::of(site);
@@ -201,7 +201,7 @@ impl Installer {
                 friendly(&program_dir()?)
             ));
         }
-        if site.host != Host::Codex {
+        if site.host != Host::CODEX {
             return Ok(());
         }
         plan.notes
@@ -241,7 +241,7 @@ impl Installer {
 
     /// Whether this host runs hooks only once they are trusted.
     pub fn needs_trust(&self) -> bool {
-        self.site.host == Host::Codex
+        self.site.host == Host::CODEX
             && self
                 .version()
                 .is_none_or(|version| version >= codex_config::RENAMED_IN)
@@ -300,7 +300,7 @@ impl Installer {
             removed = found;
             Ok(text)
         })?;
-        let config = (site.host == Host::Codex).then(|| site.codex_config());
+        let config = (site.host == Host::CODEX).then(|| site.codex_config());
         let others: Vec<PathBuf> = config
             .iter()
             .cloned()
@@ -329,7 +329,7 @@ impl Installer {
             // Another install may share the user's entry, which a project's own never is.
             let owns_entry = (is_last
                 && (was_served || !removed.is_empty() || site.level == Level::User))
-                || site.host == Host::Claude;
+                || site.host == Host::CLAUDE;
             if change.path == mcp.file && owns_entry {
                 change.edit(|text| mcp.remove(text))?;
             }

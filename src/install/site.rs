@@ -34,19 +34,19 @@ impl Site {
             let worktree = Worktree::around(dir);
             // Codex reads the main checkout's hooks in every worktree.
             let main = Worktree::at(&worktree.project_root);
-            if host == Host::Codex && main.repository().is_some() {
+            if host == Host::CODEX && main.repository().is_some() {
                 main
             } else {
                 worktree
             }
         });
         let hooks_file = match (&checkout, host) {
-            (None, Host::Claude) => host_home.join("settings.json"),
+            (None, Host::CLAUDE) => host_home.join("settings.json"),
             (None, _) => host_home.join("hooks.json"),
-            (Some(checkout), Host::Claude) if level == Level::Project => {
+            (Some(checkout), Host::CLAUDE) if level == Level::Project => {
                 checkout.root.join(".claude/settings.local.json")
             }
-            (Some(checkout), Host::Claude) => checkout.root.join(".claude/settings.json"),
+            (Some(checkout), Host::CLAUDE) => checkout.root.join(".claude/settings.json"),
             (Some(checkout), _) => checkout.root.join(".codex/hooks.json"),
         };
         Ok(Self {

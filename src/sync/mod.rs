@@ -219,7 +219,7 @@ pub fn find_agent(root: &Path, name: &str, settings: &Settings) -> Result<Agent>
     let mut all = of_codex(root.join(CODEX_AGENTS))
         .chain(of_claude)
         .chain(of_codex(
-            crate::host::config_dir(Host::Codex)?.join("agents"),
+            crate::host::config_dir(Host::CODEX)?.join("agents"),
         ));
     let found = all.find(|(path, agent)| {
         path.file_stem().is_some_and(|stem| stem == name)

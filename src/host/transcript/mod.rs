@@ -182,7 +182,7 @@ pub fn is_compressed(path: &Path) -> bool {
 
 /// The directories below a host's own that hold its transcripts.
 pub fn roots(host: Host, dir: &Path) -> Vec<PathBuf> {
-    let names: &[&str] = if host == Host::Claude {
+    let names: &[&str] = if host == Host::CLAUDE {
         &["projects"]
     } else {
         &["sessions", "archived_sessions"]
@@ -231,7 +231,7 @@ impl Reader {
             ..TranscriptInfo::default()
         };
         let dialect = match host {
-            Host::Claude => Dialect::Claude(claude::Transcript::new(path, &mut info)),
+            Host::CLAUDE => Dialect::Claude(claude::Transcript::new(path, &mut info)),
             _ => Dialect::Codex(codex::Rollout::default()),
         };
         Self {
@@ -305,15 +305,15 @@ mod tests {
 
     const SAMPLES: [(Host, &str); 3] = [
         (
-            Host::Codex,
+            Host::CODEX,
             include_str!("../../../tests/fixtures/transcripts/legacy.jsonl"),
         ),
         (
-            Host::Codex,
+            Host::CODEX,
             include_str!("../../../tests/fixtures/transcripts/fork.jsonl"),
         ),
         (
-            Host::Claude,
+            Host::CLAUDE,
             include_str!("../../../tests/fixtures/transcripts/claude.jsonl"),
         ),
     ];
