@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::{Mode, Profile, Rule};
-use crate::util::path::RepoPath;
+use crate::util::glob;
 use crate::util::text::{line_and_column, one_line};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -90,31 +90,6 @@ impl PathEntry {
     }
 }
 
-/// As in `.gitignore`: a pattern without a slash matches at any depth, one that matches a
-/// directory matches all in it, and a later `!pattern` takes paths back out.
-pub fn matches_any(patterns: &[String], path: &RepoPath) -> bool {
-    let path = path.as_str();
-    let matches = |pattern: &str| {
-        let pattern = pattern.trim_end_matches('/');
-        if !pattern.contains('/') {
-            return path
-                .split('/')
-                .any(|name| fast_glob::glob_match(pattern, name));
-        }
-        let pattern = pattern.trim_start_matches("./").trim_start_matches('/');
-        let mut prefixes = path
-            .match_indices('/')
-            .map(|(end, _)| &path[..end])
-            .chain([path]);
-        prefixes.any(|prefix| fast_glob::glob_match(pattern, prefix))
-    };
-    let verdict = |pattern: &String| match pattern.strip_prefix('!') {
-        Some(pattern) => matches(pattern).then_some(false),
-        None => matches(pattern).then_some(true),
-    };
-    patterns.iter().rev().find_map(verdict).unwrap_or(false)
-}
-
 impl SettingsFile {
     /// The error gives the line and the column, and the nearest valid name.
     pub fn parse(text: &str) -> Result<Self, String> {
@@ -127,7 +102,7 @@ impl SettingsFile {
         })?;
         let bad_pattern = file
             .patterns()
-            .find_map(|pattern| Some((pattern, fast_glob::validate(pattern).err()?)));
+            .find_map(|pattern| Some((pattern, glob::validate(pattern).err()?)));
         if let Some((pattern, error)) = bad_pattern {
             let (line, column) = line_and_column(text, text.find(pattern.as_str()).unwrap_or(0));
             return Err(format!("{line}:{column}: {error}"));

@@ -10,13 +10,14 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-pub use file::{Check, Model, PathEntry, SettingsFile, matches_any};
+pub use crate::util::glob::matches_any;
+pub use file::{Check, Model, PathEntry, SettingsFile};
 pub use rule::{Mode, Profile, Rule};
 pub use source::TEAM_FILE;
 
 use crate::ledger::Home;
-use crate::util::env;
 use crate::util::path::resolve;
+use crate::util::{env, glob};
 use crate::worktree::Worktree;
 
 #[derive(Clone, Debug, Default)]
@@ -43,12 +44,12 @@ fn is_under(pattern: &str, dir: &Path) -> bool {
         .zip(env::user_home());
     let path: PathBuf =
         resolve(&in_home.map_or_else(|| pattern.into(), |(rest, home)| home.join(rest)));
-    let glob = path.to_string_lossy();
+    let pattern = path.to_string_lossy();
     path.is_absolute()
         && (dir.starts_with(&path)
             || dir
                 .ancestors()
-                .any(|above| fast_glob::glob_match(&*glob, &*above.to_string_lossy())))
+                .any(|above| glob::matches(&pattern, &above.to_string_lossy())))
 }
 
 impl Settings {

@@ -6,9 +6,9 @@ use brush_parser::word::{
     TildeExpr, WordPiece, WordPieceWithSource,
 };
 
-use super::target::WILDCARDS;
 use super::walk::{Flow, Walker, nests_too_deeply};
 use super::word::{Stream, Word};
+use crate::util::glob::SHELL_WILDCARDS;
 
 const MAX_BRACE_WORDS: usize = 256;
 /// A variable that doubles on each line must not exhaust memory.
@@ -79,7 +79,7 @@ impl Walker {
     /// The words that `raw` becomes as an argument.
     pub fn expand(&mut self, raw: &str) -> Vec<Word> {
         if !raw.contains(['$', '`', '\'', '"', '\\', '~', '{']) {
-            return vec![if raw.contains(WILDCARDS) && raw != "[" {
+            return vec![if raw.contains(SHELL_WILDCARDS) && raw != "[" {
                 Word::Pattern(raw.into())
             } else {
                 Word::Text(raw.into())
@@ -191,7 +191,7 @@ impl Walker {
 
     fn piece(&mut self, piece: &WordPieceWithSource, source: &str, quoted: bool) -> Word {
         match &piece.piece {
-            WordPiece::Text(text) if !quoted && text.contains(WILDCARDS) => {
+            WordPiece::Text(text) if !quoted && text.contains(SHELL_WILDCARDS) => {
                 Word::Pattern(text.clone())
             }
             WordPiece::Text(text) | WordPiece::SingleQuotedText(text) => Word::Text(text.clone()),

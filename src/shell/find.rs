@@ -1,9 +1,10 @@
 //! `find`: which paths its tests select, and what its actions do to them.
 
-use super::target::{Filter, escape};
+use super::target::Filter;
 use super::walk::Walker;
 use super::word::{Stream, Word};
 use super::{How, Target};
+use crate::util::glob::escape;
 use crate::util::text::is_listed;
 
 const TESTS_WITH_A_VALUE: &str = "-mtime -mmin -atime -amin -ctime -cmin -newer -newermt -size -perm -user -group \

@@ -2,10 +2,11 @@
 
 use super::args::Args;
 use super::commands::Role;
-use super::target::{Filter, escape};
+use super::target::Filter;
 use super::walk::Walker;
 use super::word::{Stream, Word};
 use super::{GitScope, Glob, How, RefChange, Status, Target, Write};
+use crate::util::glob::escape;
 use crate::util::path::below;
 use crate::util::text::is_listed;
 

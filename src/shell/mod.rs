@@ -20,7 +20,7 @@ mod walk;
 mod word;
 
 pub use effects::{Effects, GitScope, HistoryChange, How, Read, RefChange, Run, Write};
-pub use target::{Glob, Status, Target};
+pub use target::{Filter, Glob, Status, Target};
 
 /// The directories that a command can name without spelling them.
 #[derive(Clone, Copy)]

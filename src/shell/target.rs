@@ -2,12 +2,13 @@
 
 use std::path::Path;
 
-use fast_glob::glob_match;
 use serde::{Deserialize, Serialize};
 
-use crate::util::area::unescaped;
-pub(super) use crate::util::area::{escape, unescape};
-use crate::util::path::{below, normalize};
+use crate::util::glob;
+use crate::util::path::{below, normalize, prefixes};
+
+/// Begins a [`Filter`] pattern that is for the last name of a path, as `find -name` is.
+pub(super) const NAME_PREFIX: &str = "name:";
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Target {
@@ -15,7 +16,7 @@ pub struct Target {
     pub root: String,
     /// Relative to the root.
     pub glob: Option<Glob>,
-    /// Makes the target everything at or below the root that passes.
+    /// With a filter, the target is everything at or below the root that passes it.
     pub filter: Option<Box<Filter>>,
 }
 
@@ -28,13 +29,16 @@ pub enum Glob {
     Git(String),
 }
 
+/// The tests of a `find`, or the exclusions of a git command.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Filter {
-    /// Patterns for the absolute path, of which one must match if there are any.
+    /// If there are any, one must match. Each is a pathspec for the absolute path, or `name:`
+    /// and a glob for its last name.
     pub any_of: Vec<String>,
     pub none_of: Vec<String>,
     pub max_depth: Option<usize>,
     pub is_dir: Option<bool>,
+    /// Left to the caller to test, since it takes git's index.
     pub status: Option<Status>,
 }
 
@@ -43,58 +47,6 @@ pub struct Filter {
 pub enum Status {
     Tracked,
     Untracked,
-}
-
-pub(super) const WILDCARDS: [char; 3] = ['*', '?', '['];
-
-pub(super) fn has_wildcard(pattern: &str) -> bool {
-    unescaped(pattern, &WILDCARDS).next().is_some()
-}
-
-/// A match in which `*` also crosses slashes.
-fn matches_anywhere(pattern: &str, path: &str) -> bool {
-    let flat = |text: &str| text.replace('/', "\u{1}");
-    glob_match(
-        flat(&pattern.replace("**/", "*").replace("**", "*")),
-        flat(path),
-    )
-}
-
-impl Glob {
-    fn matches(&self, path: &str, is_dir: bool) -> bool {
-        match self {
-            Self::Git(pattern) => matches_anywhere(pattern, path),
-            Self::Shell(pattern) => {
-                let wants_dir = pattern.ends_with('/');
-                let pattern = pattern.trim_end_matches('/');
-                let names_hidden =
-                    |(part, name): (&str, &str)| name.starts_with('.') && !part.starts_with('.');
-                (is_dir || !wants_dir)
-                    && glob_match(pattern, path)
-                    && !pattern.split('/').zip(path.split('/')).any(names_hidden)
-            }
-        }
-    }
-}
-
-impl Filter {
-    fn passes(&self, path: &str, depth: usize, is_dir: bool) -> bool {
-        let matches = |pattern: &String| match pattern.strip_prefix("name:") {
-            Some(name) => glob_match(name, path.rsplit('/').next().unwrap_or_default()),
-            None => matches_anywhere(pattern, path),
-        };
-        self.max_depth.is_none_or(|limit| depth <= limit)
-            && self.is_dir.is_none_or(|wanted| wanted == is_dir)
-            && (self.any_of.is_empty() || self.any_of.iter().any(matches))
-            && !self.none_of.iter().any(matches)
-    }
-}
-
-/// `path` cut after each of its components, the shortest first.
-fn prefixes(path: &str) -> impl Iterator<Item = &str> {
-    path.match_indices('/')
-        .map(|(index, _)| &path[..index])
-        .chain([path])
 }
 
 impl Target {
@@ -108,18 +60,22 @@ impl Target {
 
     /// `path`, taken relative to `dir`.
     pub fn resolve(dir: &str, path: &str) -> Self {
-        Self::path(normalize(&Path::new(dir).join(path)).to_string_lossy())
+        let absolute = normalize(&Path::new(dir).join(path));
+        Self::path(absolute.to_string_lossy())
     }
 
     /// Splits an escaped `pattern` into the directories that are plain and the glob that follows.
-    pub(super) fn pattern(dir: &str, pattern: &str, kind: fn(String) -> Glob) -> Self {
-        let Some(wild) = prefixes(pattern).find(|prefix| has_wildcard(prefix)) else {
-            return Self::resolve(dir, &unescape(pattern));
+    pub(super) fn pattern(dir: &str, pattern: &str, dialect: fn(String) -> Glob) -> Self {
+        let first_wild = prefixes(pattern).find(|prefix| glob::has_shell_wildcard(prefix));
+        let Some(first_wild) = first_wild else {
+            return Self::resolve(dir, &glob::unescape(pattern));
         };
-        let (plain, glob) = pattern.split_at(wild.rfind('/').map_or(0, |slash| slash + 1));
+
+        let glob_start = first_wild.rfind('/').map_or(0, |slash| slash + 1);
+        let (plain, wild) = pattern.split_at(glob_start);
         Self {
-            glob: Some(kind(glob.to_owned())),
-            ..Self::resolve(dir, &unescape(plain))
+            glob: Some(dialect(wild.to_owned())),
+            ..Self::resolve(dir, &glob::unescape(plain))
         }
     }
 
@@ -130,7 +86,7 @@ impl Target {
         }
     }
 
-    /// It names exactly one path.
+    /// Whether it names exactly one path.
     pub fn is_literal(&self) -> bool {
         self.glob.is_none() && self.filter.is_none()
     }
@@ -141,25 +97,57 @@ impl Target {
 
     /// Whether the target includes exactly this absolute path.
     pub fn selects(&self, path: &str, is_dir: bool) -> bool {
-        let Some(rest) = below(&self.root, path) else {
+        let Some(relative) = below(&self.root, path) else {
             return false;
         };
-        let depth = |text: &str| text.split('/').filter(|part| !part.is_empty()).count();
+
         match (&self.glob, &self.filter) {
-            (None, None) => rest.is_empty(),
-            (Some(glob), None) => !rest.is_empty() && glob.matches(rest, is_dir),
-            (None, Some(filter)) => filter.passes(path, depth(rest), is_dir),
-            (Some(glob), Some(filter)) => prefixes(rest).any(|start| {
-                glob.matches(start, is_dir || start != rest)
-                    && filter.passes(path, depth(rest) - depth(start), is_dir)
+            (None, None) => relative.is_empty(),
+            (Some(glob), None) => !relative.is_empty() && glob.matches(relative, is_dir),
+            (None, Some(filter)) => filter.passes(path, depth(relative), is_dir),
+            // In `find src/* -name x`, the glob picks where to start and depth counts from there.
+            (Some(glob), Some(filter)) => prefixes(relative).any(|start| {
+                let start_is_dir = is_dir || start != relative;
+                glob.matches(start, start_is_dir)
+                    && filter.passes(path, depth(relative) - depth(start), is_dir)
             }),
         }
     }
 
     /// Whether the target includes this path or a directory above it.
     pub fn covers(&self, path: &str, is_dir: bool) -> bool {
-        below(&self.root, path).is_some()
-            && (self.is_literal()
-                || prefixes(path).any(|above| self.selects(above, is_dir || above != path)))
+        if below(&self.root, path).is_none() {
+            return false;
+        }
+        self.is_literal()
+            || prefixes(path).any(|above| self.selects(above, is_dir || above != path))
     }
+}
+
+impl Glob {
+    fn matches(&self, path: &str, is_dir: bool) -> bool {
+        match self {
+            Self::Shell(pattern) => glob::matches_word(pattern, path, is_dir),
+            Self::Git(pattern) => glob::matches_pathspec(pattern, path),
+        }
+    }
+}
+
+impl Filter {
+    fn passes(&self, path: &str, depth: usize, is_dir: bool) -> bool {
+        let name = path.rsplit('/').next().unwrap_or_default();
+        let matches = |pattern: &String| match pattern.strip_prefix(NAME_PREFIX) {
+            Some(name_pattern) => glob::matches(name_pattern, name),
+            None => glob::matches_pathspec(pattern, path),
+        };
+
+        self.max_depth.is_none_or(|limit| depth <= limit)
+            && self.is_dir.is_none_or(|wanted| wanted == is_dir)
+            && (self.any_of.is_empty() || self.any_of.iter().any(matches))
+            && !self.none_of.iter().any(matches)
+    }
+}
+
+fn depth(path: &str) -> usize {
+    path.split('/').filter(|name| !name.is_empty()).count()
 }

@@ -1,6 +1,7 @@
 //! Words and streams, as far as their value can be known before the command runs.
 
-use super::target::{Glob, Target, escape, has_wildcard, unescape};
+use super::target::{Glob, Target};
+use crate::util::glob::{escape, has_shell_wildcard, unescape};
 
 #[derive(Clone, Debug, PartialEq)]
 pub(super) enum Word {
@@ -43,7 +44,7 @@ impl Word {
     }
 
     pub fn from_pattern(pattern: String) -> Self {
-        if has_wildcard(&pattern) {
+        if has_shell_wildcard(&pattern) {
             Self::Pattern(pattern)
         } else {
             Self::Text(unescape(&pattern))

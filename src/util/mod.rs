@@ -5,6 +5,7 @@ pub mod child;
 pub mod deadline;
 pub mod disk;
 pub mod env;
+pub mod glob;
 pub mod parallel;
 pub mod path;
 pub mod platform;

@@ -142,6 +142,12 @@ pub fn below<'a>(dir: &str, path: &'a str) -> Option<&'a str> {
     }
 }
 
+/// `path` cut after each of its components, the shortest first.
+pub fn prefixes(path: &str) -> impl Iterator<Item = &str> {
+    let dirs = path.match_indices('/').map(|(slash, _)| &path[..slash]);
+    dirs.chain([path])
+}
+
 /// Removes `.` and `..` without looking at the disk.
 pub fn normalize(path: &Path) -> PathBuf {
     let mut normal = PathBuf::new();
