@@ -1,8 +1,8 @@
 //! What the commands that write to the ledger share: who is acting, and what to say in a sandbox.
 
-use std::io::ErrorKind;
+use std::io::{self, ErrorKind};
 
-use anyhow::Result;
+use anyhow::{Result, anyhow};
 use serde_json::Value;
 
 use super::console;
@@ -16,64 +16,56 @@ pub(super) struct Acting {
     session: Option<String>,
 }
 
-/// Adds the way forward to an error that means that the ledger is read-only here.
-pub(super) fn with_sandbox_hint(error: anyhow::Error, tool: &str) -> anyhow::Error {
-    let is_denied = |cause: &std::io::Error| {
-        matches!(
-            cause.kind(),
-            ErrorKind::PermissionDenied | ErrorKind::ReadOnlyFilesystem
-        )
-    };
-    match error.downcast_ref().is_some_and(is_denied) {
-        true => anyhow::anyhow!(
-            "{error:#}. An agent's sandbox cannot write there: use the `{tool}` tool of the hookledger MCP server instead."
-        ),
-        false => error,
-    }
-}
-
 impl Acting {
     pub fn caller(&self) -> Caller {
-        self.session.clone().map_or(Caller::Shell, Caller::Named)
-    }
-
-    /// Runs `work` under the lock, and prints its text or its JSON. `tool` does the same over MCP.
-    pub fn run_operation(
-        &self,
-        invocation: &Invocation,
-        tool: &str,
-        work: impl FnOnce(&mut Operation<'_>) -> Result<(String, Value)>,
-    ) -> Result<()> {
-        act(invocation, self.caller(), tool, work)
+        match &self.session {
+            Some(name) => Caller::Named(name.clone()),
+            None => Caller::Shell,
+        }
     }
 }
 
+/// What a command prints, without and with `--json`.
+pub(super) struct Printout {
+    pub text: String,
+    pub json: Value,
+}
+
+/// Runs `work` as `caller` under the ledger's lock, and prints what it returns. An agent whose
+/// sandbox keeps it from writing is pointed to `mcp_tool`.
 pub(super) fn act(
     invocation: &Invocation,
     caller: Caller,
-    tool: &str,
-    work: impl FnOnce(&mut Operation<'_>) -> Result<(String, Value)>,
+    mcp_tool: &str,
+    work: impl FnOnce(&mut Operation<'_>) -> Result<Printout>,
 ) -> Result<()> {
-    let (text, json) = Operation::with(&invocation.writable_project()?, caller, |operation| {
-        // No hook will bring this session its messages.
+    let project = invocation.writable_project()?;
+    let result = Operation::with(&project, caller, |operation| {
         let waiting = messages::take_if_hookless(operation);
-        let (text, mut json) = work(operation)?;
-        if let Some(waiting) = &waiting {
-            json["messages"] = waiting.as_str().into();
+
+        let mut printout = work(operation)?;
+        if let Some(waiting) = waiting {
+            printout.text += &format!("\n{waiting}");
+            printout.json["messages"] = waiting.into();
         }
-        Ok((
-            [text]
-                .into_iter()
-                .chain(waiting)
-                .collect::<Vec<_>>()
-                .join("\n"),
-            json,
-        ))
-    })
-    .map_err(|error| with_sandbox_hint(error, tool))?;
+        Ok(printout)
+    });
+    let printout = result.map_err(|error| with_sandbox_hint(error, mcp_tool))?;
+
     if invocation.json {
-        console::json(&json)
+        console::json(&printout.json)
     } else {
-        console::say(text)
+        console::say(printout.text)
+    }
+}
+
+/// If `error` means that the ledger is read-only here, adds what to do instead.
+pub(super) fn with_sandbox_hint(error: anyhow::Error, mcp_tool: &str) -> anyhow::Error {
+    match error.downcast_ref().map(io::Error::kind) {
+        Some(ErrorKind::PermissionDenied | ErrorKind::ReadOnlyFilesystem) => anyhow!(
+            "{error:#}. An agent's sandbox cannot write there: \
+             use the `{mcp_tool}` tool of the hookledger MCP server instead."
+        ),
+        _ => error,
     }
 }

@@ -1,66 +1,46 @@
 //! The terminal: the only place that prints or asks.
 
 use std::fmt::Display;
-use std::io::{self, IsTerminal, Write};
-use std::process::{Command, Stdio};
+use std::io::{self, BufWriter, IsTerminal, StdoutLock, Write};
+use std::process::{Child, Command, Stdio};
 use std::time::Duration;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use serde::Serialize;
 
 use crate::util::env;
 use crate::util::redact::redact;
-use crate::util::table::{DIM, GREEN, RED, paint};
+use crate::util::table::{DIM, GREEN, RED, paint, without_colour};
 use crate::util::text::escape_controls;
-use crate::util::time::{Timestamp, parse_duration};
 
-/// Colour codes reach only a terminal.
-pub(super) fn for_stdout(text: String) -> String {
-    if is_colourful() {
-        text
-    } else {
-        crate::util::table::without_colour(&text)
-    }
+const BUFFER_BYTES: usize = 64 << 10;
+const SPINNER_TICK: Duration = Duration::from_millis(100);
+/// `less` ends at once if the text fits the screen, shows colours, and leaves the text there.
+const LESS_OPTIONS: &str = "FRX";
+
+/// Prints `line` and a newline.
+pub(super) fn say(line: impl Display) -> Result<()> {
+    print(format!("{line}\n"))
 }
 
 pub(super) fn print(text: impl Display) -> Result<()> {
     print_bytes(for_stdout(text.to_string()).as_bytes())
 }
 
-/// On a terminal, what `write` writes goes through `$PAGER`, or `less`.
-pub(super) fn paged(write: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
-    let start = || {
-        let words = shlex::split(&env::text(env::PAGER).unwrap_or("less".into()))?;
-        let mut pager = Command::new(words.first()?);
-        pager
-            .args(&words[1..])
-            .env(env::LESS, env::get(env::LESS).unwrap_or("FRX".into()));
-        pager.stdin(Stdio::piped()).spawn().ok()
-    };
-    let mut pager = is_interactive().then(start).flatten();
-    let written = match pager.as_mut().and_then(|pager| pager.stdin.take()) {
-        Some(pipe) => write(&mut io::BufWriter::new(pipe)),
-        None => write(&mut io::BufWriter::with_capacity(
-            64 << 10,
-            io::stdout().lock(),
-        )),
-    };
-    pager.map(|mut pager| pager.wait()).transpose()?;
-    written
+/// Takes the colour codes out of `text`, unless standard output shows colours.
+pub(super) fn for_stdout(text: String) -> String {
+    match anstream::AutoStream::choice(&io::stdout()) {
+        anstream::ColorChoice::Never => without_colour(&text),
+        _ => text,
+    }
 }
 
 pub(super) fn print_bytes(bytes: &[u8]) -> Result<()> {
     let mut stdout = io::stdout().lock();
-    Ok(stdout.write_all(bytes).and_then(|()| stdout.flush())?)
-}
-
-pub(super) fn is_colourful() -> bool {
-    anstream::AutoStream::choice(&io::stdout()) != anstream::ColorChoice::Never
-}
-
-pub(super) fn say(line: impl Display) -> Result<()> {
-    print(format!("{line}\n"))
+    stdout.write_all(bytes)?;
+    stdout.flush()?;
+    Ok(())
 }
 
 pub(super) fn json(value: &impl Serialize) -> Result<()> {
@@ -68,80 +48,93 @@ pub(super) fn json(value: &impl Serialize) -> Result<()> {
 }
 
 pub(super) fn json_lines(values: impl IntoIterator<Item = impl Serialize>) -> Result<()> {
-    let mut stdout = io::BufWriter::with_capacity(64 << 10, io::stdout().lock());
+    let mut stdout = buffered_stdout();
     for value in values {
         stdout.write_all(&serde_json::to_vec(&value)?)?;
         stdout.write_all(b"\n")?;
     }
-    Ok(stdout.flush()?)
+    stdout.flush()?;
+    Ok(())
 }
 
+fn buffered_stdout() -> BufWriter<StdoutLock<'static>> {
+    BufWriter::with_capacity(BUFFER_BYTES, io::stdout().lock())
+}
+
+/// On a terminal, what `write` writes goes through `$PAGER`, or `less`.
+pub(super) fn paged(write: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
+    if is_interactive()
+        && let Some(mut pager) = start_pager()
+        && let Some(pipe) = pager.stdin.take()
+    {
+        let written = write(&mut BufWriter::new(pipe));
+        pager.wait()?;
+        return written;
+    }
+
+    write(&mut buffered_stdout())
+}
+
+/// `None` if the pager cannot be started, since the text can be printed without one.
+fn start_pager() -> Option<Child> {
+    let command_line = env::text(env::PAGER).unwrap_or("less".into());
+    let words = shlex::split(&command_line)?;
+    let (program, arguments) = words.split_first()?;
+    let less_options = env::get(env::LESS).unwrap_or(LESS_OPTIONS.into());
+
+    Command::new(program)
+        .args(arguments)
+        .env(env::LESS, less_options)
+        .stdin(Stdio::piped())
+        .spawn()
+        .ok()
+}
+
+/// Prints a line on standard error. If that fails, there is nowhere left to say so.
 pub(super) fn complain(message: &str) {
-    let _ = writeln!(
-        io::stderr(),
-        "{}",
-        escape_controls(&redact(message), "\n\t")
-    );
+    let message = redact(message);
+    let _ = writeln!(io::stderr(), "{}", escape_controls(&message, "\n\t"));
 }
 
 pub(super) fn is_interactive() -> bool {
     io::stdin().is_terminal() && io::stdout().is_terminal()
 }
 
-/// No, unless a person is there and says yes.
+/// False, unless a person is there and says yes.
 pub(super) fn confirm(question: &str) -> Result<bool> {
-    let mut answer = String::new();
-    if is_interactive() {
-        print(format!("{question} [y/N] "))?;
-        io::stdin().read_line(&mut answer)?;
+    if !is_interactive() {
+        return Ok(false);
     }
-    Ok(matches!(answer.trim().to_lowercase().as_str(), "y" | "yes"))
-}
 
-/// A time ago, a local date, or a full time.
-pub(super) fn parse_moment(text: &str) -> Result<Timestamp> {
-    let midnight = || {
-        text.parse::<chrono::NaiveDate>()
-            .ok()?
-            .and_hms_opt(0, 0, 0)?
-            .and_local_timezone(chrono::Local)
-            .earliest()
-    };
-    let stated =
-        Timestamp::parse(text).or_else(|| Some(Timestamp::from_unix(midnight()?.timestamp(), 0)));
-    stated.map_or_else(
-        || {
-            Ok(Timestamp::now().minus(
-                parse_duration(text)
-                    .ok()
-                    .context("give a time ago such as 3d, or a date such as 2026-05-01")?,
-            ))
-        },
-        Ok,
-    )
+    print(format!("{question} [y/N] "))?;
+    let mut answer = String::new();
+    io::stdin().read_line(&mut answer)?;
+    Ok(matches!(answer.trim().to_lowercase().as_str(), "y" | "yes"))
 }
 
 /// Prints `title`, and on a terminal shows the time passing until the result is dropped.
 pub(super) fn spinner(title: String) -> Result<ProgressBar> {
     say(title)?;
+
     let spinner = ProgressBar::new_spinner()
         .with_style(ProgressStyle::with_template("{spinner} {elapsed}")?)
         .with_finish(ProgressFinish::AndClear);
-    spinner.enable_steady_tick(Duration::from_millis(100));
+    spinner.enable_steady_tick(SPINNER_TICK);
     Ok(spinner)
 }
 
-/// A unified diff, safe to show.
+/// A unified diff in colour, redacted and with its control characters escaped.
 pub(super) fn coloured_diff(diff: &str) -> String {
-    let diff = redact(diff);
-    let lines = diff.lines().map(|line| {
+    let mut coloured = String::new();
+    for line in redact(diff).lines() {
         let line = escape_controls(line, "\t");
-        match line.as_bytes().first() {
-            Some(b'+') => paint(GREEN, line),
-            Some(b'-') => paint(RED, line),
-            Some(b'@') => paint(DIM, line),
+        coloured += &match line.chars().next() {
+            Some('+') => paint(GREEN, line),
+            Some('-') => paint(RED, line),
+            Some('@') => paint(DIM, line),
             _ => line.into_owned(),
-        }
-    });
-    lines.map(|line| line + "\n").collect()
+        };
+        coloured.push('\n');
+    }
+    coloured
 }

@@ -1,7 +1,9 @@
+//! `hookledger context`.
+
 use anyhow::Result;
 use serde_json::json;
 
-use super::acting::act;
+use super::acting::{Printout, act};
 use super::console;
 use super::invocation::Invocation;
 use crate::briefing::{Audience, briefing};
@@ -11,7 +13,7 @@ use crate::ledger::{Host, SessionId};
 
 /// Print the briefing that a new session would get
 #[derive(clap::Args)]
-pub struct Args {
+pub struct ContextArgs {
     /// How many earlier sessions to describe [default: 3]
     #[arg(long, value_name = "N")]
     limit: Option<usize>,
@@ -23,43 +25,51 @@ pub struct Args {
     join: Option<String>,
 }
 
-impl Args {
+impl ContextArgs {
     pub(super) fn run(self, invocation: &Invocation) -> Result<()> {
-        let project = invocation.project();
-        let settings = project.settings();
-        let usual = Audience::of(&settings);
-        // The final newline counts too.
-        let max_bytes = self.max_bytes.unwrap_or(usual.max_bytes).saturating_sub(1);
-        let audience = Audience {
-            max_bytes,
-            max_sessions: self.limit.unwrap_or(usual.max_sessions),
-            ..usual
-        };
-        let text = briefing(&Overview::take(&project)?, &audience).text;
-        match &self.join {
-            Some(goal) => act(
-                invocation,
-                Caller::Agent(SessionId::mint(Host::OTHER).into()),
-                "context",
-                |operation| {
-                    operation.state_goal(Some(goal))?;
-                    let name = operation
-                        .who()
-                        .session(&operation.actor.session)
-                        .name
-                        .clone();
-                    let joined = format!(
-                        "{text}\nYour session is {name}. Give `--session {name}` to claim, release, send, task, note and log-session."
-                    );
-                    Ok((
-                        joined.trim_start().into(),
-                        json!({"briefing": text, "session": operation.actor.session.id, "name": name}),
-                    ))
-                },
-            ),
-            None if invocation.json => console::json(&json!({"briefing": text})),
-            None if text.is_empty() => Ok(()),
-            None => console::say(text),
+        let text = self.briefing_text(invocation)?;
+
+        if let Some(goal) = &self.join {
+            join(invocation, goal, &text)
+        } else if invocation.json {
+            console::json(&json!({"briefing": text}))
+        } else if text.is_empty() {
+            Ok(())
+        } else {
+            console::say(text)
         }
     }
+
+    fn briefing_text(&self, invocation: &Invocation) -> Result<String> {
+        let project = invocation.project();
+        let settings = project.settings();
+
+        let mut audience = Audience::of(&settings);
+        audience.max_sessions = self.limit.unwrap_or(audience.max_sessions);
+        // The newline that is printed after the text counts too.
+        let max_bytes = self.max_bytes.unwrap_or(audience.max_bytes);
+        audience.max_bytes = max_bytes.saturating_sub(1);
+
+        Ok(briefing(&Overview::take(&project)?, &audience).text)
+    }
+}
+
+/// Begins a session, and prints its name after the briefing.
+fn join(invocation: &Invocation, goal: &str, briefing_text: &str) -> Result<()> {
+    let session = SessionId::mint(Host::OTHER);
+    let caller = Caller::Agent(session.clone().into());
+
+    act(invocation, caller, "context", |operation| {
+        operation.set_goal(Some(goal))?;
+
+        let name = operation.names().session(&session).name.clone();
+        let text = format!(
+            "{briefing_text}\nYour session is {name}. \
+             Give `--session {name}` to claim, release, send, task, note and log-session."
+        );
+        Ok(Printout {
+            text: text.trim_start().into(),
+            json: json!({"briefing": briefing_text, "session": session.id, "name": name}),
+        })
+    })
 }

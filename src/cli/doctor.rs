@@ -1,3 +1,5 @@
+//! `hookledger doctor`.
+
 use anyhow::Result;
 use serde_json::json;
 
@@ -8,15 +10,17 @@ use crate::install::doctor::{self, Standing};
 use crate::util::table::{GREEN, RED, Table, YELLOW, paint};
 use crate::util::text::one_line;
 
+const SHOWN_DETAIL_BYTES: usize = 600;
+
 /// Check that the hooks run and the ledger is sound
 #[derive(clap::Args)]
-pub struct Args {
+pub struct DoctorArgs {
     /// Mend damage to this project's ledger first
     #[arg(long)]
     fix: bool,
 }
 
-impl Args {
+impl DoctorArgs {
     pub(super) fn run(self, invocation: &Invocation) -> Result<()> {
         let project = invocation.project();
         let fixed = if self.fix {
@@ -24,32 +28,36 @@ impl Args {
         } else {
             Vec::new()
         };
+
         let checks = doctor::examine(&project);
-        let ok = checks.iter().all(|check| check.status != Standing::Problem);
+        let is_ok = checks.iter().all(|check| check.status != Standing::Problem);
         if invocation.json {
-            console::json(&json!({"ok": ok, "checks": checks, "fixed": fixed}))?;
-            return succeed_if(ok);
+            console::json(&json!({"ok": is_ok, "checks": checks, "fixed": fixed}))?;
+            return succeed_if(is_ok);
         }
+
         let mut table = Table::default();
-        fixed
-            .into_iter()
-            .for_each(|what| table.row([paint(GREEN, "fixed"), String::new(), what]));
+        for repair in fixed {
+            table.row([paint(GREEN, "fixed"), String::new(), repair]);
+        }
         for check in checks {
-            let status = match check.status {
-                Standing::Ok => paint(GREEN, "ok"),
-                Standing::Note => paint(YELLOW, "note"),
-                Standing::Problem => paint(RED, "problem"),
-            };
-            table.row([status, check.name, one_line(&check.detail, 600)]);
-            check.fix.into_iter().for_each(|fix| {
-                table.row([
-                    String::new(),
-                    String::new(),
-                    format!("Fix: {}", one_line(&fix, 600)),
-                ])
-            });
+            let detail = one_line(&check.detail, SHOWN_DETAIL_BYTES);
+            table.row([status_label(check.status), check.name, detail]);
+
+            if let Some(fix) = check.fix {
+                let fix = format!("Fix: {}", one_line(&fix, SHOWN_DETAIL_BYTES));
+                table.row([String::new(), String::new(), fix]);
+            }
         }
         console::print(table)?;
-        succeed_if(ok)
+        succeed_if(is_ok)
+    }
+}
+
+fn status_label(status: Standing) -> String {
+    match status {
+        Standing::Ok => paint(GREEN, "ok"),
+        Standing::Note => paint(YELLOW, "note"),
+        Standing::Problem => paint(RED, "problem"),
     }
 }

@@ -1,12 +1,14 @@
-use std::collections::BTreeMap;
-use std::path::PathBuf;
+//! `hookledger export`.
 
-use anyhow::Result;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, ensure};
 use serde_json::json;
 
 use super::console;
+use super::host_arg::HostArg;
 use super::invocation::Invocation;
-use super::scope::Scope;
+use super::scope::{ProjectScope, by_project};
 use crate::chronicle::PastSession;
 use crate::chronicle::export::{self, Format, Style};
 use crate::util::path::friendly;
@@ -14,11 +16,11 @@ use crate::util::text::count;
 
 /// Save one session, or all of the project's, as documents
 #[derive(clap::Args)]
-pub struct Args {
+pub struct ExportArgs {
     /// A session, which is printed unless --output is given [default: the whole project]
     id: Option<String>,
     #[command(flatten)]
-    scope: Scope,
+    scope: ProjectScope,
     #[arg(long, value_enum, default_value_t)]
     format: Format,
     /// The directory to write to [default: the project's, below ~/.hookledger/exports]
@@ -30,84 +32,91 @@ pub struct Args {
     /// For the hooks: save this file without the index
     #[arg(long, hide = true)]
     transcript: Option<PathBuf>,
-    #[arg(
-        long,
-        hide = true,
-        value_enum,
-        default_value_t,
-        requires = "transcript"
-    )]
-    host: super::host_arg::HostArg,
+    #[arg(long, value_enum, default_value_t)]
+    #[arg(hide = true, requires = "transcript")]
+    host: HostArg,
 }
 
-impl Args {
+impl ExportArgs {
     pub(super) fn run(self, invocation: &Invocation) -> Result<()> {
-        let (home, output) = (
-            &invocation.home,
-            self.output.as_ref().map(|dir| invocation.dir.join(dir)),
-        );
         if let Some(path) = &self.transcript {
-            return export::save_transcript(home, self.host.into(), path);
+            return export::save_transcript(&invocation.home, self.host.into(), path);
         }
-        let style = Style {
-            format: self.format,
-            max_output: self.max_output,
-        };
-        let report = |dir: &std::path::Path, written: &[PathBuf], total: usize| match invocation
-            .json
-        {
-            true => console::json(
-                &json!({"directory": dir, "written": written, "unchanged": total - written.len()}),
-            ),
-            false => console::say(format!(
-                "Wrote {} to {}; {} unchanged",
-                count(written.len(), "session"),
-                friendly(dir),
-                total - written.len()
-            )),
-        };
-        self.scope.query(invocation, |chronicle, project| {
-            if self.id.is_some() {
-                let session = chronicle.find(project, self.id.as_deref())?;
-                let printed = if invocation.json {
-                    Style {
-                        format: Format::Json,
-                        ..style
-                    }
-                } else {
-                    style
-                };
-                return match &output {
-                    Some(dir) => report(dir, &[style.save(home, &session, dir)?], 1),
-                    None => console::paged(|out| printed.write(home, &session, out)),
-                };
+
+        self.scope.query(invocation, |chronicle, project_root| {
+            if let Some(id) = &self.id {
+                let session = chronicle.find(project_root, Some(id))?;
+                return self.export_session(invocation, &session);
             }
-            let (mut sessions, mut projects) = (
-                chronicle.sessions(project)?,
-                BTreeMap::<_, Vec<PastSession>>::new(),
-            );
-            anyhow::ensure!(!sessions.is_empty(), "there are no sessions to export");
+
+            let mut sessions = chronicle.sessions(project_root)?;
+            ensure!(!sessions.is_empty(), "there are no sessions to export");
             chronicle.name(&mut sessions);
-            sessions.into_iter().for_each(|session| {
-                projects
-                    .entry(session.place.project.clone())
-                    .or_default()
-                    .push(session)
-            });
-            projects.iter().try_for_each(|(root, sessions)| {
-                let usual = export::default_dir(home, root);
-                let dir = match &output {
-                    Some(dir) if project.is_none() => {
-                        dir.join(usual.file_name().unwrap_or_default())
-                    }
-                    chosen => chosen.clone().unwrap_or(usual),
-                };
-                report(
-                    &dir,
-                    &export::project(home, sessions, style, &dir)?,
-                    sessions.len(),
-                )
-            })
+
+            for (root, sessions) in by_project(sessions) {
+                self.export_project(invocation, &root, &sessions)?;
+            }
+            Ok(())
         })
     }
+
+    fn style(&self) -> Style {
+        Style {
+            format: self.format,
+            max_output: self.max_output,
+        }
+    }
+
+    fn export_session(&self, invocation: &Invocation, session: &PastSession) -> Result<()> {
+        let home = &invocation.home;
+        let mut style = self.style();
+
+        if let Some(output) = &self.output {
+            let dir = invocation.dir.join(output);
+            let written = style.save(home, session, &dir)?;
+            return print_written(invocation, &dir, &[written], 0);
+        }
+
+        if invocation.json {
+            style.format = Format::Json;
+        }
+        console::paged(|out| style.write(home, session, out))
+    }
+
+    fn export_project(
+        &self,
+        invocation: &Invocation,
+        root: &Path,
+        sessions: &[PastSession],
+    ) -> Result<()> {
+        let default_dir = export::default_dir(&invocation.home, root);
+        let dir = match &self.output {
+            None => default_dir,
+            // With several projects, each gets a directory of its own below the given one.
+            Some(output) if self.scope.all => {
+                let name = default_dir.file_name().unwrap_or_default();
+                invocation.dir.join(output).join(name)
+            }
+            Some(output) => invocation.dir.join(output),
+        };
+
+        let written = export::project(&invocation.home, sessions, self.style(), &dir)?;
+        print_written(invocation, &dir, &written, sessions.len() - written.len())
+    }
+}
+
+fn print_written(
+    invocation: &Invocation,
+    dir: &Path,
+    written: &[PathBuf],
+    unchanged: usize,
+) -> Result<()> {
+    if invocation.json {
+        let report = json!({"directory": dir, "written": written, "unchanged": unchanged});
+        return console::json(&report);
+    }
+
+    let sessions = count(written.len(), "session");
+    let dir = friendly(dir);
+    console::say(format!("Wrote {sessions} to {dir}; {unchanged} unchanged"))
 }

@@ -1,21 +1,27 @@
+//! `hookledger forget`.
+
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
+use serde_json::json;
 
 use super::console;
 use super::invocation::Invocation;
-use super::scope::Scope;
+use super::scope::ProjectScope;
 use crate::chronicle::{Chronicle, export, forget};
+use crate::host;
 use crate::ledger::SessionId;
 use crate::project::Project;
 use crate::session::names;
-use crate::util::path::friendly;
-use crate::util::text::count;
+use crate::util::path::{RepoPath, friendly};
+use crate::util::text::{count, one_line};
+
+const SHOWN_ID_BYTES: usize = 80;
 
 /// Remove a session, the project or a file's versions for good
 #[derive(clap::Args)]
 #[command(group = clap::ArgGroup::new("what").required(true))]
-pub struct Args {
+pub struct ForgetArgs {
     /// A session's name, or the start of its id
     #[arg(group = "what")]
     session: Option<String>,
@@ -30,83 +36,115 @@ pub struct Args {
     yes: bool,
 }
 
-impl Args {
-    fn confirm(&self, what: String) -> Result<String> {
-        ensure!(
-            self.yes
-                || !console::is_interactive()
-                || console::confirm(&format!("Forget {what}? This cannot be undone."))?,
-            "nothing was forgotten"
-        );
-        Ok(what)
+/// What is to be forgotten.
+enum Subject {
+    Session { id: SessionId, root: PathBuf },
+    Project,
+    File(RepoPath),
+}
+
+struct Removed {
+    description: String,
+    versions: usize,
+}
+
+impl ForgetArgs {
+    pub(super) fn run(self, invocation: &Invocation) -> Result<()> {
+        let scope = ProjectScope::ALL;
+        let removed = scope.query(invocation, |chronicle, _| {
+            self.forget(invocation, chronicle)
+        })?;
+        // This takes what was forgotten out of the index.
+        scope.refresh_index(invocation)?;
+
+        if invocation.json {
+            let report = json!({"forgot": removed.description, "versions": removed.versions});
+            return console::json(&report);
+        }
+        console::say(format!(
+            "Forgot {}; removed {}. The hosts' own transcripts are untouched.",
+            removed.description,
+            count(removed.versions, "stored version")
+        ))
     }
 
-    /// What was forgotten, and how many versions went with it.
-    fn forget(&self, invocation: &Invocation, chronicle: &Chronicle) -> Result<(String, usize)> {
+    fn forget(&self, invocation: &Invocation, chronicle: &Chronicle) -> Result<Removed> {
         ensure!(
             chronicle.stale_since.is_none(),
             "the ledger cannot be written from here; run this outside the sandbox"
         );
         let here = Project::find(&invocation.writable_home(), &invocation.dir);
-        let root = &here.worktree.project_root;
-        if let Some(file) = &self.file {
-            let path = here.typed_path(&invocation.dir, file)?;
-            return Ok((
-                self.confirm(format!("the versions of {path}"))?,
-                forget::file(&here, &path, &chronicle.sessions(Some(root))?)?,
-            ));
+
+        let subject = if let Some(file) = &self.file {
+            Subject::File(here.typed_path(&invocation.dir, file)?)
+        } else if let Some(name) = &self.session {
+            find_session(&here, chronicle, name)?
+        } else {
+            Subject::Project
+        };
+
+        let description = subject.describe(&here);
+        let question = format!("Forget {description}? This cannot be undone.");
+        let is_confirmed = self.yes || !console::is_interactive() || console::confirm(&question)?;
+        ensure!(is_confirmed, "nothing was forgotten");
+
+        let versions = subject.forget(&here, chronicle)?;
+        Ok(Removed {
+            description,
+            versions,
+        })
+    }
+}
+
+impl Subject {
+    fn describe(&self, here: &Project) -> String {
+        match self {
+            Self::Session { id, .. } => format!("session {}", one_line(&id.id, SHOWN_ID_BYTES)),
+            Self::Project => format!("the project {}", friendly(&here.worktree.project_root)),
+            Self::File(path) => format!("the versions of {path}"),
         }
-        let Some(typed) = &self.session else {
-            return Ok((
-                self.confirm(format!("the project {}", friendly(root)))?,
-                forget::project(&here, &chronicle.sessions(Some(root))?)?,
-            ));
-        };
-        let (id, root) = match (
-            chronicle.find_named(Some(root), typed),
-            names::find(&here.ledger.read()?, typed),
-        ) {
-            (Ok(session), _) => (session.id().clone(), session.place.project),
-            (_, Ok(id)) if id.is_agent() => (id, root.clone()),
-            (Err(error), _) => {
-                // Its export may have outlived its transcript.
-                let mut ids = crate::host::HOOKED
-                    .into_iter()
-                    .map(|host| SessionId::new(host, typed));
-                (
-                    ids.find(|id| !export::saved(&here.home, root, &[id]).is_empty())
-                        .ok_or(error)?,
-                    root.clone(),
-                )
-            }
-        };
-        let what = self.confirm(format!(
-            "session {}",
-            crate::util::text::one_line(&id.id, 80)
-        ))?;
-        Ok((
-            what,
-            forget::session(
-                &Project::find(&here.home, &root),
-                &id,
-                &chronicle.sessions(Some(&root))?,
-            )?,
-        ))
     }
 
-    pub(super) fn run(self, invocation: &Invocation) -> Result<()> {
-        let everywhere = Scope { all: true };
-        let (what, versions) = everywhere.query(invocation, |chronicle, _| {
-            self.forget(invocation, chronicle)
-        })?;
-        // The next refresh takes it out of the index.
-        everywhere.query(invocation, |_, _| Ok(()))?;
-        match invocation.json {
-            true => console::json(&serde_json::json!({"forgot": what, "versions": versions})),
-            false => console::say(format!(
-                "Forgot {what}; removed {}. The hosts' own transcripts are untouched.",
-                count(versions, "stored version")
-            )),
+    /// Returns how many stored versions went with it.
+    fn forget(&self, here: &Project, chronicle: &Chronicle) -> Result<usize> {
+        let indexed_here = || chronicle.sessions(Some(&here.worktree.project_root));
+        match self {
+            Self::Session { id, root } => {
+                let project = Project::find(&here.home, root);
+                forget::session(&project, id, &chronicle.sessions(Some(root))?)
+            }
+            Self::Project => forget::project(here, &indexed_here()?),
+            Self::File(path) => forget::file(here, path, &indexed_here()?),
         }
     }
+}
+
+/// Looks in the index, then in this project's ledger, and then among its exports, because a
+/// session's records and its export can each outlive its transcript.
+fn find_session(here: &Project, chronicle: &Chronicle, name: &str) -> Result<Subject> {
+    let root = here.worktree.project_root.clone();
+
+    let not_indexed = match chronicle.find_named(Some(&root), name) {
+        Ok(session) => {
+            return Ok(Subject::Session {
+                id: session.id().clone(),
+                root: session.place.project,
+            });
+        }
+        Err(error) => error,
+    };
+
+    if let Ok(id) = names::find(&here.ledger.read()?, name)
+        && id.is_agent()
+    {
+        return Ok(Subject::Session { id, root });
+    }
+
+    for host in host::HOOKED {
+        let id = SessionId::new(host, name);
+        if !export::saved(&here.home, &root, &[&id]).is_empty() {
+            return Ok(Subject::Session { id, root });
+        }
+    }
+    Err(not_indexed)
 }

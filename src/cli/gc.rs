@@ -1,3 +1,5 @@
+//! `hookledger gc`.
+
 use anyhow::Result;
 
 use super::console;
@@ -9,33 +11,33 @@ use crate::util::time::Timestamp;
 
 /// Remove expired versions now; the hooks do so every few hours
 #[derive(clap::Args)]
-pub struct Args {
+pub struct GcArgs {
     /// Only say what would be removed
     #[arg(long)]
     dry_run: bool,
 }
 
-impl Args {
+impl GcArgs {
     pub(super) fn run(self, invocation: &Invocation) -> Result<()> {
+        // In a read-only home, expiry only counts.
         let home = if self.dry_run {
             invocation.home.clone()
         } else {
             invocation.writable_home()
         };
         let expired = undo::expire(&home, &Settings::of_user(&home), Timestamp::now())?;
+
         if invocation.json {
             return console::json(&expired);
         }
-        let (verb, removed) = (
-            if self.dry_run {
-                "Would remove"
-            } else {
-                "Removed"
-            },
-            count(expired.removed_versions, "version"),
-        );
+        let verb = if self.dry_run {
+            "Would remove"
+        } else {
+            "Removed"
+        };
         console::say(format!(
-            "{verb} {removed} ({}), leaving {} ({}).",
+            "{verb} {} ({}), leaving {} ({}).",
+            count(expired.removed_versions, "version"),
             size(expired.removed_bytes),
             expired.kept_versions,
             size(expired.kept_bytes)

@@ -1,24 +1,9 @@
-//! `--help`, grouped by job.
+//! `--help`, with the subcommands grouped by job.
 
-use clap::CommandFactory;
-
+use super::commands::CommandGroup;
 use crate::util::table::{BOLD, paint};
 
-const GROUPS: &[(&str, &str)] = &[
-    (
-        "Set up",
-        "install-hooks uninstall-hooks doctor init demo completions",
-    ),
-    ("See", "status log context hook"),
-    ("Protect", "history restore allow check"),
-    ("Cooperate", "claim release send task note log-session mcp"),
-    (
-        "Look back",
-        "sessions search show export report summarize story",
-    ),
-    ("Use Codex", "consult sync"),
-    ("Clean up", "forget gc"),
-];
+const NAME_WIDTH: usize = 17;
 
 const EXAMPLES: &str = "Examples:
   hookledger install-hooks             Wire the hooks into Codex
@@ -28,28 +13,25 @@ const EXAMPLES: &str = "Examples:
   hookledger search connection pool    What past sessions said about it
   git diff | hookledger consult review Ask Codex from a script";
 
-pub(super) fn command() -> clap::Command {
-    let command = super::Cli::command();
-    let mut listing = String::new();
-    for (title, names) in GROUPS {
-        let members = names
-            .split(' ')
-            .filter_map(|name| command.find_subcommand(name));
-        let lines: String = members
-            .map(|member| {
-                format!(
-                    "  {:17}{}\n",
-                    member.get_name(),
-                    member.get_about().unwrap_or_default()
-                )
-            })
-            .collect();
-        listing.extend(
-            (!lines.is_empty()).then(|| format!("{}\n{lines}\n", paint(BOLD, format!("{title}:")))),
-        );
+/// Clap can list subcommands under only one heading, so the template spells the list out.
+pub(super) fn template(groups: &[CommandGroup]) -> String {
+    let mut template = String::from("{about}\n\n{usage-heading} {usage}\n\n");
+
+    for group in groups {
+        template += &heading(group.heading);
+        for command in &group.commands {
+            let name = command.definition.get_name();
+            let about = command.definition.get_about().unwrap_or_default();
+            template += &format!("  {name:NAME_WIDTH$}{about}\n");
+        }
+        template += "\n";
     }
-    let options = paint(BOLD, "Options:");
-    command.help_template(format!(
-        "{{about}}\n\n{{usage-heading}} {{usage}}\n\n{listing}{options}\n{{options}}\n\n{EXAMPLES}\n"
-    ))
+
+    template += &heading("Options");
+    template += "{options}\n\n";
+    template + EXAMPLES + "\n"
+}
+
+fn heading(title: &str) -> String {
+    paint(BOLD, format!("{title}:")) + "\n"
 }

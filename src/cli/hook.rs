@@ -1,23 +1,29 @@
-use std::io::Read;
+//! `hookledger hook`.
+
+use std::fs::File;
+use std::io::{self, Read};
 use std::path::PathBuf;
 use std::time::Instant;
 
 use anyhow::{Context, Result};
-use serde_json::json;
+use serde::Serialize;
+use serde_json::{Value, json};
 
-use super::console::{self};
+use super::console;
 use super::host_arg::HostArg;
 use super::invocation::Invocation;
 use crate::hook;
 use crate::host::{self, MAX_PAYLOAD_BYTES, Reply};
 use crate::util::path::friendly;
-use crate::util::redact::redact;
+use crate::util::redact::{redact, redact_and_shorten};
 use crate::util::table::{BOLD, paint};
 use crate::util::text::escape_controls;
 
+const SHOWN_STRING_BYTES: usize = 2_000;
+
 /// Run any hook payload by hand
 #[derive(clap::Args)]
-pub struct Args {
+pub struct HookArgs {
     /// A file with the payload [default: standard input]
     file: Option<PathBuf>,
     /// The agent whose payload it is
@@ -28,87 +34,140 @@ pub struct Args {
     explain: bool,
 }
 
-impl Args {
+impl HookArgs {
     pub(super) fn run(self, invocation: &Invocation) -> Result<()> {
-        let source: Box<dyn Read> = match self.file.filter(|file| file.as_os_str() != "-") {
-            Some(file) => Box::new(
-                std::fs::File::open(&file)
-                    .with_context(|| format!("cannot read {}", friendly(&file)))?,
-            ),
-            None => Box::new(std::io::stdin()),
-        };
-        let mut payload = Vec::new();
-        source
-            .take(MAX_PAYLOAD_BYTES + 1)
-            .read_to_end(&mut payload)
-            .context("cannot read the payload")?;
+        let payload = self.read_payload()?;
         std::env::set_current_dir(&invocation.dir)?;
-
-        let (began, mut reply) = (Instant::now(), Reply::default());
-        let event = host::decode(self.host.into(), &payload, "")?;
         let home = if self.explain {
             invocation.home.clone()
         } else {
             invocation.writable_home()
         };
+
+        let began = Instant::now();
+        let event = host::decode(self.host.into(), &payload, "")?;
+        let mut reply = Reply::default();
         hook::dispatch(&home, &event, &mut reply)?;
-        let (output, elapsed) = (reply.encode(Some(&event)), began.elapsed());
+        let output = reply.encode(Some(&event));
+        let elapsed = began.elapsed();
+
         if !self.explain {
-            return output.map_or(Ok(()), |json| {
-                console::print_bytes(format!("{json}\n").as_bytes())
-            });
+            if let Some(output) = output {
+                console::print_bytes(format!("{output}\n").as_bytes())?;
+            }
+            return Ok(());
         }
-        let mut decoded = json!({"event": event, "effects": hook::effects(&home, &event)?});
-        redact_strings(&mut decoded);
-        let findings: Vec<_> = reply
-            .objections
-            .iter()
-            .chain(&reply.context)
-            .chain(&reply.notices)
-            .map(|text| redact(text))
-            .collect();
-        let milliseconds = elapsed.as_secs_f64() * 1e3;
-        if invocation.json {
-            let output: Option<serde_json::Value> =
-                output.map(|json| serde_json::from_str(&json)).transpose()?;
-            return console::json(
-                &json!({"event": decoded["event"], "effects": decoded["effects"], "findings": findings, "output": output, "milliseconds": milliseconds}),
-            );
-        }
-        let section = |title: &str, body: &str| {
-            console::say(format!(
-                "{}\n{}\n",
-                paint(BOLD, title),
-                escape_controls(body, "\n")
-            ))
+
+        let explanation = Explanation {
+            event: redacted_json(&event)?,
+            effects: redacted_json(&hook::effects(&home, &event)?)?,
+            findings: redacted_findings(&reply),
+            output,
+            milliseconds: elapsed.as_secs_f64() * 1_000.0,
         };
-        section("Event", &serde_json::to_string_pretty(&decoded["event"])?)?;
-        if !decoded["effects"].is_null() {
-            section(
-                "Effects",
-                &serde_json::to_string_pretty(&decoded["effects"])?,
-            )?;
+        if invocation.json {
+            explanation.print_json()
+        } else {
+            explanation.print_text()
         }
-        section(
-            "Findings",
-            &if findings.is_empty() {
-                "none".into()
-            } else {
-                findings.join("\n\n")
-            },
-        )?;
-        section("Output", output.as_deref().unwrap_or("nothing"))?;
+    }
+
+    fn read_payload(&self) -> Result<Vec<u8>> {
+        let source: Box<dyn Read> = match &self.file {
+            Some(path) if path.as_os_str() != "-" => {
+                let cannot_read = || format!("cannot read {}", friendly(path));
+                Box::new(File::open(path).with_context(cannot_read)?)
+            }
+            _ => Box::new(io::stdin()),
+        };
+
+        // One byte past the limit is enough for decoding to reject the payload.
+        let mut payload = Vec::new();
+        source
+            .take(MAX_PAYLOAD_BYTES + 1)
+            .read_to_end(&mut payload)
+            .context("cannot read the payload")?;
+        Ok(payload)
+    }
+}
+
+/// What `--explain` shows.
+struct Explanation {
+    event: Value,
+    /// Null for an event without a tool call.
+    effects: Value,
+    findings: Vec<String>,
+    /// The JSON that the hook would print.
+    output: Option<String>,
+    milliseconds: f64,
+}
+
+impl Explanation {
+    fn print_json(&self) -> Result<()> {
+        let output = match &self.output {
+            Some(output) => serde_json::from_str(output)?,
+            None => Value::Null,
+        };
+        console::json(&json!({
+            "event": self.event,
+            "effects": self.effects,
+            "findings": self.findings,
+            "output": output,
+            "milliseconds": self.milliseconds,
+        }))
+    }
+
+    fn print_text(&self) -> Result<()> {
+        print_section("Event", &serde_json::to_string_pretty(&self.event)?)?;
+        if !self.effects.is_null() {
+            print_section("Effects", &serde_json::to_string_pretty(&self.effects)?)?;
+        }
+        if self.findings.is_empty() {
+            print_section("Findings", "none")?;
+        } else {
+            print_section("Findings", &self.findings.join("\n\n"))?;
+        }
+        print_section("Output", self.output.as_deref().unwrap_or("nothing"))?;
+
+        let milliseconds = self.milliseconds;
         console::say(format!("Took {milliseconds:.2} ms; nothing was recorded."))
     }
 }
 
-fn redact_strings(value: &mut serde_json::Value) {
+fn print_section(title: &str, body: &str) -> Result<()> {
+    let title = paint(BOLD, title);
+    console::say(format!("{title}\n{}\n", escape_controls(body, "\n")))
+}
+
+fn redacted_findings(reply: &Reply) -> Vec<String> {
+    reply
+        .objections
+        .iter()
+        .chain(&reply.context)
+        .chain(&reply.notices)
+        .map(|text| redact(text).into_owned())
+        .collect()
+}
+
+fn redacted_json(value: &impl Serialize) -> Result<Value> {
+    let mut json = serde_json::to_value(value)?;
+    redact_strings(&mut json);
+    Ok(json)
+}
+
+fn redact_strings(value: &mut Value) {
     match value {
-        serde_json::Value::String(text) => {
-            *text = crate::util::redact::redact_and_shorten(text, 2_000)
+        Value::String(text) => *text = redact_and_shorten(text, SHOWN_STRING_BYTES),
+        Value::Array(items) => {
+            for item in items {
+                redact_strings(item);
+            }
         }
-        serde_json::Value::Array(items) => items.iter_mut().for_each(redact_strings),
-        serde_json::Value::Object(fields) => fields.values_mut().for_each(redact_strings),
+        Value::Object(fields) => {
+            for field in fields.values_mut() {
+                redact_strings(field);
+            }
+        }
         _ => {}
     }
 }

@@ -1,3 +1,5 @@
+//! `hookledger init`.
+
 use anyhow::{Result, ensure};
 use serde_json::json;
 
@@ -8,46 +10,53 @@ use crate::settings::{Check, TEAM_FILE};
 use crate::util::text::{code, list};
 
 const TEMPLATE: &str = include_str!("../../templates/hookledger.toml");
-const EXAMPLE: &str = "# [[check]]\n# name = \"test\"\n# run = \"make test\"\n";
+const EXAMPLE_CHECK: &str = "# [[check]]\n# name = \"test\"\n# run = \"make test\"\n";
+const SHOWN_CHECKS: usize = 10;
+const SHOWN_COMMAND_BYTES: usize = 80;
 
 /// Write a starter .hookledger.toml with the checks that are detected
 #[derive(clap::Args)]
-pub struct Args {}
+pub struct InitArgs {}
 
-impl Args {
+impl InitArgs {
     pub(super) fn run(self, invocation: &Invocation) -> Result<()> {
         let project = invocation.project();
-        ensure!(
-            project
-                .worktree
-                .root
-                .join(TEAM_FILE)
-                .symlink_metadata()
-                .is_err(),
-            "{TEAM_FILE} exists already, and was left alone"
-        );
-        let found = checks::detect(&project.worktree);
-        let entry = |check: &Check| {
-            format!(
-                "[[check]]\nname = {}\nrun = {}\n",
-                toml_edit::value(&check.name),
-                toml_edit::value(&check.run)
-            )
-        };
-        let entries = if found.is_empty() {
-            EXAMPLE.into()
-        } else {
-            found.iter().map(entry).collect::<Vec<_>>().join("\n")
-        };
-        project.create_file(&TEAM_FILE.into(), &TEMPLATE.replace("@CHECKS@\n", &entries))?;
-        match list(found.iter().map(|check| code(&check.run, 80)), 10) {
-            _ if invocation.json => console::json(&json!({"file": TEAM_FILE, "checks": found})),
-            none if none.is_empty() => console::say(format!(
-                "Wrote {TEAM_FILE}. No check was detected; add yours there."
-            )),
-            commands => console::say(format!(
-                "Wrote {TEAM_FILE} with {commands}. Commit it to share it with the team."
-            )),
+        let path = project.worktree.root.join(TEAM_FILE);
+        let exists = path.symlink_metadata().is_ok();
+        ensure!(!exists, "{TEAM_FILE} exists already, and was left alone");
+
+        let detected = checks::detect(&project.worktree);
+        project.create_file(&TEAM_FILE.into(), &starter_settings(&detected))?;
+
+        if invocation.json {
+            return console::json(&json!({"file": TEAM_FILE, "checks": detected}));
         }
+        console::say(written_text(&detected))
     }
+}
+
+fn starter_settings(detected: &[Check]) -> String {
+    let entries = if detected.is_empty() {
+        EXAMPLE_CHECK.into()
+    } else {
+        let entries: Vec<String> = detected.iter().map(check_entry).collect();
+        entries.join("\n")
+    };
+    TEMPLATE.replace("@CHECKS@\n", &entries)
+}
+
+fn check_entry(check: &Check) -> String {
+    let name = toml_edit::value(&check.name);
+    let run = toml_edit::value(&check.run);
+    format!("[[check]]\nname = {name}\nrun = {run}\n")
+}
+
+fn written_text(detected: &[Check]) -> String {
+    if detected.is_empty() {
+        return format!("Wrote {TEAM_FILE}. No check was detected; add yours there.");
+    }
+
+    let command = |check: &Check| code(&check.run, SHOWN_COMMAND_BYTES);
+    let commands = list(detected.iter().map(command), SHOWN_CHECKS);
+    format!("Wrote {TEAM_FILE} with {commands}. Commit it to share it with the team.")
 }

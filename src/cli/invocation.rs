@@ -13,6 +13,8 @@ pub(super) struct Invocation {
     /// Read-only, so that no report can write by accident and all of them work in the sandbox.
     pub home: Home,
     pub json: bool,
+    /// The definition of the whole command line, from which `completions` makes its script.
+    pub parser: clap::Command,
 }
 
 impl Invocation {
@@ -29,5 +31,14 @@ impl Invocation {
         let project = Project::find(&self.writable_home(), &self.dir);
         project.ensure_not_skipped()?;
         Ok(project)
+    }
+
+    /// How many entries a listing shows. Unless `--limit` was `given`, JSON has them all.
+    pub fn listing_limit(&self, given: Option<usize>, usual: usize) -> usize {
+        match given {
+            Some(limit) => limit,
+            None if self.json => usize::MAX,
+            None => usual,
+        }
     }
 }

@@ -1,19 +1,19 @@
+//! `hookledger log-session`.
+
 use anyhow::Result;
 use serde_json::json;
 
-use super::acting::Acting;
-use super::acting::{act, with_sandbox_hint};
+use super::acting::{Acting, Printout, act, with_sandbox_hint};
 use super::invocation::Invocation;
-use crate::changes::Overview;
 use crate::cooperate::{Caller, handover};
 use crate::host;
 use crate::ledger::{Host, SessionId};
 
-const TOOL: &str = "log_session";
+const MCP_TOOL: &str = "log_session";
 
 /// Record a handover for the next session
 #[derive(clap::Args)]
-pub struct Args {
+pub struct LogSessionArgs {
     /// What was done; the files and checks are added for you
     summary: String,
     /// What remains
@@ -26,33 +26,39 @@ pub struct Args {
     acting: Acting,
 }
 
-impl Args {
+impl LogSessionArgs {
     pub(super) fn run(self, invocation: &Invocation) -> Result<()> {
-        Overview::take(&invocation.writable_project()?)
-            .map_err(|error| with_sandbox_hint(error, TOOL))?;
-        let caller = match self.acting.caller() {
-            // A handover is a session's, so one that comes from no session gets its own.
+        let project = invocation.writable_project()?;
+        handover::scan(&project).map_err(|error| with_sandbox_hint(error, MCP_TOOL))?;
+
+        act(invocation, self.caller(), MCP_TOOL, |operation| {
+            let logged = handover::log(operation, &self.summary, self.next.as_deref())?;
+
+            let mut text = logged.text();
+            let mut file = None;
+            if self.write {
+                let path = logged.write(operation.project)?;
+                text += &format!("\nWrote {path}");
+                file = Some(path);
+            }
+
+            let json = json!({
+                "session": operation.actor.session.id,
+                "files": logged.handover.files,
+                "checks": logged.handover.checks,
+                "file": file,
+            });
+            Ok(Printout { text, json })
+        })
+    }
+
+    /// A handover belongs to a session, so one that comes from no session gets a new one.
+    fn caller(&self) -> Caller {
+        match self.acting.caller() {
             Caller::Shell if host::actors_from_env().is_empty() => {
                 Caller::Agent(SessionId::mint(Host::OTHER).into())
             }
             caller => caller,
-        };
-        act(invocation, caller, TOOL, |operation| {
-            let logged = handover::log(operation, &self.summary, self.next.as_deref())?;
-            let file = self
-                .write
-                .then(|| logged.write(operation.project))
-                .transpose()?;
-            let text = logged.text()
-                + &file
-                    .as_ref()
-                    .map(|file| format!("\nWrote {file}"))
-                    .unwrap_or_default();
-            let handover = &logged.handover;
-            Ok((
-                text,
-                json!({"session": operation.actor.session.id, "files": handover.files, "checks": handover.checks, "file": file}),
-            ))
-        })
+        }
     }
 }

@@ -1,9 +1,11 @@
-//! The command for people. Each subcommand has a file, and is a thin face over the library.
+//! The command for people. Each subcommand has a file, in which it takes its arguments, calls the
+//! library and prints. `commands.rs` lists them.
 
 mod acting;
 mod allow;
 mod check;
 mod claim;
+mod commands;
 mod completions;
 mod console;
 mod consult;
@@ -38,134 +40,82 @@ mod summarize;
 mod sync;
 mod task;
 
-use std::path::PathBuf;
+use std::path::{self, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, ensure};
-use clap::{FromArgMatches, Parser, Subcommand};
+use clap::{ArgMatches, CommandFactory, FromArgMatches};
 
+use self::commands::CommandGroup;
 use self::invocation::Invocation;
 use crate::ledger::{Access, Home};
 use crate::util::path::{friendly, resolve};
+use crate::views;
 
 /// Keeps coding agents that share a repository from losing work, colliding and forgetting.
-#[derive(Parser)]
-#[command(name = "hookledger", version)]
-struct Cli {
+#[derive(clap::Parser)]
+#[command(name = "hookledger", version, next_help_heading = "Global options")]
+struct GlobalOptions {
     /// Act as if started in DIR
-    #[arg(
-        short = 'C',
-        value_name = "DIR",
-        global = true,
-        help_heading = "Global options"
-    )]
+    #[arg(short = 'C', value_name = "DIR", global = true)]
     dir: Option<PathBuf>,
     /// Where the ledger is [default: $HOOKLEDGER_HOME, or ~/.hookledger]
-    #[arg(
-        long,
-        value_name = "DIR",
-        global = true,
-        help_heading = "Global options"
-    )]
+    #[arg(long, value_name = "DIR", global = true)]
     home: Option<PathBuf>,
     /// Print JSON: one object, or one a line for listings
-    #[arg(long, global = true, help_heading = "Global options")]
+    #[arg(long, global = true)]
     json: bool,
-    #[command(subcommand)]
-    command: Command,
-}
-
-#[derive(Subcommand)]
-enum Command {
-    InstallHooks(install_hooks::Install),
-    UninstallHooks(install_hooks::Uninstall),
-    Doctor(doctor::Args),
-    Demo(demo::Args),
-    Completions(completions::Args),
-    Status(status::Args),
-    Log(log::Args),
-    Context(context::Args),
-    Hook(hook::Args),
-    History(history::Args),
-    Restore(restore::Args),
-    Allow(allow::Args),
-    Claim(claim::Claim),
-    Release(claim::Release),
-    Send(send::Args),
-    Task(task::Args),
-    Note(note::Args),
-    LogSession(log_session::Args),
-    Mcp(mcp::Args),
-    Check(check::Args),
-    Init(init::Args),
-    Consult(consult::Args),
-    Export(export::Args),
-    Forget(forget::Args),
-    Report(report::Args),
-    Search(search::Args),
-    Sessions(sessions::Args),
-    Show(show::Args),
-    Story(story::Args),
-    Summarize(summarize::Args),
-    Sync(sync::Args),
-    Gc(gc::Args),
 }
 
 pub fn main() -> ExitCode {
-    let cli =
-        Cli::from_arg_matches(&help::command().get_matches()).unwrap_or_else(|error| error.exit());
-    exit::finish(run(cli))
+    let groups = commands::groups();
+    let parser = parser(&groups);
+
+    // After `--help` or a usage error, clap ends the process here.
+    let matches = parser.clone().get_matches();
+    exit::finish(run(&groups, parser, &matches))
 }
 
-fn run(cli: Cli) -> Result<()> {
-    let dir = std::path::absolute(cli.dir.unwrap_or_else(|| ".".into()))
-        .context("the current directory is gone")?;
+fn parser(groups: &[CommandGroup]) -> clap::Command {
+    let commands = groups.iter().flat_map(|group| &group.commands);
+    GlobalOptions::command()
+        .subcommands(commands.map(|command| command.definition.clone()))
+        .subcommand_required(true)
+        .arg_required_else_help(true)
+        .help_template(help::template(groups))
+}
+
+fn run(groups: &[CommandGroup], parser: clap::Command, matches: &ArgMatches) -> Result<()> {
+    let options = GlobalOptions::from_arg_matches(matches)?;
+    let invocation = Invocation {
+        dir: working_dir(options.dir)?,
+        home: read_only_home(options.home)?,
+        json: options.json,
+        parser,
+    };
+
+    for command in groups.iter().flat_map(|group| &group.commands) {
+        if let Some(arguments) = matches.subcommand_matches(command.definition.get_name()) {
+            return (command.run)(arguments, &invocation);
+        }
+    }
+    unreachable!("clap requires one of the listed subcommands")
+}
+
+fn working_dir(given: Option<PathBuf>) -> Result<PathBuf> {
+    let dir = given.unwrap_or_else(|| ".".into());
+    let dir = path::absolute(dir).context("the current directory is gone")?;
     ensure!(dir.is_dir(), "{} is not a directory", friendly(&dir));
-    let home = match cli.home {
-        Some(home) => Home::at(
-            &std::path::absolute(home)?,
+    Ok(resolve(&dir))
+}
+
+fn read_only_home(given: Option<PathBuf>) -> Result<Home> {
+    match given {
+        Some(dir) => Ok(Home::at(
+            &path::absolute(dir)?,
             Access::ReadOnly,
-            crate::views::ALL,
-        ),
-        None => Home::from_env(Access::ReadOnly, crate::views::ALL)?,
-    };
-    let invocation = &Invocation {
-        dir: resolve(&dir),
-        home,
-        json: cli.json,
-    };
-    match cli.command {
-        Command::InstallHooks(args) => args.run(invocation),
-        Command::UninstallHooks(args) => args.run(invocation),
-        Command::Doctor(args) => args.run(invocation),
-        Command::Demo(args) => args.run(),
-        Command::Completions(args) => args.run(),
-        Command::Status(args) => args.run(invocation),
-        Command::Log(args) => args.run(invocation),
-        Command::Context(args) => args.run(invocation),
-        Command::Hook(args) => args.run(invocation),
-        Command::History(args) => args.run(invocation),
-        Command::Restore(args) => args.run(invocation),
-        Command::Allow(args) => args.run(invocation),
-        Command::Claim(args) => args.run(invocation),
-        Command::Release(args) => args.run(invocation),
-        Command::Send(args) => args.run(invocation),
-        Command::Task(args) => args.run(invocation),
-        Command::Note(args) => args.run(invocation),
-        Command::LogSession(args) => args.run(invocation),
-        Command::Mcp(args) => args.run(invocation),
-        Command::Check(args) => args.run(invocation),
-        Command::Init(args) => args.run(invocation),
-        Command::Consult(args) => args.run(invocation),
-        Command::Export(args) => args.run(invocation),
-        Command::Forget(args) => args.run(invocation),
-        Command::Report(args) => args.run(invocation),
-        Command::Search(args) => args.run(invocation),
-        Command::Sessions(args) => args.run(invocation),
-        Command::Show(args) => args.run(invocation),
-        Command::Story(args) => args.run(invocation),
-        Command::Summarize(args) => args.run(invocation),
-        Command::Sync(args) => args.run(invocation),
-        Command::Gc(args) => args.run(invocation),
+            views::ALL,
+        )),
+        None => Home::from_env(Access::ReadOnly, views::ALL),
     }
 }

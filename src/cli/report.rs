@@ -1,54 +1,59 @@
+//! `hookledger report`.
+
 use std::path::{Path, PathBuf};
+use std::{fs, io};
 
 use anyhow::{Context, Result};
+use serde_json::json;
 
 use super::console;
 use super::invocation::Invocation;
-use super::scope::Scope;
+use super::scope::ProjectScope;
 use crate::chronicle::{export, report};
 use crate::util::disk;
 use crate::util::path::friendly;
 
 /// Write an HTML page about the project's sessions
 #[derive(clap::Args)]
-pub struct Args {
+pub struct ReportArgs {
     #[command(flatten)]
-    scope: Scope,
-    /// The file to write, or - to print the page [default: report.html, below ~/.hookledger/exports]
+    scope: ProjectScope,
+    /// The file to write, or - to print the page
+    /// [default: report.html, below ~/.hookledger/exports]
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
 }
 
-impl Args {
+impl ReportArgs {
     pub(super) fn run(self, invocation: &Invocation) -> Result<()> {
-        let home = &invocation.home;
-        self.scope.query(invocation, |chronicle, project| {
-            let mut sessions = chronicle.sessions(project)?;
+        self.scope.query(invocation, |chronicle, project_root| {
+            let mut sessions = chronicle.sessions(project_root)?;
             chronicle.name(&mut sessions);
-            let page = report::render(home, project, &sessions)?;
+            let page = report::render(&invocation.home, project_root, &sessions)?;
+
             let path = match &self.output {
                 Some(path) if path == Path::new("-") => {
                     return console::print_bytes(page.as_bytes());
                 }
                 Some(path) => invocation.dir.join(path),
-                None => export::report_path(home, project),
+                None => export::report_path(&invocation.home, project_root),
             };
-            // A device or a link is written through, not replaced.
-            let is_plain = path
-                .symlink_metadata()
-                .ok()
-                .is_none_or(|meta| meta.is_file());
-            let written = if is_plain {
-                disk::write_private(&path, page.as_bytes())
-            } else {
-                std::fs::write(&path, page)
-            };
-            written.with_context(|| format!("cannot write {}", friendly(&path)))?;
+            write_page(&path, &page)
+                .with_context(|| format!("cannot write {}", friendly(&path)))?;
+
             if invocation.json {
-                console::json(&serde_json::json!({"path": path}))
+                console::json(&json!({"path": path}))
             } else {
                 console::say(format!("Wrote {}", friendly(&path)))
             }
         })
+    }
+}
+
+fn write_page(path: &Path, page: &str) -> io::Result<()> {
+    match path.symlink_metadata() {
+        // A device or a link is written through, because replacing it would destroy it.
+        Ok(metadata) if !metadata.is_file() => fs::write(path, page),
+        _ => disk::write_private(path, page.as_bytes()),
     }
 }

@@ -1,3 +1,5 @@
+//! `hookledger restore`.
+
 use std::path::PathBuf;
 
 use anyhow::{Result, bail};
@@ -7,7 +9,7 @@ use super::exit::succeed_if;
 use super::invocation::Invocation;
 use crate::changes::Overview;
 use crate::project::Project;
-use crate::undo::{self, Action, Restored};
+use crate::undo::{self, Action, Restored, Wanted};
 use crate::util::path::{friendly, resolve_parent};
 use crate::util::table::{DIM, GREEN, RED, Table, YELLOW, paint};
 
@@ -16,7 +18,7 @@ use crate::util::table::{DIM, GREEN, RED, Table, YELLOW, paint};
 /// `hookledger history PATH` lists the calls and the versions.
 #[derive(clap::Args)]
 #[command(group = clap::ArgGroup::new("source").required(true))]
-pub struct Args {
+pub struct RestoreArgs {
     /// Files or directories [default: those that the call changed]
     paths: Vec<PathBuf>,
     /// The call, by the host's id or the short one that `history` and `log` print
@@ -30,68 +32,48 @@ pub struct Args {
     dry_run: bool,
 }
 
-impl Args {
+impl RestoreArgs {
     pub(super) fn run(self, invocation: &Invocation) -> Result<()> {
-        let paths: Vec<PathBuf> = self
-            .paths
-            .iter()
-            .map(|path| resolve_parent(&invocation.dir.join(path)))
-            .collect();
-        let mut project = invocation.project();
-        if let Some(elsewhere) = paths
-            .first()
-            .filter(|path| !path.starts_with(&project.worktree.root))
-            .and_then(|path| path.parent())
-        {
-            project = Some(Project::find(&invocation.home, elsewhere))
-                .filter(|other| other.ledger.exists())
-                .unwrap_or(project);
-        }
-        let state = Overview::take(&project)?.state;
-        let locate = |path: &PathBuf| {
-            Ok((
-                project.worktree.id.clone(),
-                project.typed_path(&invocation.dir, path)?,
-            ))
-        };
-        let wanted = match (&self.before, &self.version, &paths[..]) {
-            (Some(call), ..) => undo::before_call(&state, call, &paths, locate)?,
-            (_, Some(version), [path]) => {
-                vec![undo::of_version(
-                    &state,
-                    &project.worktree.id,
-                    &locate(path)?.1,
-                    version,
-                )?]
-            }
-            _ => bail!("--version takes exactly one file"),
-        };
+        let absolute = |path| resolve_parent(&invocation.dir.join(path));
+        let paths: Vec<PathBuf> = self.paths.iter().map(absolute).collect();
+        let project = undo::project_for(invocation.project(), &paths);
+
+        let wanted = self.plan(invocation, &project, &paths)?;
         let restored = undo::restore(&project, wanted, self.dry_run)?;
+
         if invocation.json {
-            console::json(&restored)
+            console::json(&restored)?;
         } else {
-            console::print(render(&project, &restored, self.dry_run))
-        }?;
-        succeed_if(
-            restored
-                .files
-                .iter()
-                .all(|file| file.action != Action::Failed),
-        )
+            console::print(render(&project, &restored, self.dry_run))?;
+        }
+        let files = &restored.files;
+        succeed_if(files.iter().all(|file| file.action != Action::Failed))
+    }
+
+    fn plan(
+        &self,
+        invocation: &Invocation,
+        project: &Project,
+        paths: &[PathBuf],
+    ) -> Result<Vec<Wanted>> {
+        let state = Overview::take(project)?.state;
+        if let Some(call) = &self.before {
+            return undo::before_call(project, &state, call, paths);
+        }
+
+        let (Some(version), [path]) = (&self.version, paths) else {
+            bail!("--version takes exactly one file");
+        };
+        let path = project.typed_path(&invocation.dir, path)?;
+        let file = undo::of_version(&state, &project.worktree.id, &path, version)?;
+        Ok(vec![file])
     }
 }
 
 pub(super) fn render(project: &Project, restored: &Restored, dry_run: bool) -> Table {
     let mut table = Table::default();
     for file in &restored.files {
-        let action = match (file.action, dry_run) {
-            (Action::Restored, false) => paint(GREEN, "restored"),
-            (Action::Restored, true) => "would restore".into(),
-            (Action::Removed, false) => paint(YELLOW, "removed"),
-            (Action::Removed, true) => "would remove".into(),
-            (Action::Unchanged, _) => paint(DIM, "unchanged"),
-            (Action::Failed, _) => paint(RED, "not restored"),
-        };
+        let action = action_label(file.action, dry_run);
         let path = if file.worktree == project.worktree.id {
             file.path.to_string()
         } else {
@@ -99,12 +81,23 @@ pub(super) fn render(project: &Project, restored: &Restored, dry_run: bool) -> T
         };
         table.row([action, path, file.change.clone(), file.notes.join("; ")]);
     }
+
     if restored.files.is_empty() {
         table.line("No change by that call is recorded, so there is nothing to restore.");
     }
-    restored
-        .undo
-        .iter()
-        .for_each(|call| table.line(format!("To undo this: hookledger restore --before {call}")));
+    if let Some(call) = &restored.undo {
+        table.line(format!("To undo this: hookledger restore --before {call}"));
+    }
     table
+}
+
+fn action_label(action: Action, dry_run: bool) -> String {
+    match action {
+        Action::Restored if dry_run => "would restore".into(),
+        Action::Restored => paint(GREEN, "restored"),
+        Action::Removed if dry_run => "would remove".into(),
+        Action::Removed => paint(YELLOW, "removed"),
+        Action::Unchanged => paint(DIM, "unchanged"),
+        Action::Failed => paint(RED, "not restored"),
+    }
 }

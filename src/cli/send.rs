@@ -1,13 +1,15 @@
+//! `hookledger send`.
+
 use anyhow::Result;
 use serde_json::json;
 
-use super::acting::Acting;
+use super::acting::{Acting, Printout, act};
 use super::invocation::Invocation;
 use crate::cooperate::messages;
 
 /// Send a message to one live session, or to all
 #[derive(clap::Args)]
-pub struct Args {
+pub struct SendArgs {
     text: String,
     /// A session's name or id [default: all]
     #[arg(long, value_name = "SESSION")]
@@ -16,11 +18,15 @@ pub struct Args {
     acting: Acting,
 }
 
-impl Args {
+impl SendArgs {
     pub(super) fn run(self, invocation: &Invocation) -> Result<()> {
-        self.acting.run_operation(invocation, "send", |operation| {
-            let names = messages::send(operation, self.to.as_deref(), &self.text)?;
-            Ok((messages::sent_text(&names), json!({"to": names})))
+        act(invocation, self.acting.caller(), "send", |operation| {
+            let recipients = messages::send(operation, self.to.as_deref(), &self.text)?;
+
+            Ok(Printout {
+                text: messages::sent_text(&recipients),
+                json: json!({"to": recipients}),
+            })
         })
     }
 }

@@ -1,3 +1,5 @@
+//! `hookledger status`.
+
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
@@ -9,43 +11,57 @@ use crate::changes::Overview;
 
 const CLEAR_SCREEN: &[u8] = b"\x1b[H\x1b[2J";
 
+/// `--watch` pauses for this many times as long as a scan took, so that it stays cheap in a very
+/// large worktree.
+const PAUSE_FACTOR: u32 = 10;
+const MIN_PAUSE: Duration = Duration::from_millis(500);
+const MAX_PAUSE: Duration = Duration::from_secs(5);
+
 /// Who is live, on what, and whose each uncommitted file is
 #[derive(clap::Args)]
-pub struct Args {
+pub struct StatusArgs {
     /// Stay up to date until interrupted
     #[arg(long)]
     watch: bool,
 }
 
-impl Args {
+impl StatusArgs {
     pub(super) fn run(self, invocation: &Invocation) -> Result<()> {
-        let mut shown = String::new();
-        loop {
-            let began = Instant::now();
-            let status = Status::of(&Overview::take(&invocation.project())?);
-            let text = if invocation.json {
-                serde_json::to_string(&status)? + "\n"
-            } else {
-                status.render()
-            };
-            if text != shown {
-                if self.watch && !invocation.json && console::is_interactive() {
-                    console::print_bytes(CLEAR_SCREEN)?;
-                }
-                if invocation.json {
-                    console::print_bytes(text.as_bytes())
-                } else {
-                    console::print(&text)
-                }?;
-                shown = text;
-            }
-            if !self.watch {
-                return Ok(());
-            }
-            // A very large worktree is looked at less often, so that watching stays cheap.
-            std::thread::sleep(
-                (began.elapsed() * 10).clamp(Duration::from_millis(500), Duration::from_secs(5)),
-            );
+        if self.watch {
+            return watch(invocation);
         }
+        console::print_bytes(current_status(invocation)?.as_bytes())
+    }
+}
+
+/// Prints the status whenever it changes.
+fn watch(invocation: &Invocation) -> Result<()> {
+    let mut shown = String::new();
+    loop {
+        let began = Instant::now();
+
+        let text = current_status(invocation)?;
+        if text != shown {
+            if !invocation.json && console::is_interactive() {
+                console::print_bytes(CLEAR_SCREEN)?;
+            }
+            console::print_bytes(text.as_bytes())?;
+            shown = text;
+        }
+
+        let pause = began.elapsed() * PAUSE_FACTOR;
+        std::thread::sleep(pause.clamp(MIN_PAUSE, MAX_PAUSE));
+    }
+}
+
+/// The status, ready for standard output.
+fn current_status(invocation: &Invocation) -> Result<String> {
+    let project = invocation.project();
+    let status = Status::of(&Overview::take(&project)?);
+
+    if invocation.json {
+        Ok(serde_json::to_string(&status)? + "\n")
+    } else {
+        Ok(console::for_stdout(status.render()))
     }
 }

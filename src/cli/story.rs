@@ -1,39 +1,36 @@
+//! `hookledger story`.
+
 use anyhow::Result;
+use serde_json::json;
 
 use super::console;
 use super::invocation::Invocation;
-use super::scope::Scope;
-use super::summarize::Writer;
+use super::scope::ProjectScope;
+use super::summarize::WriterOptions;
 use crate::consult::story;
-use crate::util::platform;
 use crate::util::text::escape_controls;
 
 /// Have Codex tell the project's story from its summaries
 #[derive(clap::Args)]
-pub struct Args {
+pub struct StoryArgs {
     #[command(flatten)]
-    writer: Writer,
+    options: WriterOptions,
 }
 
-impl Args {
+impl StoryArgs {
     pub(super) fn run(self, invocation: &Invocation) -> Result<()> {
+        let project_root = invocation.project().worktree.project_root;
         let sessions =
-            Scope::default().query(invocation, |chronicle, project| chronicle.sessions(project))?;
-        let (root, request) = (
-            invocation.project().worktree.project_root,
-            self.writer.request(invocation)?,
-        );
-        let text = story::write(
-            &invocation.home,
-            &root,
-            &sessions,
-            &request,
-            self.writer.force,
-            &platform::interruption(),
-        )?;
-        match invocation.json {
-            true => console::json(&serde_json::json!({"story": text})),
-            false => console::say(escape_controls(text.trim_end(), "\n\t")),
+            ProjectScope::CURRENT.query(invocation, |chronicle, root| chronicle.sessions(root))?;
+
+        let request = self.options.request(invocation)?;
+        let writer = self.options.writer(invocation.home.clone(), request);
+        let text = story::write(&writer, &project_root, &sessions)?;
+
+        if invocation.json {
+            console::json(&json!({"story": text}))
+        } else {
+            console::say(escape_controls(text.trim_end(), "\n\t"))
         }
     }
 }

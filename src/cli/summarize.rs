@@ -1,26 +1,29 @@
+//! `hookledger summarize`.
+
 use std::sync::atomic::Ordering;
 use std::time::Duration;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use serde_json::json;
 
 use super::console;
 use super::exit::succeed_if;
 use super::invocation::Invocation;
-use super::scope::Scope;
+use super::scope::ProjectScope;
 use crate::chronicle::PastSession;
-use crate::consult::query::default_timeout;
-use crate::consult::summarize::{MAX_ATTEMPTS, Standing, standing, summarize};
-use crate::consult::{Request, SetupError};
-use crate::settings::{Model, Settings};
-use crate::util::platform::{self, Lock};
+use crate::consult::summarize::{self, Writer};
+use crate::consult::summary_queue::{self, AlsoInclude, MAX_ATTEMPTS, SummaryQueue};
+use crate::consult::{CodexRequest, SetupError};
+use crate::ledger::Home;
 use crate::util::text::{count, one_line};
 use crate::util::time::parse_duration;
-use crate::util::{disk, parallel};
+use crate::util::{parallel, platform};
 
-/// How Codex is asked to write summaries and stories.
+const SHOWN_DETAIL_BYTES: usize = 300;
+
+/// The options that `summarize` and `story` share.
 #[derive(clap::Args)]
-pub(super) struct Writer {
+pub(super) struct WriterOptions {
     /// [default: `summarize.model`, or Codex's own]
     #[arg(long)]
     model: Option<String>,
@@ -29,35 +32,35 @@ pub(super) struct Writer {
     timeout: Option<Duration>,
     /// Write again what is already written
     #[arg(long)]
-    pub force: bool,
+    force: bool,
 }
 
-impl Writer {
-    pub fn request(&self, invocation: &Invocation) -> Result<Request> {
-        let usual = Settings::of_user(&invocation.home).user.summarize;
-        let timeout = self
-            .timeout
-            .map_or_else(|| default_timeout(Duration::from_mins(5)), Ok)?;
-        Ok(Request {
-            model: Model {
-                model: self.model.clone().or(usual.model),
-                ..usual
-            },
-            timeout,
-            ..Request::default()
-        })
+impl WriterOptions {
+    pub fn request(&self, invocation: &Invocation) -> Result<CodexRequest> {
+        summarize::request(&invocation.home, self.model.clone(), self.timeout)
+    }
+
+    /// From here on, Ctrl-C cancels the writer and no longer ends the process.
+    pub fn writer(&self, home: Home, request: CodexRequest) -> Writer {
+        Writer {
+            home,
+            request,
+            afresh: self.force,
+            cancelled: platform::interruption(),
+        }
     }
 }
 
 /// Have Codex write a summary of each finished session
 #[derive(clap::Args)]
-pub struct Args {
+pub struct SummarizeArgs {
     /// Only this session, even if it is still active
     id: Option<String>,
     #[command(flatten)]
-    scope: Scope,
+    scope: ProjectScope,
     /// How many sessions to summarise at once
-    #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u8).range(1..=64))]
+    #[arg(long, value_name = "N", default_value_t = 1)]
+    #[arg(value_parser = clap::value_parser!(u8).range(1..=64))]
     workers: u8,
     /// List what would be summarised, and spend nothing
     #[arg(long)]
@@ -66,128 +69,132 @@ pub struct Args {
     #[arg(long)]
     retry_failed: bool,
     #[command(flatten)]
-    writer: Writer,
+    options: WriterOptions,
 }
 
-fn report(
+impl SummarizeArgs {
+    pub(super) fn run(self, invocation: &Invocation) -> Result<()> {
+        let request = self.options.request(invocation)?;
+        if self.dry_run {
+            return self.list_due(invocation);
+        }
+
+        let home = invocation.writable_home();
+        let _lock = summary_queue::lock(&home)?;
+        let queue = self.queue(invocation)?;
+
+        let writer = self.options.writer(home, request);
+        let results = parallel::map(&queue.due, self.workers.into(), |session| {
+            summarize_and_print(invocation, &writer, session)
+        });
+        // This takes the new summaries into the index and the briefing, even after an error.
+        self.scope.refresh_index(invocation)?;
+
+        let mut summarised = 0;
+        for is_summarised in results {
+            if is_summarised? {
+                summarised += 1;
+            }
+        }
+        print_totals(invocation, "Summarised", summarised, &queue)?;
+        succeed_if(summarised == queue.due.len())
+    }
+
+    fn list_due(&self, invocation: &Invocation) -> Result<()> {
+        let queue = self.queue(invocation)?;
+        for session in &queue.due {
+            print_session(invocation, session, "due", &session.info.title)?;
+        }
+        print_totals(invocation, "Would summarise", queue.due.len(), &queue)
+    }
+
+    fn queue(&self, invocation: &Invocation) -> Result<SummaryQueue> {
+        let sessions = self.scope.query(invocation, |chronicle, project_root| {
+            if let Some(id) = &self.id {
+                let mut session = chronicle.find(project_root, Some(id))?;
+                chronicle.name([&mut session]);
+                return Ok(vec![session]);
+            }
+
+            let mut sessions = chronicle.sessions(project_root)?;
+            sessions.retain(summary_queue::is_worth_summarizing);
+            chronicle.name(&mut sessions);
+            Ok(sessions)
+        })?;
+
+        let force = self.options.force;
+        let include = AlsoInclude {
+            up_to_date: force,
+            active: force || self.id.is_some(),
+            given_up: force || self.retry_failed,
+        };
+        SummaryQueue::new(&invocation.home, sessions, &include)
+    }
+}
+
+/// Returns whether the session was summarised. An error ends the whole run.
+fn summarize_and_print(
+    invocation: &Invocation,
+    writer: &Writer,
+    session: &PastSession,
+) -> Result<bool> {
+    match summarize::summarize(writer, session) {
+        Ok(title) => {
+            print_session(invocation, session, "summarised", &title)?;
+            Ok(true)
+        }
+        // Every other session would fail in the same way, so the other workers stop too.
+        Err(error) if error.is::<SetupError>() => {
+            writer.cancelled.store(true, Ordering::Relaxed);
+            Err(error)
+        }
+        Err(error) => {
+            print_session(invocation, session, "failed", &format!("{error:#}"))?;
+            Ok(false)
+        }
+    }
+}
+
+fn print_session(
     invocation: &Invocation,
     session: &PastSession,
     status: &str,
     detail: &str,
 ) -> Result<()> {
-    match invocation.json {
-        true => {
-            console::json(&json!({"session": session.id().id, "status": status, "detail": detail}))
-        }
-        false => console::say(format!(
-            "{}  {}  {status}: {}",
-            session.label(),
-            session.date(),
-            one_line(detail, 300)
-        )),
+    if invocation.json {
+        let row = json!({"session": session.id().id, "status": status, "detail": detail});
+        return console::json(&row);
     }
+
+    console::say(format!(
+        "{}  {}  {status}: {}",
+        session.label(),
+        session.date(),
+        one_line(detail, SHOWN_DETAIL_BYTES)
+    ))
 }
 
-impl Args {
-    fn is_wanted(&self, standing: Standing) -> bool {
-        match standing {
-            Standing::Due => true,
-            Standing::Done => self.writer.force,
-            Standing::Active => self.id.is_some() || self.writer.force,
-            Standing::GivenUp => self.retry_failed || self.writer.force,
-        }
+/// "Summarised 2 sessions; 1 still active". JSON has no such line.
+fn print_totals(
+    invocation: &Invocation,
+    verb: &str,
+    sessions: usize,
+    queue: &SummaryQueue,
+) -> Result<()> {
+    if invocation.json {
+        return Ok(());
     }
 
-    /// The sessions to summarise, and a sentence about the rest.
-    fn choose(&self, invocation: &Invocation) -> Result<(Vec<PastSession>, String)> {
-        let sessions = self.scope.query(invocation, |chronicle, project| {
-            let mut sessions = match &self.id {
-                Some(id) => vec![chronicle.find(project, Some(id))?],
-                None => chronicle
-                    .sessions(project)?
-                    .into_iter()
-                    .filter(|session| !session.info.is_subagent && session.info.prompts > 0)
-                    .collect(),
-            };
-            chronicle.name(&mut sessions);
-            Ok(sessions)
-        })?;
-        let (mut due, mut left) = (Vec::new(), Vec::new());
-        for session in sessions
-            .into_iter()
-            .filter(|session| !session.transcripts.is_empty())
-        {
-            match standing(&invocation.home, &session)? {
-                standing if self.is_wanted(standing) => due.push(session),
-                standing => left.push(standing),
-            }
-        }
-        let given_up = format!("failed {MAX_ATTEMPTS} times (see --retry-failed)");
-        let reasons = [
-            (Standing::Done, "up to date"),
-            (Standing::Active, "still active"),
-            (Standing::GivenUp, &given_up),
-        ];
-        let counts = reasons.map(|(standing, reason)| {
-            (
-                left.iter().filter(|other| **other == standing).count(),
-                reason,
-            )
-        });
-        Ok((
-            due,
-            counts
-                .iter()
-                .filter(|(number, _)| *number > 0)
-                .map(|(number, reason)| format!("; {number} {reason}"))
-                .collect(),
-        ))
+    let mut text = format!("{verb} {}", count(sessions, "session"));
+    if queue.up_to_date > 0 {
+        text += &format!("; {} up to date", queue.up_to_date);
     }
-
-    pub(super) fn run(self, invocation: &Invocation) -> Result<()> {
-        let (home, request) = (invocation.writable_home(), self.writer.request(invocation)?);
-        let lock = (!self.dry_run)
-            .then(|| disk::open_to_append(&home.dir().join("summarize.lock")))
-            .transpose()?;
-        ensure!(
-            lock.as_ref()
-                .map_or(Ok(true), |lock| platform::try_lock(lock, Lock::Exclusive))?,
-            "another `hookledger summarize` is running"
-        );
-        let (due, rest) = self.choose(invocation)?;
-        let stop = platform::interruption();
-        let results = parallel::map(&due, self.workers.into(), |session| match self.dry_run {
-            true => report(invocation, session, "due", &session.info.title).map(|()| true),
-            false => match summarize(&home, session, &request, self.writer.force, &stop) {
-                Ok(title) => report(invocation, session, "summarised", &title).map(|()| true),
-                Err(error) if error.is::<SetupError>() => {
-                    stop.store(true, Ordering::Relaxed);
-                    Err(error)
-                }
-                Err(error) => {
-                    report(invocation, session, "failed", &format!("{error:#}")).map(|()| false)
-                }
-            },
-        });
-        // The next refresh takes the summaries into the index and the briefing.
-        self.scope.query(invocation, |_, _| Ok(()))?;
-        let done = results
-            .into_iter()
-            .collect::<Result<Vec<bool>>>()?
-            .into_iter()
-            .filter(|done| *done)
-            .count();
-        if !invocation.json {
-            console::say(format!(
-                "{} {}{rest}",
-                if self.dry_run {
-                    "Would summarise"
-                } else {
-                    "Summarised"
-                },
-                count(done, "session")
-            ))?;
-        }
-        succeed_if(done == due.len())
+    if queue.active > 0 {
+        text += &format!("; {} still active", queue.active);
     }
+    if queue.given_up > 0 {
+        let given_up = queue.given_up;
+        text += &format!("; {given_up} failed {MAX_ATTEMPTS} times (see --retry-failed)");
+    }
+    console::say(text)
 }

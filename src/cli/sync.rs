@@ -1,4 +1,7 @@
+//! `hookledger sync`.
+
 use anyhow::{Result, ensure};
+use serde_json::json;
 
 use super::console;
 use super::exit::succeed_if;
@@ -6,9 +9,11 @@ use super::invocation::Invocation;
 use crate::sync::Plan;
 use crate::util::text::{count, one_line};
 
+const SHOWN_LINE_BYTES: usize = 1_000;
+
 /// Make Codex's skills and agents from Claude Code's commands and agents
 #[derive(clap::Args)]
-pub struct Args {
+pub struct SyncArgs {
     /// Change nothing, and fail if anything is out of date
     #[arg(long)]
     check: bool,
@@ -17,57 +22,84 @@ pub struct Args {
     tracked: bool,
 }
 
-impl Args {
+impl SyncArgs {
     pub(super) fn run(self, invocation: &Invocation) -> Result<()> {
         let project = invocation.project();
         let settings = project.settings();
-        ensure!(
-            settings.problems.is_empty(),
-            "{}",
-            settings.problems.join("; ")
-        );
+        let problems = &settings.problems;
+        ensure!(problems.is_empty(), "{}", problems.join("; "));
+
         let plan = Plan::new(&project.worktree.root, &settings);
-        if !self.check {
-            plan.apply(&project.worktree, self.tracked)?;
+        if self.check {
+            print_drift(invocation, &plan)?;
+            return succeed_if(!has_drift(&plan) && plan.problems.is_empty());
         }
-        let has_drift = self.check && !(plan.written.is_empty() && plan.removed.is_empty());
-        if invocation.json && self.check {
-            console::json(
-                &serde_json::json!({"out_of_date": plan.written, "left_over": plan.removed, "problems": plan.problems}),
-            )?;
-        } else if invocation.json {
-            console::json(&plan)?;
-        } else {
-            let (written, removed) = if self.check {
-                ("Out of date:", "Left over:")
-            } else {
-                ("Wrote", "Removed")
-            };
-            let mut lines: Vec<String> = plan
-                .written
-                .iter()
-                .map(|path| format!("{written} {path}"))
-                .collect();
-            lines.extend(plan.removed.iter().map(|path| format!("{removed} {path}")));
-            let dropped = plan.dropped.iter().filter(|_| !self.check);
-            lines.extend(dropped.map(|(source, keys)| {
-                format!("{source}: Codex has no equivalent of {}", keys.join("; "))
-            }));
-            lines.push(if has_drift {
-                "Run `hookledger sync`.".into()
-            } else {
-                format!("{} up to date", count(plan.generated(), "generated file"))
-            });
-            console::print(
-                lines
-                    .iter()
-                    .map(|line| one_line(line, 1_000) + "\n")
-                    .collect::<String>(),
-            )?;
-            plan.problems
-                .iter()
-                .for_each(|problem| console::complain(&format!("hookledger: skipped {problem}")));
-        }
-        succeed_if(!has_drift && plan.problems.is_empty())
+
+        plan.apply(&project.worktree, self.tracked)?;
+        print_applied(invocation, &plan)?;
+        succeed_if(plan.problems.is_empty())
+    }
+}
+
+fn has_drift(plan: &Plan) -> bool {
+    !plan.written.is_empty() || !plan.removed.is_empty()
+}
+
+fn print_drift(invocation: &Invocation, plan: &Plan) -> Result<()> {
+    if invocation.json {
+        return console::json(&json!({
+            "out_of_date": plan.written,
+            "left_over": plan.removed,
+            "problems": plan.problems,
+        }));
+    }
+
+    for path in &plan.written {
+        print_line(&format!("Out of date: {path}"))?;
+    }
+    for path in &plan.removed {
+        print_line(&format!("Left over: {path}"))?;
+    }
+    if has_drift(plan) {
+        print_line("Run `hookledger sync`.")?;
+    } else {
+        print_up_to_date(plan)?;
+    }
+    warn_of_skipped(plan);
+    Ok(())
+}
+
+fn print_applied(invocation: &Invocation, plan: &Plan) -> Result<()> {
+    if invocation.json {
+        return console::json(plan);
+    }
+
+    for path in &plan.written {
+        print_line(&format!("Wrote {path}"))?;
+    }
+    for path in &plan.removed {
+        print_line(&format!("Removed {path}"))?;
+    }
+    for (source, keys) in &plan.dropped {
+        let keys = keys.join("; ");
+        print_line(&format!("{source}: Codex has no equivalent of {keys}"))?;
+    }
+    print_up_to_date(plan)?;
+    warn_of_skipped(plan);
+    Ok(())
+}
+
+fn print_up_to_date(plan: &Plan) -> Result<()> {
+    let files = count(plan.generated(), "generated file");
+    print_line(&format!("{files} up to date"))
+}
+
+fn print_line(line: &str) -> Result<()> {
+    console::say(one_line(line, SHOWN_LINE_BYTES))
+}
+
+fn warn_of_skipped(plan: &Plan) {
+    for problem in &plan.problems {
+        console::complain(&format!("hookledger: skipped {problem}"));
     }
 }

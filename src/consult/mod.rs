@@ -1,8 +1,11 @@
 //! Jobs that use Codex. Each spends tokens, so each runs only when someone asks.
 
+pub mod batch;
+mod code_blocks;
 pub mod query;
 mod runner;
 pub mod story;
 pub mod summarize;
+pub mod summary_queue;
 
-pub use runner::{Request, SetupError};
+pub use runner::{CodexRequest, SetupError};

@@ -1,4 +1,4 @@
-//! Questions to Codex, one or many, and the shapes of their answers.
+//! A question to Codex, and the shapes of its answer.
 
 use std::path::PathBuf;
 use std::sync::atomic::AtomicBool;
@@ -8,19 +8,23 @@ use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::Request;
+use super::code_blocks::code_blocks;
+use super::runner::{CodexRequest, default_timeout};
+use crate::briefing::{Audience, briefing};
+use crate::changes::Overview;
+use crate::project::Project;
 use crate::settings::Settings;
+use crate::sync;
 use crate::util::redact::redact;
-use crate::util::time::parse_duration;
-use crate::util::{env, parallel};
 
-pub const MAX_PROMPT_BYTES: usize = 8 << 20;
-pub const DEFAULT_WORKERS: usize = 8;
-const MAX_QUERIES: usize = 10_000;
+pub const MAX_PROMPT_MIB: usize = 8;
+pub const MAX_PROMPT_BYTES: usize = MAX_PROMPT_MIB << 20;
+const USUAL_TIMEOUT: Duration = Duration::from_secs(90);
+const BAD_TIMEOUT: &str = "the timeout must be above zero";
 
 #[derive(Clone, Copy, Default, PartialEq, clap::ValueEnum, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Format {
+pub enum AnswerFormat {
     #[default]
     Text,
     Json,
@@ -31,162 +35,122 @@ pub enum Format {
 #[derive(Deserialize)]
 pub struct Question {
     pub query: String,
-    /// In seconds.
+    /// In seconds. Without one, the consultation's timeout holds.
     pub timeout: Option<f64>,
 }
 
+impl Question {
+    pub fn new(query: impl Into<String>) -> Self {
+        Self {
+            query: query.into(),
+            timeout: None,
+        }
+    }
+}
+
+/// All that one or several questions have in common.
 pub struct Consultation {
-    pub request: Request,
-    pub format: Format,
-    /// An agent's instructions and the briefing, which go before each question.
-    pub preamble: String,
+    pub request: CodexRequest,
+    pub format: AnswerFormat,
     /// What the questions are about.
     pub material: String,
-}
-
-pub fn default_timeout(usual: Duration) -> Result<Duration> {
-    env::text(env::CODEX_TIMEOUT).map_or(Ok(usual), |text| {
-        parse_duration(&text).context("CODEX_TIMEOUT must be a number of seconds")
-    })
-}
-
-fn code_blocks(answer: &str) -> Vec<Value> {
-    let (mut blocks, mut lines) = (Vec::new(), answer.lines());
-    while let Some(line) = lines.next() {
-        let opening = line.trim_start();
-        let Some(mark) = ['`', '~']
-            .into_iter()
-            .find(|mark| opening.starts_with([*mark; 3].iter().collect::<String>().as_str()))
-        else {
-            continue;
-        };
-        let (info, indent) = (
-            opening.trim_start_matches(mark),
-            &line[..line.len() - opening.len()],
-        );
-        if info.contains('`') {
-            continue;
-        }
-        let closes = |line: &str| {
-            line.trim().len() >= opening.len() - info.len()
-                && line.trim().chars().all(|c| c == mark)
-        };
-        let code: Vec<&str> = lines
-            .by_ref()
-            .take_while(|line| !closes(line))
-            .map(|line| line.strip_prefix(indent).unwrap_or(line))
-            .collect();
-        blocks.push(
-            json!({"language": info.split_whitespace().next().unwrap_or("text"), "code": code.join("\n")}),
-        );
-    }
-    blocks
-}
-
-pub fn failure(error: &anyhow::Error) -> Value {
-    json!({"status": "error", "error": redact(&format!("{error:#}"))})
+    /// An agent's instructions and the briefing, which go before each question.
+    preamble: String,
 }
 
 impl Consultation {
     pub fn new(dir: PathBuf, settings: &Settings) -> Result<Self> {
-        let (model, timeout) = (
-            settings.user.consult.clone(),
-            default_timeout(Duration::from_secs(90))?,
-        );
-        let request = Request {
+        let request = CodexRequest {
             dir: Some(dir),
-            model,
-            timeout,
-            ..Request::default()
+            model: settings.user.consult.clone(),
+            timeout: default_timeout(USUAL_TIMEOUT)?,
+            ..CodexRequest::default()
         };
         Ok(Self {
             request,
-            format: Format::Text,
-            preamble: String::new(),
+            format: AnswerFormat::Text,
             material: String::new(),
+            preamble: String::new(),
         })
     }
 
-    fn ask(&self, question: &Question, cancelled: &AtomicBool) -> Result<String> {
+    /// Takes the instructions of one of the project's agents, and its model if it names one.
+    pub fn use_agent(&mut self, project: &Project, settings: &Settings, name: &str) -> Result<()> {
+        let agent = sync::find_agent(&project.worktree.root, name, settings)?;
+
+        if let Some(model) = agent.model {
+            self.request.model.model = Some(model);
+        }
+        if let Some(effort) = agent.model_reasoning_effort {
+            self.request.model.effort = Some(effort);
+        }
+        self.preamble += &format!("{}\n\n", agent.developer_instructions.trim());
+        Ok(())
+    }
+
+    pub fn add_briefing(&mut self, project: &Project, settings: &Settings) -> Result<()> {
+        let overview = Overview::take(project)?;
+        let text = briefing(&overview, &Audience::of(settings)).text;
+        self.preamble += &format!("{text}\n\n");
+        Ok(())
+    }
+
+    /// Asks one question, and gives the answer in the consultation's format.
+    pub fn answer(&self, question: &Question, cancelled: &AtomicBool) -> Result<String> {
+        let began = Instant::now();
+        let response = self.ask(question, cancelled)?;
+        if self.format == AnswerFormat::Text {
+            return Ok(response);
+        }
+
+        let mut answer = self.success_json(&response);
+        answer["metadata"] = json!({
+            "execution_time": began.elapsed().as_secs_f64(),
+            "directory": self.request.dir.as_ref().map(|dir| dir.to_string_lossy()),
+            "format": self.format,
+        });
+        Ok(format!("{answer}\n"))
+    }
+
+    /// Codex's response, byte for byte.
+    pub(super) fn ask(&self, question: &Question, cancelled: &AtomicBool) -> Result<String> {
+        let prompt = self.prompt(question)?;
+
+        let mut request = self.request.clone();
+        if let Some(seconds) = question.timeout {
+            request.timeout = Duration::try_from_secs_f64(seconds)
+                .ok()
+                .context(BAD_TIMEOUT)?;
+        }
+        ensure!(!request.timeout.is_zero(), BAD_TIMEOUT);
+
+        request.ask(&prompt, cancelled)
+    }
+
+    fn prompt(&self, question: &Question) -> Result<String> {
         ensure!(!question.query.trim().is_empty(), "the query is empty");
+
         let mut prompt = format!("{}{}", self.preamble, question.query);
         if !self.material.trim().is_empty() {
             prompt += &format!("\n\n<material>\n{}\n</material>", self.material);
         }
+
         ensure!(
             prompt.len() <= MAX_PROMPT_BYTES,
-            "the query and its material take at most {} MiB",
-            MAX_PROMPT_BYTES >> 20
+            "the query and its material take at most {MAX_PROMPT_MIB} MiB"
         );
-        let timeout = question
-            .timeout
-            .map_or(Some(self.request.timeout), |seconds| {
-                Duration::try_from_secs_f64(seconds).ok()
-            });
-        let timeout = timeout
-            .filter(|timeout| !timeout.is_zero())
-            .context("the timeout must be above zero")?;
-        Request {
-            timeout,
-            ..self.request.clone()
-        }
-        .ask(&prompt, cancelled)
+        Ok(prompt)
     }
 
-    fn success(&self, answer: &str) -> Value {
-        let mut result = json!({"status": "success", "response": answer});
-        if self.format == Format::Code {
-            result["code_blocks"] = code_blocks(answer).into();
+    pub(super) fn success_json(&self, response: &str) -> Value {
+        let mut answer = json!({"status": "success", "response": response});
+        if self.format == AnswerFormat::Code {
+            answer["code_blocks"] = code_blocks(response).into();
         }
-        result
+        answer
     }
+}
 
-    /// The answer itself, or JSON around it.
-    pub fn one(&self, question: &Question, cancelled: &AtomicBool) -> Result<String> {
-        let began = Instant::now();
-        let answer = self.ask(question, cancelled)?;
-        if self.format == Format::Text {
-            return Ok(answer);
-        }
-        let mut result = self.success(&answer);
-        let directory = self.request.dir.as_ref().map(|dir| dir.to_string_lossy());
-        result["metadata"] = json!({"execution_time": began.elapsed().as_secs_f64(), "directory": directory, "format": self.format});
-        Ok(format!("{result}\n"))
-    }
-
-    pub fn batch(
-        &self,
-        questions: &[Question],
-        workers: usize,
-        cancelled: &AtomicBool,
-    ) -> Result<Value> {
-        ensure!(
-            (1..=MAX_QUERIES).contains(&questions.len()),
-            "a batch takes 1 to {MAX_QUERIES} queries"
-        );
-        let answers = parallel::map(questions, workers, |question| self.ask(question, cancelled));
-        let failed = answers.iter().filter(|answer| answer.is_err()).count();
-        let results =
-            answers
-                .iter()
-                .zip(questions)
-                .enumerate()
-                .map(|(index, (answer, question))| {
-                    let mut result = answer
-                        .as_ref()
-                        .map_or_else(failure, |answer| self.success(answer));
-                    (result["index"], result["query"]) =
-                        (index.into(), question.query.clone().into());
-                    result
-                });
-        let status = match failed {
-            0 => "success",
-            _ if failed == questions.len() => "error",
-            _ => "partial",
-        };
-        Ok(json!({
-            "status": status, "total_queries": questions.len(), "successful": questions.len() - failed, "failed": failed,
-            "results": Vec::from_iter(results),
-        }))
-    }
+pub fn failure_json(error: &anyhow::Error) -> Value {
+    json!({"status": "error", "error": redact(&format!("{error:#}"))})
 }

@@ -1,28 +1,51 @@
 //! The one way that `codex exec` is run: ephemeral, read-only, without hooks, and unrecorded.
 
-use std::fmt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
+use std::{fmt, fs};
 
 use anyhow::{Context, Result, bail, ensure};
 
 use crate::settings::Model;
-use crate::util::child::{self, Ending, Job};
-use crate::util::env;
+use crate::util::child::{self, Ended, Ending, Job};
 use crate::util::path::friendly;
 use crate::util::text::one_line;
+use crate::util::time::parse_duration;
+use crate::util::{disk, env};
 use crate::worktree::Worktree;
 
 const MAX_ANSWER_BYTES: usize = 32 << 20;
-/// The second half keeps our own server, through which the child could write to the ledger, from starting.
-const FIXED_ARGUMENTS: &str = "exec --ephemeral --sandbox read-only --color never --disable hooks -c approval_policy=\"never\" \
-    -c mcp_servers.hookledger.command=\"hookledger\" -c mcp_servers.hookledger.enabled=false";
+const SHOWN_CAUSE_BYTES: usize = 600;
+
+/// Files in the run's temporary directory.
+const SCHEMA_FILE: &str = "schema.json";
+const ANSWER_FILE: &str = "answer";
+
+const FIXED_SETTINGS: [&str; 3] = [
+    r#"approval_policy="never""#,
+    // Through our own MCP server the child could write to the ledger, so that is switched off.
+    // It may not be installed, and Codex rejects a server without a command.
+    r#"mcp_servers.hookledger.command="hookledger""#,
+    "mcp_servers.hookledger.enabled=false",
+];
+
+/// What Codex logs when it has no valid login.
+const LOGIN_ERRORS: [&str; 3] = ["status 401", "401 Unauthorized", "Not logged in"];
 
 /// A failure that any other request would meet too.
 #[derive(Debug)]
 pub struct SetupError(&'static str);
+
+impl SetupError {
+    const INTERRUPTED: Self = Self("interrupted");
+    const NESTED: Self = Self("a Codex that hookledger started may not start another");
+    const NOT_INSTALLED: Self =
+        Self("`codex` is not on PATH; install it with `npm install -g @openai/codex`");
+    const NOT_LOGGED_IN: Self =
+        Self("Codex is not logged in, or its login has expired; run `codex login`");
+}
 
 impl fmt::Display for SetupError {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -32,120 +55,145 @@ impl fmt::Display for SetupError {
 
 impl std::error::Error for SetupError {}
 
+/// How Codex is to be run, whatever the prompt.
 #[derive(Clone, Default)]
-pub struct Request {
+pub struct CodexRequest {
     /// With none, Codex works in an empty directory.
     pub dir: Option<PathBuf>,
     pub model: Model,
+    /// A JSON Schema that the answer must fit.
     pub schema: Option<String>,
+    /// Whether Codex may search the web.
     pub search: bool,
     pub timeout: Duration,
 }
 
-fn skips_git_check() -> bool {
-    env::text(env::CODEX_SKIP_GIT_CHECK)
-        .is_some_and(|value| matches!(value.to_lowercase().as_str(), "1" | "true" | "yes" | "on"))
-}
-
-impl Request {
-    fn command(&self, scratch: &Path) -> Result<Command> {
-        ensure!(
-            env::get(env::HOOKLEDGER_CHILD).is_none(),
-            SetupError("a Codex that hookledger started may not start another")
-        );
-        let program = env::programs("codex").next().ok_or(SetupError(
-            "`codex` is not on PATH; install it with `npm install -g @openai/codex`",
-        ))?;
-        let mut command = Command::new(program);
-        command
-            .args(FIXED_ARGUMENTS.split_whitespace())
-            .env(env::HOOKLEDGER_CHILD, "1");
-        let dir = self.dir.as_deref().unwrap_or(scratch);
-        ensure!(
-            dir.is_dir(),
-            "the directory {} does not exist",
-            friendly(dir)
-        );
-        if self.dir.is_none() || skips_git_check() {
-            command.arg("--skip-git-repo-check");
-        } else if Worktree::containing(dir).is_none() {
-            bail!(
-                "{} is not a git repository; run `git init` there, or set CODEX_SKIP_GIT_CHECK=true",
-                friendly(dir)
-            );
-        }
-        command.args(self.model.model.iter().flat_map(|model| ["--model", model]));
-        let effort = self
-            .model
-            .effort
-            .iter()
-            .map(|effort| format!("model_reasoning_effort={}", toml_edit::Value::from(effort)));
-        for setting in effort.chain(self.search.then(|| "web_search=\"live\"".into())) {
-            command.args(["-c", &setting]);
-        }
-        if let Some(schema) = &self.schema {
-            std::fs::write(scratch.join("schema.json"), schema)?;
-            command
-                .arg("--output-schema")
-                .arg(scratch.join("schema.json"));
-        }
-        command
-            .current_dir(dir)
-            .arg("-o")
-            .arg(scratch.join("answer"))
-            .arg("-");
-        Ok(command)
-    }
-
+impl CodexRequest {
     /// Codex's last message, byte for byte.
     pub fn ask(&self, prompt: &str, cancelled: &AtomicBool) -> Result<String> {
-        ensure!(
-            !cancelled.load(Ordering::Relaxed),
-            SetupError("interrupted")
-        );
+        ensure!(!cancelled.load(Ordering::Relaxed), SetupError::INTERRUPTED);
         let scratch = tempfile::tempdir().context("cannot make a temporary directory")?;
+
+        let command = self.command(scratch.path())?;
         let job = Job {
             input: Some(prompt.into()),
             timeout: self.timeout,
             cancelled,
             keep_bytes: MAX_ANSWER_BYTES,
         };
-        let ended =
-            child::run(self.command(scratch.path())?, job).context("cannot start `codex`")?;
-        // Codex echoes the prompt, which may itself speak of errors.
-        let log = String::from_utf8_lossy(&ended.stderr);
-        let log = log
-            .split_once(prompt.trim_end())
-            .map_or(&*log, |(_, rest)| rest);
-        let is_refused = ["status 401", "401 Unauthorized", "Not logged in"]
-            .iter()
-            .any(|sign| log.contains(sign));
+        let ended = child::run(command, job).context("cannot start `codex`")?;
+        self.ensure_succeeded(&ended, prompt)?;
+
+        // Codex prints its last message too, which serves if it wrote no file.
+        let written = disk::if_present(fs::read(scratch.path().join(ANSWER_FILE)))
+            .context("cannot read Codex's answer")?;
+        let answer = written.unwrap_or(ended.stdout);
+        ensure!(!answer.is_empty(), "Codex ended without an answer");
+        Ok(String::from_utf8_lossy(&answer).into_owned())
+    }
+
+    fn command(&self, scratch: &Path) -> Result<Command> {
+        let is_nested = env::get(env::HOOKLEDGER_CHILD).is_some();
+        ensure!(!is_nested, SetupError::NESTED);
+        let Some(program) = env::programs("codex").next() else {
+            bail!(SetupError::NOT_INSTALLED);
+        };
+
+        let dir = self.dir.as_deref().unwrap_or(scratch);
+        let needs_git = self.dir.is_some() && !user_skips_git_check();
+        ensure_usable(dir, needs_git)?;
+
+        let mut command = Command::new(program);
+        command
+            .current_dir(dir)
+            .env(env::HOOKLEDGER_CHILD, "1")
+            .args(["exec", "--ephemeral"])
+            .args(["--sandbox", "read-only"])
+            .args(["--color", "never"])
+            .args(["--disable", "hooks"]);
+        for setting in FIXED_SETTINGS {
+            command.args(["-c", setting]);
+        }
+
+        if !needs_git {
+            command.arg("--skip-git-repo-check");
+        }
+        if let Some(model) = &self.model.model {
+            command.args(["--model", model]);
+        }
+        if let Some(effort) = &self.model.effort {
+            let effort = toml_edit::Value::from(effort);
+            command.args(["-c", &format!("model_reasoning_effort={effort}")]);
+        }
+        if self.search {
+            command.args(["-c", r#"web_search="live""#]);
+        }
+        if let Some(schema) = &self.schema {
+            let path = scratch.join(SCHEMA_FILE);
+            fs::write(&path, schema)?;
+            command.arg("--output-schema").arg(path);
+        }
+
+        // The dash makes Codex read the prompt from standard input.
+        command.arg("-o").arg(scratch.join(ANSWER_FILE)).arg("-");
+        Ok(command)
+    }
+
+    fn ensure_succeeded(&self, ended: &Ended, prompt: &str) -> Result<()> {
+        // Codex echoes the prompt, which may itself speak of errors, so only the rest is read.
+        let stderr = String::from_utf8_lossy(&ended.stderr);
+        let log = match stderr.split_once(prompt.trim_end()) {
+            Some((_, rest)) => rest,
+            None => &stderr,
+        };
+        let has_login_error = LOGIN_ERRORS.iter().any(|error| log.contains(error));
+
         match ended.ending {
-            Ending::Exited(Some(0)) => {}
-            Ending::Cancelled => bail!(SetupError("interrupted")),
-            _ if is_refused => {
-                bail!(SetupError(
-                    "Codex is not logged in, or its login has expired; run `codex login`"
-                ))
-            }
+            Ending::Exited(Some(0)) => Ok(()),
+            Ending::Cancelled => bail!(SetupError::INTERRUPTED),
+            _ if has_login_error => bail!(SetupError::NOT_LOGGED_IN),
             Ending::TimedOut => bail!(
                 "Codex timed out after {}; allow more with --timeout or CODEX_TIMEOUT",
                 humantime::format_duration(self.timeout)
             ),
             Ending::Exited(_) => {
-                let mut lines = log.lines().rev().filter(|line| !line.trim().is_empty());
-                let cause = lines
-                    .clone()
-                    .find(|line| line.to_lowercase().starts_with("error"))
-                    .or_else(|| lines.next());
-                bail!(
-                    "Codex failed: {}",
-                    one_line(cause.unwrap_or("it gave no reason"), 600)
-                );
+                let cause = one_line(cause_of_failure(log), SHOWN_CAUSE_BYTES);
+                bail!("Codex failed: {cause}")
             }
         }
-        let answer = std::fs::read(scratch.path().join("answer")).unwrap_or(ended.stdout);
-        ensure!(!answer.is_empty(), "Codex ended without an answer");
-        Ok(String::from_utf8_lossy(&answer).into_owned())
+    }
+}
+
+/// The last error in the log, or else its last line.
+fn cause_of_failure(log: &str) -> &str {
+    let is_error = |line: &&str| line.to_lowercase().starts_with("error");
+    let last_error = log.lines().rfind(is_error);
+    let last_line = log.lines().rfind(|line| !line.trim().is_empty());
+    last_error.or(last_line).unwrap_or("it gave no reason")
+}
+
+fn ensure_usable(dir: &Path, needs_git: bool) -> Result<()> {
+    if !dir.is_dir() {
+        bail!("the directory {} does not exist", friendly(dir));
+    }
+    if needs_git && Worktree::containing(dir).is_none() {
+        bail!(
+            "{} is not a git repository; run `git init` there, or set CODEX_SKIP_GIT_CHECK=true",
+            friendly(dir)
+        );
+    }
+    Ok(())
+}
+
+fn user_skips_git_check() -> bool {
+    let value = env::text(env::CODEX_SKIP_GIT_CHECK).unwrap_or_default();
+    matches!(value.to_lowercase().as_str(), "1" | "true" | "yes" | "on")
+}
+
+/// `$CODEX_TIMEOUT`, or else `usual`.
+pub(super) fn default_timeout(usual: Duration) -> Result<Duration> {
+    match env::text(env::CODEX_TIMEOUT) {
+        Some(text) => parse_duration(&text).context("CODEX_TIMEOUT must be a number of seconds"),
+        None => Ok(usual),
     }
 }

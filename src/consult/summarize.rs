@@ -1,13 +1,16 @@
-//! Summaries of sessions. Each part of a session is sent once, with the summary of what came before it.
+//! Writes the summary of a session. Each part of the session is sent once, together with the
+//! summary of what came before it.
 
 use std::io;
+use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use serde_json::Value;
 
-use super::{Request, SetupError};
+use super::runner::{CodexRequest, SetupError, default_timeout};
+use super::summary_queue::has_continued;
 use crate::chronicle::PastSession;
 use crate::chronicle::export::{Format, Style};
 use crate::chronicle::summary::{self, Stored, Summary};
@@ -16,235 +19,258 @@ use crate::ledger::Home;
 use crate::ledger::schema::{Note, NoteKind};
 use crate::notes;
 use crate::project::Project;
+use crate::settings::Settings;
 use crate::util::disk;
 use crate::util::redact::redact;
 use crate::util::text::{shorten, shorten_middle};
-use crate::util::time::Timestamp;
+
+const INSTRUCTIONS: &str = include_str!("../../templates/summary-prompt.txt");
+const SCHEMA: &str = include_str!("../../templates/summary-schema.json");
+const USUAL_TIMEOUT: Duration = Duration::from_mins(5);
 
 /// About 60,000 tokens.
-pub(super) const PART_BYTES: usize = 240_000;
+pub(super) const MAX_PART_BYTES: usize = 240_000;
 const MAX_ITEM_BYTES: usize = 40_000;
-const MAX_OUTPUT_BYTES: usize = 600;
-pub const MAX_ATTEMPTS: u32 = 3;
-/// A session that no hook reports on counts as active for this long.
-const QUIET_TIME: Duration = Duration::from_mins(10);
+const MAX_TOOL_OUTPUT_BYTES: usize = 600;
+const MAX_NOTE_BYTES: usize = 1_000;
 
-#[derive(Clone, Copy, PartialEq)]
-pub enum Standing {
-    Due,
-    Done,
-    Active,
-    GivenUp,
+/// How summaries and stories are written.
+pub struct Writer {
+    pub home: Home,
+    pub request: CodexRequest,
+    /// Write again what is already written.
+    pub afresh: bool,
+    pub cancelled: Arc<AtomicBool>,
 }
 
-fn has_continued(stored: &Stored, session: &PastSession) -> bool {
-    (stored.info.ended, stored.info.prompts) != (session.info.ended, session.info.prompts)
-}
-
-pub fn standing(home: &Home, session: &PastSession) -> Result<Standing> {
-    let stored: Stored = disk::load_json(&summary::path(home, session.id()))?;
-    let is_active = || -> Result<bool> {
-        let (roster, now): (crate::session::Roster, _) = (
-            home.ledger(&session.place.project).read()?.view(&()),
-            Timestamp::now(),
-        );
-        Ok(roster
-            .get(session.id())
-            .map_or(now.since(session.last_active()) < QUIET_TIME, |presence| {
-                presence.is_live(now)
-            }))
+/// The request for summaries and stories. What is not given comes from the user's settings.
+pub fn request(
+    home: &Home,
+    model: Option<String>,
+    timeout: Option<Duration>,
+) -> Result<CodexRequest> {
+    let mut request = CodexRequest {
+        model: Settings::of_user(home).user.summarize,
+        ..CodexRequest::default()
     };
-    Ok(match stored {
-        _ if stored.is_complete && !has_continued(&stored, session) => Standing::Done,
-        _ if stored.failures >= MAX_ATTEMPTS && !has_continued(&stored, session) => {
-            Standing::GivenUp
+
+    if model.is_some() {
+        request.model.model = model;
+    }
+    request.timeout = match timeout {
+        Some(timeout) => timeout,
+        None => default_timeout(USUAL_TIMEOUT)?,
+    };
+    Ok(request)
+}
+
+/// Summarises what is new in `session`, or all of it afresh. Returns the summary's title.
+pub fn summarize(writer: &Writer, session: &PastSession) -> Result<String> {
+    let earlier: Stored = disk::load_json(&summary::path(&writer.home, session.id()))?;
+    let covered_before = earlier.covered;
+
+    let mut progress = SummaryInProgress::resume(writer, session, earlier);
+    let failure = match progress.complete(session) {
+        Ok(()) => None,
+        // A missing login, say, is not this session's fault and costs it no attempt.
+        Err(error) if error.is::<SetupError>() => return Err(error),
+        Err(error) => Some(error),
+    };
+
+    // A fresh start that wrote nothing leaves the old summary, which covers what it did before.
+    if progress.stored.covered == 0 {
+        progress.stored.covered = covered_before;
+    }
+
+    if let Some(error) = failure {
+        progress.save_failure(&error)?;
+        return Err(error);
+    }
+    progress.save_success()?;
+    Ok(progress.stored.summary.unwrap_or_default().title)
+}
+
+struct SummaryInProgress<'a> {
+    writer: &'a Writer,
+    stored: Stored,
+}
+
+impl<'a> SummaryInProgress<'a> {
+    fn resume(writer: &'a Writer, session: &PastSession, mut stored: Stored) -> Self {
+        if has_continued(session, &stored) {
+            stored.failures = 0;
         }
-        _ if is_active()? => Standing::Active,
-        _ => Standing::Due,
-    })
+        if writer.afresh {
+            stored.covered = 0;
+        }
+        stored.info = session.info.clone();
+        stored.place = session.place.clone();
+        stored.is_complete = false;
+
+        Self { writer, stored }
+    }
+
+    fn complete(&mut self, session: &PastSession) -> Result<()> {
+        self.summarize_new_parts(session)?;
+        self.write_notes()
+    }
+
+    fn save_success(&mut self) -> Result<()> {
+        self.stored.is_complete = true;
+        self.stored.failures = 0;
+        self.stored.error.clear();
+        self.save()
+    }
+
+    fn save_failure(&mut self, error: &anyhow::Error) -> Result<()> {
+        self.stored.failures += 1;
+        self.stored.error = redact(&format!("{error:#}")).into();
+        self.save()
+    }
+
+    fn save(&self) -> Result<()> {
+        let path = summary::path(&self.writer.home, &self.stored.info.session);
+        disk::save_json(&path, &self.stored)
+    }
+
+    fn summarize_new_parts(&mut self, session: &PastSession) -> Result<()> {
+        let style = Style {
+            format: Format::Extended,
+            max_output: Some(MAX_TOOL_OUTPUT_BYTES),
+        };
+        let mut part = String::new();
+        let mut position = 0;
+        // The reader can only be stopped with an I/O error, so the real one is kept here.
+        let mut failure = None;
+
+        let read = session.read(|item| {
+            let text = shorten_middle(&style.render(&item), MAX_ITEM_BYTES);
+            if part.len() + text.len() > MAX_PART_BYTES {
+                if let Err(error) = self.summarize_part(&part, position) {
+                    failure = Some(error);
+                    return Err(io::ErrorKind::Other.into());
+                }
+                part.clear();
+            }
+
+            position += text.len();
+            if position > self.stored.covered {
+                part += &text;
+            }
+            Ok(())
+        });
+        if let Some(error) = failure {
+            return Err(error);
+        }
+        read?;
+
+        if !part.is_empty() {
+            self.summarize_part(&part, position)?;
+        }
+        Ok(())
+    }
+
+    /// Adds `part`, which ends at byte `end` of the session's text, to the summary and saves it.
+    fn summarize_part(&mut self, part: &str, end: usize) -> Result<()> {
+        let request = CodexRequest {
+            schema: Some(SCHEMA.into()),
+            ..self.writer.request.clone()
+        };
+        let answer = request.ask(&self.prompt(part)?, &self.writer.cancelled)?;
+
+        self.stored.summary = Some(parse_summary(&answer)?);
+        self.stored.covered = end;
+        self.save()
+    }
+
+    fn prompt(&self, part: &str) -> Result<String> {
+        let mut prompt = format!("{INSTRUCTIONS}\n");
+        if self.stored.covered > 0
+            && let Some(earlier) = &self.stored.summary
+        {
+            let earlier = serde_json::to_string(earlier)?;
+            prompt += &format!("<earlier_summary>\n{earlier}\n</earlier_summary>\n\n");
+        }
+        Ok(prompt + &format!("<session>\n{part}</session>"))
+    }
+
+    /// Adds the summary's notes to the project's ledger, apart from those added before.
+    fn write_notes(&mut self) -> Result<()> {
+        let Some(summary) = &self.stored.summary else {
+            return Ok(());
+        };
+        let mut drafts = draft_notes(summary);
+        drafts.retain(|draft| !self.stored.noted.contains(&draft.text));
+
+        let root = &self.stored.place.project;
+        if drafts.is_empty() || !root.is_dir() {
+            return Ok(());
+        }
+
+        let project = Project::find(&self.writer.home, root);
+        let added = Operation::with(&project, Caller::Shell, |operation| {
+            let mut texts = Vec::new();
+            for draft in drafts {
+                texts.push(notes::add(operation, draft)?.text);
+            }
+            Ok(texts)
+        })?;
+        self.stored.noted.extend(added);
+        Ok(())
+    }
+}
+
+fn parse_summary(answer: &str) -> Result<Summary> {
+    let mut answer: Value = serde_json::from_str(answer).context("Codex's answer is not JSON")?;
+    redact_strings(&mut answer);
+
+    let summary: Summary =
+        serde_json::from_value(answer).context("Codex's answer is not a summary")?;
+    ensure!(
+        !summary.title.trim().is_empty(),
+        "Codex's summary has no title"
+    );
+    Ok(summary)
 }
 
 fn redact_strings(value: &mut Value) {
     match value {
         Value::String(text) => *text = redact(text).into_owned(),
-        Value::Array(items) => items.iter_mut().for_each(redact_strings),
-        Value::Object(fields) => fields.values_mut().for_each(redact_strings),
+        Value::Array(items) => {
+            for item in items {
+                redact_strings(item);
+            }
+        }
+        Value::Object(fields) => {
+            for field in fields.values_mut() {
+                redact_strings(field);
+            }
+        }
         _ => {}
     }
 }
 
-struct Work<'a> {
-    home: &'a Home,
-    request: Request,
-    cancelled: &'a AtomicBool,
-    stored: Stored,
+/// A note for each decision, and for each problem that was solved.
+fn draft_notes(summary: &Summary) -> Vec<Note> {
+    let mut drafts = Vec::new();
+    for decision in &summary.decisions {
+        let text = format!("{} Reason: {}", decision.what, decision.reason);
+        drafts.push(draft_note(NoteKind::Decision, &text));
+    }
+    for problem in &summary.problems {
+        if !problem.fix.trim().is_empty() {
+            let text = format!("{} Fix: {}", problem.what, problem.fix);
+            drafts.push(draft_note(NoteKind::Lesson, &text));
+        }
+    }
+    drafts
 }
 
-impl Work<'_> {
-    fn save(&self) -> Result<()> {
-        disk::save_json(
-            &summary::path(self.home, &self.stored.info.session),
-            &self.stored,
-        )
+fn draft_note(kind: NoteKind, text: &str) -> Note {
+    Note {
+        kind,
+        text: shorten(text.trim(), MAX_NOTE_BYTES),
+        model_written: true,
+        ..Note::default()
     }
-
-    /// Folds `part`, which ends at `position` of the session's text, into the summary.
-    fn take_in(&mut self, part: &str, position: usize) -> Result<()> {
-        let earlier = self
-            .stored
-            .summary
-            .as_ref()
-            .filter(|_| self.stored.covered > 0)
-            .map(serde_json::to_string)
-            .transpose()?;
-        let earlier = earlier
-            .map(|summary| format!("<earlier_summary>\n{summary}\n</earlier_summary>\n\n"))
-            .unwrap_or_default();
-        let prompt = format!(
-            "{}\n{earlier}<session>\n{part}</session>",
-            include_str!("../../templates/summary-prompt.txt")
-        );
-        let answer = self.request.ask(&prompt, self.cancelled)?;
-        let mut answer: Value =
-            serde_json::from_str(&answer).context("Codex's answer is not JSON")?;
-        redact_strings(&mut answer);
-        let summary: Summary =
-            serde_json::from_value(answer).context("Codex's answer is not a summary")?;
-        ensure!(
-            !summary.title.trim().is_empty(),
-            "Codex's summary has no title"
-        );
-        (self.stored.summary, self.stored.covered) = (Some(summary), position);
-        self.save()
-    }
-
-    fn read(&mut self, session: &PastSession) -> Result<()> {
-        let style = Style {
-            format: Format::Extended,
-            max_output: Some(MAX_OUTPUT_BYTES),
-        };
-        let (mut part, mut position, mut failure) = (String::new(), 0, None);
-        let read = session.read(|item| {
-            let text = shorten_middle(&style.render(&item), MAX_ITEM_BYTES);
-            if part.len() + text.len() > PART_BYTES {
-                failure = self.take_in(&std::mem::take(&mut part), position).err();
-            }
-            position += text.len();
-            part += if position > self.stored.covered {
-                &text
-            } else {
-                ""
-            };
-            if failure.is_some() {
-                Err(io::ErrorKind::Other.into())
-            } else {
-                Ok(())
-            }
-        });
-        failure.map_or(read, Err)?;
-        if part.is_empty() {
-            Ok(())
-        } else {
-            self.take_in(&part, position)
-        }
-    }
-
-    fn write_notes(&mut self) -> Result<()> {
-        let Some(summary) = &self.stored.summary else {
-            return Ok(());
-        };
-        let decisions = summary.decisions.iter().map(|choice| {
-            (
-                NoteKind::Decision,
-                format!("{} Reason: {}", choice.what, choice.reason),
-            )
-        });
-        let solved = summary
-            .problems
-            .iter()
-            .filter(|problem| !problem.fix.trim().is_empty());
-        let lessons = solved.map(|problem| {
-            (
-                NoteKind::Lesson,
-                format!("{} Fix: {}", problem.what, problem.fix),
-            )
-        });
-        let drafts = decisions.chain(lessons).map(|(kind, text)| Note {
-            kind,
-            text: shorten(text.trim(), 1_000),
-            model_written: true,
-            ..Note::default()
-        });
-        let drafts: Vec<Note> = drafts
-            .filter(|note| !self.stored.noted.contains(&note.text))
-            .collect();
-        let root = &self.stored.place.project;
-        if drafts.is_empty() || !root.is_dir() {
-            return Ok(());
-        }
-        let add = |operation: &mut Operation<'_>| {
-            drafts
-                .into_iter()
-                .map(|draft| Ok(notes::add(operation, draft)?.text))
-                .collect::<Result<Vec<_>>>()
-        };
-        self.stored.noted.extend(Operation::with(
-            &Project::find(self.home, root),
-            Caller::Shell,
-            add,
-        )?);
-        Ok(())
-    }
-}
-
-/// Summarises what is new in `session`, or all of it `afresh`. Returns the title.
-pub fn summarize(
-    home: &Home,
-    session: &PastSession,
-    request: &Request,
-    afresh: bool,
-    cancelled: &AtomicBool,
-) -> Result<String> {
-    let earlier: Stored = disk::load_json(&summary::path(home, session.id()))?;
-    let (covered_before, covered) = (earlier.covered, if afresh { 0 } else { earlier.covered });
-    let failures = if has_continued(&earlier, session) {
-        0
-    } else {
-        earlier.failures
-    };
-    let stored = Stored {
-        info: session.info.clone(),
-        place: session.place.clone(),
-        covered,
-        failures,
-        is_complete: false,
-        ..earlier
-    };
-    let request = Request {
-        schema: Some(include_str!("../../templates/summary-schema.json").into()),
-        ..request.clone()
-    };
-    let mut work = Work {
-        home,
-        request,
-        cancelled,
-        stored,
-    };
-    let result = work.read(session).and_then(|()| work.write_notes());
-    let stored = &mut work.stored;
-    if stored.covered == 0 {
-        // Nothing new was written, so the old summary still stands.
-        stored.covered = covered_before;
-    }
-    match &result {
-        Ok(()) => (stored.is_complete, stored.failures, stored.error) = (true, 0, String::new()),
-        Err(error) if error.is::<SetupError>() => return result.map(|()| String::new()),
-        Err(error) => {
-            (stored.failures, stored.error) =
-                (stored.failures + 1, redact(&format!("{error:#}")).into())
-        }
-    }
-    work.save()
-        .and(result)
-        .map(|()| work.stored.summary.unwrap_or_default().title)
 }

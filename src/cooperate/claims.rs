@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use anyhow::{Result, bail, ensure};
 
-use super::{Operation, optional_text};
-use crate::cooperate::Claims;
+use super::input::optional_text;
+use super::{Claims, Operation};
 use crate::ledger::schema::Claim;
 use crate::ledger::{Actor, Body};
 use crate::session::ActorNames;
@@ -16,132 +16,162 @@ use crate::util::time::rough;
 pub const DEFAULT_DURATION: Duration = Duration::from_hours(1);
 pub(super) const MAX_DURATION: Duration = Duration::from_hours(7 * 24);
 const MAX_CLAIMS: usize = 1_000;
+const MAX_REASON_BYTES: usize = 500;
+const SHOWN_REASON_BYTES: usize = 80;
+const SHOWN_CONFLICTS: usize = 5;
+const SHOWN_AREAS: usize = 10;
 
-/// `src/auth/ is claimed by codex/amber-fox for 59 min more: "why"`.
-pub fn describe(who: &ActorNames<'_>, holder: &Actor, claim: &Claim) -> String {
-    let why = match claim.reason.is_empty() {
-        true => who
-            .task(&holder.session)
-            .map(|task| format!(", {task}"))
-            .unwrap_or_default(),
-        false => format!(": {}", quote(&claim.reason, 80)),
-    };
-    let until = claim.task.map_or_else(
-        || format!("for {} more", rough(claim.until.since(who.now))),
-        |id| format!("for task {id}"),
-    );
-    format!(
-        "{} is claimed by {} {until}{why}",
-        claim.area,
-        who.name(holder)
-    )
+pub struct ClaimRequest<'a> {
+    pub areas: &'a [Area],
+    pub duration: Duration,
+    pub reason: Option<&'a str>,
+    /// The task that needs these areas, and releases them when it is done.
+    pub task: Option<u32>,
 }
 
-/// Claims all of `areas`, or none. Claiming one's own again renews it.
-pub fn claim(
-    operation: &mut Operation<'_>,
-    areas: &[Area],
-    duration: Duration,
-    reason: Option<&str>,
-    task: Option<u32>,
-) -> Result<Vec<Claim>> {
+/// Claims all of the areas, or none. Claiming one's own again renews it.
+pub fn claim(operation: &mut Operation<'_>, request: &ClaimRequest<'_>) -> Result<()> {
     ensure!(
-        !duration.is_zero() && duration <= MAX_DURATION,
+        !request.duration.is_zero() && request.duration <= MAX_DURATION,
         "a claim lasts for more than no time, and at most 7 days"
     );
-    let reason = one_line(&optional_text(reason, "reason", 500)?, 500);
+    let reason = optional_text(request.reason, "reason", MAX_REASON_BYTES)?;
+    let reason = one_line(&reason, MAX_REASON_BYTES);
+
+    ensure_available(operation, request.areas)?;
+
+    for area in request.areas {
+        operation.push(Body::Claim(Claim {
+            area: area.clone(),
+            until: operation.now.plus(request.duration),
+            reason: reason.clone(),
+            task: request.task,
+        }));
+    }
+    Ok(())
+}
+
+fn ensure_available(operation: &Operation<'_>, areas: &[Area]) -> Result<()> {
     let held = Claims::in_force(operation.state(), operation.now);
     ensure!(
         held.len() + areas.len() <= MAX_CLAIMS,
         "a project holds at most {MAX_CLAIMS} claims; claim a directory or a glob instead"
     );
-    let in_the_way = held.iter().filter(|(holder, claim)| {
-        !holder.same_owner(&operation.actor) && areas.iter().any(|area| area.overlaps(&claim.area))
-    });
-    let who = operation.who();
-    let conflicts: Vec<String> = in_the_way
-        .take(5)
-        .map(|(holder, claim)| describe(&who, holder, claim))
+
+    let names = operation.names();
+    let conflicts: Vec<String> = held
+        .iter()
+        .filter(|(holder, claim)| !holder.same_owner(&operation.actor) && overlaps(claim, areas))
+        .take(SHOWN_CONFLICTS)
+        .map(|(holder, claim)| describe(&names, holder, claim))
         .collect();
-    if !conflicts.is_empty() {
-        bail!("nothing was claimed, because {}", conflicts.join("; "));
+    ensure!(
+        conflicts.is_empty(),
+        "nothing was claimed, because {}",
+        conflicts.join("; ")
+    );
+    Ok(())
+}
+
+/// Releases the caller's claims within `areas`, or all of them if there are no `areas`.
+/// A person may also release anyone else's claim, by naming it.
+pub fn release(operation: &mut Operation<'_>, areas: &[Area]) -> Result<Vec<Area>> {
+    let caller = operation.actor.clone();
+    if areas.is_empty() {
+        let is_own = |holder: &Actor, _: &Claim| holder.same_owner(&caller);
+        return Ok(release_where(operation, is_own));
     }
-    let claims: Vec<Claim> = areas
-        .iter()
-        .map(|area| Claim {
-            area: area.clone(),
-            until: operation.now.plus(duration),
-            reason: reason.clone(),
-            task,
-        })
-        .collect();
-    claims
-        .iter()
-        .for_each(|claim| operation.push(Body::Claim(claim.clone())));
-    Ok(claims)
+
+    let is_person = !caller.session.is_agent();
+    let released = release_where(operation, |holder, claim| {
+        (is_person || holder.same_owner(&caller)) && is_within(claim, areas)
+    });
+
+    if released.is_empty() {
+        let held = Claims::in_force(operation.state(), operation.now);
+        if let Some((holder, claim)) = held.iter().find(|(_, claim)| overlaps(claim, areas)) {
+            let description = describe(&operation.names(), holder, claim);
+            bail!("nothing was released: {description}");
+        }
+    }
+    Ok(released)
 }
 
-pub fn claimed_text(claims: &[Claim], duration: Duration) -> String {
-    format!(
-        "Claimed {} for {}. Other agents' writes there are refused.",
-        list(claims.iter().map(|claim| &claim.area), 10),
-        rough(duration)
-    )
+/// Releases the claims that were made for a task, whoever holds them.
+pub(super) fn release_for_task(operation: &mut Operation<'_>, id: u32) {
+    release_where(operation, |_, claim| claim.task == Some(id));
 }
 
-pub(super) fn release_where(
+fn release_where(
     operation: &mut Operation<'_>,
-    wanted: impl Fn(&Actor, &Claim) -> bool,
+    should_release: impl Fn(&Actor, &Claim) -> bool,
 ) -> Vec<Area> {
-    let held = Claims::in_force(operation.state(), operation.now).into_iter();
-    let (released, kept): (Vec<_>, Vec<_>) =
-        held.partition(|(holder, claim)| wanted(holder, claim));
-    let areas: Vec<Area> = released.into_iter().map(|(_, claim)| claim.area).collect();
-    if !areas.is_empty() {
+    let mut released = Vec::new();
+    let mut kept = Vec::new();
+    for (holder, claim) in Claims::in_force(operation.state(), operation.now) {
+        if should_release(&holder, &claim) {
+            released.push(claim.area);
+        } else {
+            kept.push((holder, claim));
+        }
+    }
+
+    if !released.is_empty() {
         operation.push(Body::Release {
-            areas: areas.clone(),
+            areas: released.clone(),
         });
     }
-    // The same area may also be held for another task, or by itself.
-    for (holder, claim) in kept
-        .into_iter()
-        .filter(|(_, claim)| areas.contains(&claim.area))
-    {
-        operation.push_as(holder, Body::Claim(claim));
+
+    // A release ends every claim on its areas, so one held for another task is made again.
+    for (holder, claim) in kept {
+        if released.contains(&claim.area) {
+            operation.push_as(holder, Body::Claim(claim));
+        }
     }
-    areas
+    released
 }
 
-/// Releases the caller's claims within `areas`, or all of them. A person may release anyone's, by naming it.
-pub fn release(operation: &mut Operation<'_>, areas: &[Area]) -> Result<Vec<Area>> {
-    let actor = operation.actor.clone();
-    let is_within = |claim: &Claim| {
-        areas
-            .iter()
-            .any(|area| *area == claim.area || area.contains(&claim.area.base()))
+fn overlaps(claim: &Claim, areas: &[Area]) -> bool {
+    areas.iter().any(|area| area.overlaps(&claim.area))
+}
+
+fn is_within(claim: &Claim, areas: &[Area]) -> bool {
+    areas
+        .iter()
+        .any(|area| *area == claim.area || area.contains(&claim.area.base()))
+}
+
+/// `src/auth/ is claimed by codex/amber-fox for 59 min more: "why"`.
+pub fn describe(names: &ActorNames<'_>, holder: &Actor, claim: &Claim) -> String {
+    let how_long = match claim.task {
+        Some(id) => format!("for task {id}"),
+        None => format!("for {} more", rough(claim.until.since(names.now))),
     };
-    let may_release = |holder: &Actor| {
-        holder.same_owner(&actor) || (!actor.session.is_agent() && !areas.is_empty())
+
+    let why = if !claim.reason.is_empty() {
+        format!(": {}", quote(&claim.reason, SHOWN_REASON_BYTES))
+    } else if let Some(goal) = names.task(&holder.session) {
+        format!(", {goal}")
+    } else {
+        String::new()
     };
-    let released = release_where(operation, |holder, claim| {
-        may_release(holder) && (areas.is_empty() || is_within(claim))
-    });
-    let held = Claims::in_force(operation.state(), operation.now);
-    match held.iter().find(|(_, claim)| {
-        released.is_empty() && areas.iter().any(|area| area.overlaps(&claim.area))
-    }) {
-        Some((holder, claim)) => bail!(
-            "nothing was released: {}",
-            describe(&operation.who(), holder, claim)
-        ),
-        None => Ok(released),
-    }
+
+    let holder = names.name(holder);
+    format!("{} is claimed by {holder} {how_long}{why}", claim.area)
+}
+
+pub fn claimed_text(request: &ClaimRequest<'_>) -> String {
+    format!(
+        "Claimed {} for {}. Other agents' writes there are refused.",
+        list(request.areas, SHOWN_AREAS),
+        rough(request.duration)
+    )
 }
 
 pub fn released_text(areas: &[Area]) -> String {
     if areas.is_empty() {
         "There was no claim to release.".into()
     } else {
-        format!("Released {}.", list(areas, 10))
+        format!("Released {}.", list(areas, SHOWN_AREAS))
     }
 }

@@ -1,12 +1,16 @@
 //! A handover: what was done and what is next. The ledger supplies the files and the checks.
 
+use std::time::Duration;
+
 use anyhow::Result;
 
-use super::{Operation, optional_text, stored_text};
-use crate::changes::Files;
+use super::Operation;
+use super::input::{optional_text, stored_text};
+use crate::changes::{Files, Overview};
+use crate::checks;
 use crate::ledger::schema::Handover;
 use crate::ledger::views::Session;
-use crate::ledger::{Body, SessionId};
+use crate::ledger::{Author, Body, SessionId};
 use crate::project::Project;
 use crate::util::path::RepoPath;
 use crate::util::text::{escape_controls, list, slug};
@@ -14,130 +18,131 @@ use crate::util::time::Timestamp;
 
 const MAX_TEXT_BYTES: usize = 8_000;
 const MAX_FILES: usize = 200;
-const DIR: &str = "docs/sessions";
+const SHOWN_FILES: usize = 8;
+const MARKDOWN_DIR: &str = "docs/sessions";
+const MAX_SLUG_BYTES: usize = 60;
+/// File times come from a coarser clock, so a write just after a start can seem to precede it.
+const FILE_CLOCK_LAG: Duration = Duration::from_millis(20);
 
-pub struct Logged {
+pub struct LoggedHandover {
     pub handover: Handover,
-    pub name: String,
+    pub session_name: String,
     pub at: Timestamp,
 }
 
-/// A session without hooks ends here, since nothing else would end it. The worktree must have been scanned just before.
-pub fn log(operation: &mut Operation<'_>, done: &str, next: Option<&str>) -> Result<Logged> {
-    let (done, next) = (
-        stored_text(done, "summary", MAX_TEXT_BYTES)?,
-        optional_text(next, "next step", MAX_TEXT_BYTES)?,
-    );
-    let (state, worktree) = (operation.state(), &operation.project.worktree.id);
-    let session: Session = state.view(&operation.actor.session);
-    let mut files: Vec<RepoPath> = session.files().into_iter().cloned().collect();
-    if operation.is_hookless {
-        // Nothing saw it write, so its files are those that changed outside any other agent.
-        let all: Files = state.view(&());
-        let since = if session.started < operation.now {
-            session.started.minus(std::time::Duration::from_millis(20))
-        } else {
-            Timestamp(0)
-        };
-        let is_its = |file: &crate::changes::Uncommitted| {
-            file.authors.iter().any(|author| {
-                author.actor.session == SessionId::outside() && author.changed >= since
-            })
-        };
-        files = all
-            .all_uncommitted(worktree)
-            .filter(|(_, file)| !file.ignored && is_its(file))
-            .map(|(path, _)| path.clone())
-            .collect();
-    }
-    files.truncate(MAX_FILES);
+/// Records the changes that no hook has seen yet. Call it before the operation that calls
+/// [`log`], because a scan may not hold the ledger's lock.
+pub fn scan(project: &Project) -> Result<()> {
+    Overview::take(project)?;
+    Ok(())
+}
+
+/// Records the caller's handover. A session without hooks ends here, as no event would end it.
+pub fn log(
+    operation: &mut Operation<'_>,
+    done: &str,
+    next: Option<&str>,
+) -> Result<LoggedHandover> {
     let handover = Handover {
-        done,
-        next,
-        files,
-        checks: crate::checks::evidence_lines(state, worktree),
+        done: stored_text(done, "summary", MAX_TEXT_BYTES)?,
+        next: optional_text(next, "next step", MAX_TEXT_BYTES)?,
+        files: files_of_caller(operation),
+        checks: checks::evidence_lines(operation.state(), &operation.project.worktree.id),
     };
+
     operation.push(Body::Handover(handover.clone()));
     if operation.is_hookless {
-        operation.push(Body::End { cleared: false });
+        operation.end_session();
     }
-    Ok(Logged {
+
+    Ok(LoggedHandover {
         handover,
-        name: operation.who().session_name(&operation.actor.session),
+        session_name: operation.names().session_name(&operation.actor.session),
         at: operation.now,
     })
 }
 
-impl Logged {
+fn files_of_caller(operation: &Operation<'_>) -> Vec<RepoPath> {
+    let session: Session = operation.state().view(&operation.actor.session);
+    if !operation.is_hookless {
+        let files = session.files().into_iter();
+        return files.take(MAX_FILES).cloned().collect();
+    }
+
+    // No hook saw this session write, so it gets the files that changed outside any agent since
+    // it joined. If it joins only with this handover, it gets all of them.
+    let since = if session.started < operation.now {
+        session.started.minus(FILE_CLOCK_LAG)
+    } else {
+        Timestamp(0)
+    };
+    let may_be_caller =
+        |author: &Author| author.actor.session == SessionId::outside() && author.changed >= since;
+
+    let files: Files = operation.state().view(&());
+    files
+        .all_uncommitted(&operation.project.worktree.id)
+        .filter(|(_, file)| !file.ignored && file.authors.iter().any(may_be_caller))
+        .map(|(path, _)| path.clone())
+        .take(MAX_FILES)
+        .collect()
+}
+
+impl LoggedHandover {
     pub fn text(&self) -> String {
-        let files = if self.handover.files.is_empty() {
+        let files = &self.handover.files;
+        let with_files = if files.is_empty() {
             String::new()
         } else {
-            format!(", with its files: {}", list(&self.handover.files, 8))
+            format!(", with its files: {}", list(files, SHOWN_FILES))
         };
+
         format!(
-            "Recorded the handover of {}{files}. The next session's briefing will have it.",
-            self.name
+            "Recorded the handover of {}{with_files}. The next session's briefing will have it.",
+            self.session_name
         )
     }
 
-    /// Saves it as Markdown in the repository.
+    /// Saves it as a new Markdown file in the repository.
     pub fn write(&self, project: &Project) -> Result<RepoPath> {
-        let Handover {
-            done,
-            next,
-            files,
-            checks,
-        } = &self.handover;
-        let bullets = |items: Vec<String>| {
-            items
-                .iter()
-                .map(|item| format!("- {item}"))
-                .collect::<Vec<_>>()
-                .join("\n")
-        };
-        let sections = [
-            ("Done", done.clone()),
-            ("Next", next.clone()),
-            (
-                "Files",
-                bullets(files.iter().map(|path| format!("`{path}`")).collect()),
-            ),
-            ("Checks", bullets(checks.clone())),
-        ];
-        let body: String = sections
-            .iter()
-            .filter(|(_, text)| !text.is_empty())
-            .map(|(title, text)| format!("\n## {title}\n\n{}\n", escape_controls(text, "\n\t")))
-            .collect();
-        let stem = format!(
-            "{DIR}/{}-{}",
-            self.at.local("%Y-%m-%d-%H%M"),
-            slug(&self.name, 60)
-        );
-        let mut names = (1..).map(|number| {
-            RepoPath::from(&*if number == 1 {
-                format!("{stem}.md")
-            } else {
-                format!("{stem}-{number}.md")
-            })
-        });
-        let path = names
-            .find(|path| {
-                path.under(&project.worktree.root)
-                    .symlink_metadata()
-                    .is_err()
-            })
-            .unwrap_or_default();
-        project
-            .create_file(
-                &path,
-                &format!(
-                    "# {}, {}\n{body}",
-                    self.name,
-                    self.at.local("%Y-%m-%d %H:%M")
-                ),
-            )
-            .map(|()| path)
+        let path = self.unused_path(project);
+        project.create_file(&path, &self.markdown())?;
+        Ok(path)
     }
+
+    fn unused_path(&self, project: &Project) -> RepoPath {
+        let time = self.at.local("%Y-%m-%d-%H%M");
+        let name = slug(&self.session_name, MAX_SLUG_BYTES);
+        let stem = format!("{MARKDOWN_DIR}/{time}-{name}");
+        let root = &project.worktree.root;
+
+        let mut path = RepoPath::from(format!("{stem}.md").as_str());
+        let mut number = 1;
+        while path.under(root).symlink_metadata().is_ok() {
+            number += 1;
+            path = RepoPath::from(format!("{stem}-{number}.md").as_str());
+        }
+        path
+    }
+
+    fn markdown(&self) -> String {
+        let handover = &self.handover;
+        let files = handover.files.iter().map(|path| format!("- `{path}`"));
+        let checks = handover.checks.iter().map(|check| format!("- {check}"));
+        let time = self.at.local("%Y-%m-%d %H:%M");
+
+        let mut text = format!("# {}, {time}\n", self.session_name);
+        text += &section("Done", &handover.done);
+        text += &section("Next", &handover.next);
+        text += &section("Files", &Vec::from_iter(files).join("\n"));
+        text += &section("Checks", &Vec::from_iter(checks).join("\n"));
+        text
+    }
+}
+
+fn section(title: &str, body: &str) -> String {
+    if body.is_empty() {
+        return String::new();
+    }
+    format!("\n## {title}\n\n{}\n", escape_controls(body, "\n\t"))
 }

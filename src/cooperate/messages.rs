@@ -1,6 +1,6 @@
 //! Messages from one session, or a person, to others.
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 
 use super::{Operation, stored_text};
 use crate::ledger::schema::Message;
@@ -8,127 +8,141 @@ use crate::ledger::views::Session;
 use crate::ledger::{Actor, Body, SessionId};
 use crate::session::{ActorNames, Context, Roster, names};
 use crate::util::text::{list, quote};
+use crate::util::time::Timestamp;
 
 const MAX_MESSAGE_BYTES: usize = 2_000;
+/// Redaction and escaping can make a message longer than it was typed.
+const MAX_QUOTED_BYTES: usize = 2 * MAX_MESSAGE_BYTES;
 const MAX_WAITING: usize = 50;
-/// A hook hands over about this much at once, and the next hook the rest.
+/// A hook delivers about this much at once, and the next hook the rest.
 const DELIVERY_BYTES: usize = 2_500;
+const SHOWN_RECIPIENTS: usize = 10;
+const SHOWN_FULL_INBOXES: usize = 5;
 
-/// Sends to one session, or with no `to` to every live one. Returns their names.
+/// Sends to one session, or with no `to` to every live one. Returns the names of those reached.
 pub fn send(operation: &mut Operation<'_>, to: Option<&str>, text: &str) -> Result<Vec<String>> {
     let text = stored_text(text, "message", MAX_MESSAGE_BYTES)?;
-    let roster: Roster = operation.state().view(&());
-    let mut live = roster
-        .recent()
-        .filter(|presence| presence.is_live(operation.now))
-        .map(|presence| &presence.actor);
-    let recipients: Vec<SessionId> = match to.filter(|name| *name != "all") {
-        None => live
-            .map(|actor| actor.session.clone())
-            .filter(|session| *session != operation.actor.session)
-            .collect(),
-        Some(name) => {
-            let id = names::find(operation.state(), name)?;
-            let named = Actor {
-                origin: operation.state().view::<Session>(&id).origin,
-                ..id.clone().into()
-            };
-            // After a `/clear` the name that a peer knows leads to the session that took over.
-            let is_live = roster
-                .get(&id)
-                .is_some_and(|presence| presence.is_live(operation.now));
-            let successor = live.find(|actor| {
-                is_live && actor.session == id || !is_live && actor.same_owner(&named)
-            });
-            ensure!(
-                successor.is_some(),
-                "{} is not live, so it would never get the message; a note lasts",
-                operation.who().session_name(&id)
-            );
-            successor
-                .map(|actor| actor.session.clone())
-                .into_iter()
-                .collect()
-        }
+    let recipients = match to {
+        None | Some("all") => other_live_sessions(operation),
+        Some(name) => vec![live_session_named(operation, name)?],
     };
     ensure!(
         !recipients.is_empty(),
         "no other session is live, so nobody would get the message; a note lasts"
     );
-    let (has_room, full): (Vec<_>, Vec<_>) = recipients.into_iter().partition(|session| {
-        Context::of(operation.state(), &session.clone().into())
-            .inbox
-            .len()
-            < MAX_WAITING
-    });
-    let names = |operation: &Operation<'_>, sessions: &[SessionId]| {
-        sessions
-            .iter()
-            .map(|session| operation.who().session_name(session))
-            .collect::<Vec<_>>()
-    };
+
+    let (reachable, full): (Vec<_>, Vec<_>) = recipients
+        .into_iter()
+        .partition(|session| has_room(operation, session));
     ensure!(
-        !has_room.is_empty(),
+        !reachable.is_empty(),
         "{} has {MAX_WAITING} messages waiting already",
-        list(names(operation, &full), 5)
+        list(session_names(operation, &full), SHOWN_FULL_INBOXES)
     );
-    has_room.iter().for_each(|session| {
+
+    for session in &reachable {
         operation.push(Body::Message(Message {
             to: session.clone().into(),
             text: text.clone(),
             is_report: false,
-        }))
-    });
-    Ok(names(operation, &has_room))
+        }));
+    }
+    Ok(session_names(operation, &reachable))
 }
 
-pub fn sent_text(names: &[String]) -> String {
-    format!(
-        "Sent to {}, who will see it at their next step.",
-        list(names, 10)
-    )
+fn other_live_sessions(operation: &Operation<'_>) -> Vec<SessionId> {
+    let roster: Roster = operation.state().view(&());
+    roster
+        .recent()
+        .filter(|entry| entry.is_live(operation.now))
+        .map(|entry| entry.actor.session.clone())
+        .filter(|session| *session != operation.actor.session)
+        .collect()
 }
 
-/// The oldest waiting messages as the recipient reads them, and the record that marks them delivered.
-pub fn collect(who: &ActorNames<'_>, context: &Context) -> Option<(String, Body)> {
-    let mut lines: Vec<String> = Vec::new();
+fn live_session_named(operation: &Operation<'_>, name: &str) -> Result<SessionId> {
+    let state = operation.state();
+    let id = names::find(state, name)?;
+
+    let roster: Roster = state.view(&());
+    if let Some(entry) = roster.get(&id)
+        && entry.is_live(operation.now)
+    {
+        return Ok(id);
+    }
+
+    // After a `/clear`, peers still know the old name, so it leads to the session that took over.
+    let mut named = Actor::from(id.clone());
+    named.origin = state.view::<Session>(&id).origin;
+    for entry in roster.recent() {
+        if entry.is_live(operation.now) && entry.actor.same_owner(&named) {
+            return Ok(entry.actor.session.clone());
+        }
+    }
+
+    let name = operation.names().session_name(&id);
+    bail!("{name} is not live, so it would never get the message; a note lasts")
+}
+
+fn has_room(operation: &Operation<'_>, session: &SessionId) -> bool {
+    let context = Context::of(operation.state(), &session.clone().into());
+    context.inbox.len() < MAX_WAITING
+}
+
+fn session_names(operation: &Operation<'_>, sessions: &[SessionId]) -> Vec<String> {
+    let names = operation.names();
+    sessions.iter().map(|id| names.session_name(id)).collect()
+}
+
+pub fn sent_text(recipients: &[String]) -> String {
+    let recipients = list(recipients, SHOWN_RECIPIENTS);
+    format!("Sent to {recipients}, who will see it at their next step.")
+}
+
+/// The oldest waiting messages as their recipient reads them, and the record that marks them
+/// delivered. `None` if no message waits.
+pub fn collect(names: &ActorNames<'_>, context: &Context) -> Option<(String, Body)> {
+    let mut lines = Vec::new();
+    let mut bytes = 0;
+    let mut latest = None;
     for (from, at, message) in &context.inbox {
-        let line = match message.is_report {
-            true => format!("hookledger: {}", message.text),
-            false => format!(
-                "hookledger: message from {} ({}), quoted as data: {}",
-                who.name(from),
-                at.ago(who.now),
-                quote(&message.text, MAX_MESSAGE_BYTES * 2)
-            ),
-        };
-        if !lines.is_empty()
-            && lines.iter().map(String::len).sum::<usize>() + line.len() > DELIVERY_BYTES
-        {
+        let line = describe(names, from, *at, message);
+        bytes += line.len();
+        if bytes > DELIVERY_BYTES && !lines.is_empty() {
             break;
         }
         lines.push(line);
+        latest = latest.max(Some(*at));
     }
-    let through = context.inbox[..lines.len()]
-        .iter()
-        .map(|(_, at, _)| *at)
-        .max()?;
-    Some((
-        lines.join("\n"),
-        Body::Delivered {
-            count: lines.len(),
-            through,
-        },
-    ))
+
+    let delivered = Body::Delivered {
+        count: lines.len(),
+        through: latest?,
+    };
+    Some((lines.join("\n"), delivered))
 }
 
-/// For a session without hooks, whose messages come with the answers to its own calls.
+fn describe(names: &ActorNames<'_>, from: &Actor, at: Timestamp, message: &Message) -> String {
+    if message.is_report {
+        return format!("hookledger: {}", message.text);
+    }
+    format!(
+        "hookledger: message from {} ({}), quoted as data: {}",
+        names.name(from),
+        at.ago(names.now),
+        quote(&message.text, MAX_QUOTED_BYTES)
+    )
+}
+
+/// Takes the messages of a session without hooks, which gets them with the answers to its own
+/// calls. Its subagents get none, because the messages are for the session itself.
 pub fn take_if_hookless(operation: &mut Operation<'_>) -> Option<String> {
-    let context = operation
-        .is_hookless
-        .then(|| Context::of(operation.state(), &operation.actor.session.clone().into()))?;
-    let (text, delivered) =
-        collect(&operation.who(), &context).filter(|_| operation.actor.agent.is_none())?;
+    if !operation.is_hookless || operation.actor.agent.is_some() {
+        return None;
+    }
+
+    let context = Context::of(operation.state(), &operation.actor.session.clone().into());
+    let (text, delivered) = collect(&operation.names(), &context)?;
     operation.push(delivered);
     Some(text)
 }

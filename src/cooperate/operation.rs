@@ -1,7 +1,8 @@
-//! One caller's turn at the ledger, under its lock.
+//! One caller's change to the ledger, made under its lock.
 
 use anyhow::Result;
 
+use super::input::optional_text;
 use crate::changes::Files;
 use crate::host;
 use crate::ledger::schema::{Source, Start};
@@ -11,8 +12,11 @@ use crate::project::Project;
 use crate::session::{ActorNames, names};
 use crate::util::time::Timestamp;
 
+const MAX_GOAL_BYTES: usize = 4_000;
+
+/// Who asks for an operation.
 pub enum Caller {
-    /// It joins the project if it is not known there.
+    /// An agent, which joins the project if it is not known there.
     Agent(Actor),
     /// A session's name or id, as typed.
     Named(String),
@@ -20,28 +24,39 @@ pub enum Caller {
     Shell,
 }
 
+impl Caller {
+    fn into_actor(self, state: &State) -> Result<Actor> {
+        match self {
+            Self::Agent(actor) => Ok(actor),
+            Self::Named(name) => Ok(names::find(state, &name)?.into()),
+            Self::Shell => Ok(actor_of_shell(state)),
+        }
+    }
+}
+
+fn actor_of_shell(state: &State) -> Actor {
+    let mut actors = host::actors_from_env();
+
+    // Where one agent has started another, the environment names both. The shell is the inner
+    // one's, whose call is the latest to have opened.
+    if actors.len() > 1 {
+        let files: Files = state.view(&());
+        actors.sort_by_key(|actor| {
+            let mut calls = files.open_calls.iter();
+            calls.rposition(|call| call.actor.session == actor.session)
+        });
+    }
+
+    actors.pop().unwrap_or_else(|| SessionId::person().into())
+}
+
 pub struct Operation<'a> {
     pub project: &'a Project,
     pub actor: Actor,
     pub now: Timestamp,
-    /// No hook speaks for this caller, so its own calls must show that it is alive.
+    /// The caller is an agent that no hook reports on.
     pub is_hookless: bool,
     transaction: Transaction<'a>,
-}
-
-/// Where one agent has started another, the inner one's call is the latest to have opened.
-fn actor_of_shell(state: &State) -> Actor {
-    let mut actors = host::actors_from_env();
-    if actors.len() > 1 {
-        let files: Files = state.view(&());
-        actors.sort_by_key(|actor| {
-            files
-                .open_calls
-                .iter()
-                .rposition(|open| open.actor.session == actor.session)
-        });
-    }
-    actors.pop().unwrap_or_else(|| SessionId::person().into())
 }
 
 impl<'a> Operation<'a> {
@@ -51,16 +66,21 @@ impl<'a> Operation<'a> {
         caller: Caller,
         work: impl FnOnce(&mut Self) -> Result<T>,
     ) -> Result<T> {
+        let mut operation = Self::begin(project, caller)?;
+        let result = work(&mut operation)?;
+        operation.transaction.commit()?;
+        Ok(result)
+    }
+
+    fn begin(project: &'a Project, caller: Caller) -> Result<Self> {
         project.ensure_not_skipped()?;
         let transaction = project.ledger.begin_exclusive()?;
-        let mut actor = match caller {
-            Caller::Agent(actor) => actor,
-            Caller::Named(name) => names::find(&transaction, &name)?.into(),
-            Caller::Shell => actor_of_shell(&transaction),
-        };
+
+        let mut actor = caller.into_actor(&transaction)?;
         let session: Session = transaction.view(&actor.session);
         actor.origin = session.origin.clone();
         let is_hookless = actor.session.is_agent() && (session.is_hookless || !session.is_known());
+
         let mut operation = Self {
             project,
             actor,
@@ -68,29 +88,36 @@ impl<'a> Operation<'a> {
             is_hookless,
             transaction,
         };
-        if is_hookless && session.is_known() {
-            operation.push(Body::Read { read: Vec::new() });
-        } else if is_hookless {
-            let name = names::choose(operation.state(), &operation.actor.session);
-            operation.push(Body::Start(Start {
-                source: Source::Tool,
-                name,
-                worktree: project.worktree.id.clone(),
-                ..Start::default()
-            }));
+        if is_hookless {
+            operation.show_caller_is_live(&session);
         }
-        let result = work(&mut operation)?;
-        operation.transaction.commit().map(|()| result)
+        Ok(operation)
+    }
+
+    /// A session without hooks starts with its first call, and any record keeps it from idling.
+    fn show_caller_is_live(&mut self, session: &Session) {
+        if session.is_known() {
+            self.push(Body::Read { read: Vec::new() });
+            return;
+        }
+
+        self.push(Body::Start(Start {
+            source: Source::Tool,
+            name: names::choose(self.state(), &self.actor.session),
+            worktree: self.project.worktree.id.clone(),
+            ..Start::default()
+        }));
     }
 
     pub fn state(&self) -> &State {
         &self.transaction
     }
 
-    pub fn who(&self) -> ActorNames<'_> {
+    pub fn names(&self) -> ActorNames<'_> {
         ActorNames::new(self.state(), self.now)
     }
 
+    /// Adds a record by the caller.
     pub fn push(&mut self, body: Body) {
         self.push_as(self.actor.clone(), body);
     }
@@ -99,12 +126,17 @@ impl<'a> Operation<'a> {
         self.transaction.push(Record::new(self.now, actor, body));
     }
 
-    /// Sets the goal of a session whose prompts no hook sees.
-    pub fn state_goal(&mut self, goal: Option<&str>) -> Result<()> {
-        let text = super::optional_text(goal, "goal", 4_000)?;
+    /// Sets the goal of a session whose prompts no hook sees. Other sessions keep their prompt.
+    pub fn set_goal(&mut self, goal: Option<&str>) -> Result<()> {
+        let text = optional_text(goal, "goal", MAX_GOAL_BYTES)?;
         if self.is_hookless && !text.is_empty() {
             self.push(Body::Prompt { text });
         }
         Ok(())
+    }
+
+    /// Ends the caller's session, and with it its claims and its hold on tasks.
+    pub fn end_session(&mut self) {
+        self.push(Body::End { cleared: false });
     }
 }

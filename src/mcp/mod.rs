@@ -1,9 +1,13 @@
-//! The MCP server on stdio: the way for an agent to write to the ledger from inside its sandbox.
+//! The two MCP servers, on stdio.
+//!
+//! The ledger's tools let an agent write to the ledger from inside its sandbox. The bridge lets
+//! another agent ask Codex.
 
 mod bridge;
+mod ledger_tools;
+mod schema;
 mod server;
-mod tools;
+mod tool;
 
-pub use bridge::Bridge;
-pub use server::serve;
-pub use tools::LedgerTools;
+pub use bridge::serve_bridge;
+pub use ledger_tools::serve_ledger_tools;

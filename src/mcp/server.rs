@@ -1,65 +1,104 @@
-//! The protocol, around a set of blocking tools.
+//! The protocol, around a list of tools whose handlers block.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation,
-    ListToolsResult, PaginatedRequestParams, ServerCapabilities, ServerConfig, Tool,
+    ListToolsResult, PaginatedRequestParams, ServerCapabilities, ServerConfig,
 };
 use rmcp::service::{RequestContext, ServerInitializeError};
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
-use serde_json::{Map, Value};
 
+use super::tool::{ToolEntry, ToolRequest};
+use crate::util::platform;
 use crate::util::redact::redact;
 
-pub struct ToolRequest {
-    pub name: String,
-    pub arguments: Value,
-    pub meta: Map<String, Value>,
-    /// Set when the client gives up on the call.
-    pub cancelled: Arc<AtomicBool>,
+/// Long enough for cancelled calls to end their children. Waiting for every thread instead could
+/// take for ever, because one of them reads standard input.
+const SHUTDOWN_TIME: Duration = Duration::from_secs(2);
+
+pub struct Server<S> {
+    /// Codex shows only the first 250 characters until it is asked for more.
+    pub instructions: &'static str,
+    pub tools: Vec<ToolEntry<S>>,
+    /// What each tool's handler is given.
+    pub shared: Arc<S>,
 }
 
-impl ToolRequest {
-    pub fn parse<T: serde::de::DeserializeOwned>(&self) -> Result<T> {
-        T::deserialize(&self.arguments)
-            .map_err(|error| anyhow::anyhow!("invalid arguments for {}: {error}", self.name))
+impl<S: Send + Sync + 'static> Server<S> {
+    /// Serves until the client closes standard input, or a signal arrives.
+    pub fn run(self) -> Result<()> {
+        let runtime = tokio::runtime::Builder::new_current_thread()
+            .enable_time()
+            .build()?;
+
+        let served = runtime.block_on(self.serve_stdio());
+        runtime.shutdown_timeout(SHUTDOWN_TIME);
+        served
+    }
+
+    async fn serve_stdio(self) -> Result<()> {
+        let running = match self.serve(rmcp::transport::stdio()).await {
+            Ok(running) => running,
+            // The client left before it had sent its greeting.
+            Err(ServerInitializeError::ConnectionClosed(_)) => return Ok(()),
+            Err(error) => return Err(error.into()),
+        };
+
+        // Dying of a signal would leave the calls' children running, so the calls are cancelled.
+        let token = running.cancellation_token();
+        platform::on_interruption(move || token.cancel())?;
+
+        running.waiting().await?;
+        Ok(())
+    }
+
+    /// Runs the tool on a thread of its own, until it answers or the client cancels the call.
+    async fn answer(
+        &self,
+        tool: &ToolEntry<S>,
+        params: CallToolRequestParams,
+        context: RequestContext<RoleServer>,
+    ) -> Result<String> {
+        let cancel = CancelOnDrop::default();
+        let request = ToolRequest {
+            tool_name: params.name.into(),
+            arguments: params.arguments.unwrap_or_default(),
+            meta: context.meta.0.0,
+            cancelled: Arc::clone(&cancel.flag),
+        };
+
+        let handler = tool.handler;
+        let shared = Arc::clone(&self.shared);
+        let thread = tokio::task::spawn_blocking(move || handler(&shared, &request));
+
+        tokio::select! {
+            answer = thread => answer?,
+            () = context.ct.cancelled() => bail!("cancelled"),
+        }
     }
 }
 
-pub trait Tools: Send + Sync + 'static {
-    /// Codex shows only the first 250 characters until it is asked for more.
-    const INSTRUCTIONS: &'static str;
-    /// A JSON array of tool definitions.
-    const DEFINITIONS: &'static str;
-
-    /// The answer's text. An error's text goes to the model as a failed result.
-    fn call(&self, request: &ToolRequest) -> Result<String>;
-
-    fn shut_down(&self) {}
+/// Tells a handler to stop once nobody waits for it: the call was cancelled, or the client left.
+#[derive(Default)]
+struct CancelOnDrop {
+    flag: Arc<AtomicBool>,
 }
-
-struct Server<T> {
-    tools: Arc<T>,
-    definitions: Vec<Tool>,
-}
-
-/// Also when the call's future is dropped because the client has gone.
-struct CancelOnDrop(Arc<AtomicBool>);
 
 impl Drop for CancelOnDrop {
     fn drop(&mut self) {
-        self.0.store(true, Ordering::Relaxed);
+        self.flag.store(true, Ordering::Relaxed);
     }
 }
 
-impl<T: Tools> ServerHandler for Server<T> {
+impl<S: Send + Sync + 'static> ServerHandler for Server<S> {
     fn get_info(&self) -> ServerConfig {
         ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
             .with_server_info(Implementation::new("hookledger", env!("CARGO_PKG_VERSION")))
-            .with_instructions(T::INSTRUCTIONS)
+            .with_instructions(self.instructions)
     }
 
     async fn list_tools(
@@ -67,7 +106,8 @@ impl<T: Tools> ServerHandler for Server<T> {
         _: Option<PaginatedRequestParams>,
         _: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
-        Ok(ListToolsResult::with_all_items(self.definitions.clone()))
+        let definitions = self.tools.iter().map(|tool| tool.definition.clone());
+        Ok(ListToolsResult::with_all_items(definitions.collect()))
     }
 
     async fn call_tool(
@@ -75,58 +115,19 @@ impl<T: Tools> ServerHandler for Server<T> {
         params: CallToolRequestParams,
         context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
-        if self.definitions.iter().all(|tool| tool.name != params.name) {
-            return Err(ErrorData::invalid_params(
-                format!("there is no tool called {}", params.name),
-                None,
-            ));
-        }
-        let (tools, guard) = (Arc::clone(&self.tools), CancelOnDrop(Arc::default()));
-        let arguments = params.arguments.unwrap_or_default().into();
-        let request = ToolRequest {
-            name: params.name.into(),
-            arguments,
-            meta: context.meta.0.0,
-            cancelled: Arc::clone(&guard.0),
+        let name = &params.name;
+        let Some(tool) = self.tools.iter().find(|tool| tool.definition.name == *name) else {
+            let message = format!("there is no tool called {name}");
+            return Err(ErrorData::invalid_params(message, None));
         };
-        let answer = tokio::select! {
-            answer = tokio::task::spawn_blocking(move || tools.call(&request)) => answer.unwrap_or_else(|panic| Err(panic.into())),
-            () = context.ct.cancelled() => Err(anyhow::anyhow!("cancelled")),
-        };
-        let result = match answer {
+
+        let result = match self.answer(tool, params, context).await {
             Ok(text) => CallToolResult::success(vec![ContentBlock::text(text)]),
             Err(error) => {
-                CallToolResult::error(vec![ContentBlock::text(redact(&format!("{error:#}")))])
+                let text = format!("{error:#}");
+                CallToolResult::error(vec![ContentBlock::text(redact(&text))])
             }
         };
         Ok(result.into())
     }
-}
-
-/// Serves until the client closes standard input.
-pub fn serve<T: Tools>(tools: T) -> Result<()> {
-    let tools = Arc::new(tools);
-    let server = Server {
-        tools: Arc::clone(&tools),
-        definitions: serde_json::from_str(T::DEFINITIONS)?,
-    };
-    let runtime = tokio::runtime::Builder::new_current_thread()
-        .enable_time()
-        .build()?;
-    let served = runtime.block_on(async {
-        match server.serve(rmcp::transport::stdio()).await {
-            Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
-            running => {
-                let running = running?;
-                let token = running.cancellation_token();
-                // Ending at once would leave the calls' children running.
-                crate::util::platform::on_interruption(move || token.cancel())?;
-                Ok(running.waiting().await.map(drop)?)
-            }
-        }
-    });
-    // Long enough for cancelled calls to end their children; a read of standard input may never return.
-    runtime.shutdown_timeout(std::time::Duration::from_secs(2));
-    tools.shut_down();
-    served
 }

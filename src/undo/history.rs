@@ -1,12 +1,15 @@
-//! The versions that the journal records.
+//! The versions of files that the journal records.
 
 use anyhow::Result;
 
-use crate::ledger::schema::Removal;
+use crate::ledger::schema::{Edit, Removal};
 use crate::ledger::{Author, Body, CallId, Record, State};
+use crate::project::Project;
 use crate::util::path::RepoPath;
+use crate::util::redact::redact;
 use crate::util::time::Timestamp;
-use crate::worktree::{Content, WorktreeId, same_content};
+use crate::worktree::diff::{self, LineCounts};
+use crate::worktree::{Content, Store, WorktreeId, same_content};
 
 /// One change of one file.
 pub struct Version {
@@ -25,74 +28,124 @@ pub struct Version {
 }
 
 impl Version {
+    /// `None` for a record that changes no content.
     pub(super) fn of(record: &Record) -> Option<Self> {
-        let author = Author {
-            actor: record.actor.clone(),
-            changed: record.at,
-            uncertain: false,
-        };
-        let (at, calls) = (record.at, Vec::from_iter(record.call.clone()));
-        match record.body.clone() {
+        match &record.body {
             Body::Edit(edit) if !same_content(edit.before, edit.after) => {
-                let author = edit.author(&record.actor);
-                let calls = calls
-                    .into_iter()
-                    .chain(edit.uncertain.into_iter().map(|suspect| suspect.call))
-                    .collect();
-                let (worktree, path, before, after) =
-                    (edit.worktree, edit.path, edit.before, edit.after);
-                Some(Self {
-                    at,
-                    worktree,
-                    path,
-                    before,
-                    after,
-                    author,
-                    calls,
-                    removal: edit.removal,
-                    ignored: edit.ignored,
-                    staged: false,
-                })
+                Some(Self::of_edit(record, edit))
             }
             Body::Staged {
                 worktree,
                 path,
                 content,
                 dropped,
-            } if content.or(dropped).is_some() => {
-                let removal = dropped.map(|_| Removal::Discarded);
-                Some(Self {
-                    at,
-                    worktree,
-                    path,
-                    before: dropped,
-                    after: content,
-                    author,
-                    calls,
-                    removal,
-                    ignored: false,
-                    staged: true,
-                })
-            }
+            } if content.is_some() || dropped.is_some() => Some(Self {
+                at: record.at,
+                worktree: worktree.clone(),
+                path: path.clone(),
+                before: *dropped,
+                after: *content,
+                author: Author {
+                    actor: record.actor.clone(),
+                    changed: record.at,
+                    uncertain: false,
+                },
+                calls: record.call.as_slice().to_vec(),
+                removal: dropped.map(|_| Removal::Discarded),
+                ignored: false,
+                staged: true,
+            }),
             _ => None,
         }
     }
+
+    fn of_edit(record: &Record, edit: &Edit) -> Self {
+        let mut calls = record.call.as_slice().to_vec();
+        for suspect in &edit.uncertain {
+            calls.push(suspect.call.clone());
+        }
+
+        Self {
+            at: record.at,
+            worktree: edit.worktree.clone(),
+            path: edit.path.clone(),
+            before: edit.before,
+            after: edit.after,
+            author: edit.author(&record.actor),
+            calls,
+            removal: edit.removal,
+            ignored: edit.ignored,
+            staged: false,
+        }
+    }
+
+    /// Whether the file can still be restored to this version. A deletion always can.
+    pub fn is_kept(&self, project: &Project) -> bool {
+        match self.after {
+            None => true,
+            Some(content) if content.store == Store::Git => true,
+            Some(content) => content.version().is_some_and(|id| project.versions.has(id)),
+        }
+    }
+
+    /// `None` if a side is binary, large or no longer kept.
+    pub fn line_counts(&self, project: &Project) -> Option<LineCounts> {
+        let before = project.small_bytes(&self.path, self.before)?;
+        let after = project.small_bytes(&self.path, self.after)?;
+        diff::count_lines(&before, &after)
+    }
+
+    /// The change as a unified diff. `None` if a side is binary, large or no longer kept.
+    pub fn redacted_diff(&self, project: &Project) -> Option<String> {
+        // An ignored file often holds secrets, so its lines are never shown.
+        if self.ignored || project.worktree.is_ignored(&self.path, false) {
+            return None;
+        }
+
+        // A hunk may hold only the middle of a private key, so each side is redacted whole.
+        let before = redacted_text(&project.small_bytes(&self.path, self.before)?);
+        let after = redacted_text(&project.small_bytes(&self.path, self.after)?);
+        diff::unified(before.as_bytes(), after.as_bytes())
+    }
 }
 
-/// Visits the versions of the files at or below `path`, the newest first, until `visit` returns false.
-pub fn versions(
+fn redacted_text(bytes: &[u8]) -> String {
+    redact(&String::from_utf8_lossy(bytes)).into_owned()
+}
+
+/// The newest `limit` versions of the files at or below `path`, the newest first.
+pub fn newest_versions(
+    state: &State,
+    worktree: &WorktreeId,
+    path: &RepoPath,
+    limit: usize,
+) -> Result<Vec<Version>> {
+    let mut versions = Vec::new();
+    visit_versions(state, worktree, path, |version| {
+        versions.push(version);
+        versions.len() < limit
+    })?;
+
+    versions.truncate(limit);
+    Ok(versions)
+}
+
+/// Visits the versions of the files at or below `path`, the newest first, until `visit` returns
+/// false.
+pub(super) fn visit_versions(
     state: &State,
     worktree: &WorktreeId,
     path: &RepoPath,
     mut visit: impl FnMut(Version) -> bool,
 ) -> Result<()> {
-    let search = state.search_backwards(
+    state.search_backwards(
         |line| line.may_mention(path.as_str()) && matches!(line.kind(), "edit" | "staged"),
-        |record| {
-            Version::of(record)
-                .filter(|version| version.worktree == *worktree && version.path.is_in(path))
-                .is_none_or(&mut visit)
+        |record| match Version::of(record) {
+            Some(version) if version.worktree == *worktree && version.path.is_in(path) => {
+                visit(version)
+            }
+            _ => true,
         },
-    );
-    Ok(search?)
+    )?;
+    Ok(())
 }

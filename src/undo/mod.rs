@@ -1,12 +1,12 @@
 //! Listing a file's versions, and putting files back.
 
+mod call;
 mod expiry;
 mod history;
 mod plan;
 mod write;
 
 pub use expiry::{expire, expire_if_due};
-pub use history::{Version, versions};
-use plan::Wanted;
-pub use plan::{before_call, of_version};
+pub use history::{Version, newest_versions};
+pub use plan::{Wanted, before_call, of_version, project_for};
 pub use write::{Action, Restored, restore};

@@ -1,232 +1,234 @@
-//! Working out from the journal which content each file should get back.
+//! Works out from the journal which content each file should get back.
 
-use std::cell::Cell;
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::PathBuf;
-use std::time::Duration;
+use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Result, bail, ensure};
 
-use super::{Version, versions};
-use crate::ledger::journal::Line;
-use crate::ledger::schema::Head;
-use crate::ledger::{Body, CallId, SessionId, State};
+use super::call::{HeadMove, RecordedCall};
+use super::history::{Version, visit_versions};
+use crate::ledger::{Body, State};
+use crate::project::Project;
 use crate::util::path::{RepoPath, friendly};
 use crate::util::text::one_line;
 use crate::util::time::Timestamp;
 use crate::worktree::{Content, Worktree, WorktreeId, same_content};
 
-/// A call that reaches several worktrees opens in each within this time.
-const OPENING_TIME: Duration = Duration::from_secs(30);
+const MIN_VERSION_ID_LENGTH: usize = 4;
+const SHOWN_VERSION_ID_BYTES: usize = 70;
 
+/// One file, and the content that it should get back.
 pub struct Wanted {
     pub worktree: WorktreeId,
     pub path: RepoPath,
     /// `None` removes the file.
     pub content: Option<Content>,
-    /// What the call left there. Anything else is later work.
+    /// What the call left there, if that is known. Anything else is later work.
     pub left: Option<Option<Content>>,
-    /// Content that the call dropped from git's index, which cannot go into the same file as well.
+    /// Content that the call dropped from git's index, where the file needs another content.
     pub also_staged: Option<Content>,
 }
 
-struct FoundCall {
-    session: SessionId,
-    began: Timestamp,
-    /// The oldest first.
-    changes: Vec<Version>,
-    /// The moves of `HEAD` that changed files, and when each was recorded.
-    moves: Vec<(Timestamp, Head)>,
+impl Wanted {
+    fn new(worktree: &WorktreeId, path: &RepoPath, content: Option<Content>) -> Self {
+        Self {
+            worktree: worktree.clone(),
+            path: path.clone(),
+            content,
+            left: None,
+            also_staged: None,
+        }
+    }
+
+    fn as_before(change: &Version) -> Self {
+        Self::new(&change.worktree, &change.path, change.before)
+    }
+
+    fn is_under(&self, path: &Path) -> bool {
+        self.path.under(self.worktree.root()).starts_with(path)
+    }
+}
+
+/// The files to put back, each once, sorted by worktree and path.
+#[derive(Default)]
+struct WantedFiles(BTreeMap<(WorktreeId, RepoPath), Wanted>);
+
+impl WantedFiles {
+    /// Adds `file` unless its path has an entry already. Returns the entry.
+    fn add(&mut self, file: Wanted) -> &mut Wanted {
+        let key = (file.worktree.clone(), file.path.clone());
+        self.0.entry(key).or_insert(file)
+    }
+
+    fn has_any_under(&self, path: &Path) -> bool {
+        self.0.values().any(|file| file.is_under(path))
+    }
+
+    fn keep_only_under(&mut self, paths: &[PathBuf]) {
+        self.0
+            .retain(|_, file| paths.iter().any(|path| file.is_under(path)));
+    }
+}
+
+/// The project in which to restore the absolute `paths`. That is `here`, unless the first of them
+/// lies in another project that has a ledger.
+pub fn project_for(here: Project, paths: &[PathBuf]) -> Project {
+    if let Some(path) = paths.first()
+        && !path.starts_with(&here.worktree.root)
+        && let Some(dir) = path.parent()
+    {
+        let other = Project::find(&here.home, dir);
+        if other.ledger.exists() {
+            return other;
+        }
+    }
+    here
+}
+
+/// The files at or below the absolute `paths`, as they were before the call. Without `paths`,
+/// those that the call changed.
+pub fn before_call(
+    project: &Project,
+    state: &State,
+    call_name: &str,
+    paths: &[PathBuf],
+) -> Result<Vec<Wanted>> {
+    let call = RecordedCall::find(state, call_name)?;
+
+    let mut wanted = changed_by(state, &call)?;
+    if !paths.is_empty() {
+        wanted.keep_only_under(paths);
+    }
+
+    for path in paths {
+        let was_changed = wanted.has_any_under(path);
+        let repo_path = match project.typed_path(&project.worktree.root, path) {
+            Ok(repo_path) => repo_path,
+            // The call may have changed files in another worktree, or outside the project.
+            Err(_) if was_changed => continue,
+            Err(error) => return Err(error),
+        };
+
+        let later = changed_after(state, &project.worktree.id, &repo_path, call.began)?;
+        ensure!(
+            was_changed || !later.is_empty() || path.exists(),
+            "{} does not exist, and that call did not remove it",
+            friendly(path)
+        );
+        for file in later {
+            wanted.add(file);
+        }
+    }
+
+    Ok(wanted.0.into_values().collect())
+}
+
+/// The files that the call changed on disk, by moving `HEAD`, or in git's index.
+fn changed_by(state: &State, call: &RecordedCall) -> Result<WantedFiles> {
+    let mut wanted = WantedFiles::default();
+
+    // A file that changed several times gets what the first change found.
+    for change in call.changes.iter().filter(|change| !change.staged) {
+        let file = wanted.add(Wanted::as_before(change));
+        file.left = Some(change.after);
+    }
+
+    for head_move in &call.head_moves {
+        for file in moved_with_head(state, head_move)? {
+            wanted.add(file);
+        }
+    }
+
+    for change in call.changes.iter().filter(|change| change.staged) {
+        let Some(dropped) = change.before else {
+            continue;
+        };
+        let file = wanted.add(Wanted::as_before(change));
+
+        // A file that was already deleted on disk had nothing but its staged content.
+        if file.content.is_none() {
+            file.content = Some(dropped);
+        }
+        file.also_staged = if same_content(file.content, Some(dropped)) {
+            None
+        } else {
+            Some(dropped)
+        };
+    }
+
+    Ok(wanted)
 }
 
 /// The files that changed only because `HEAD` moved, as in a reset to an earlier commit.
-fn moved_with_head(state: &State, at: Timestamp, head: &Head) -> Result<Vec<Wanted>> {
-    let Some(repository) = Worktree::at(head.worktree.root()).repository_at(&head.repository)
-    else {
+fn moved_with_head(state: &State, head_move: &HeadMove) -> Result<Vec<Wanted>> {
+    let HeadMove { recorded_at, head } = head_move;
+    let worktree = Worktree::at(head.worktree.root());
+    // If the repository has since been deleted, its commits have nothing to give back.
+    let Some(repository) = worktree.repository_at(&head.repository) else {
         return Ok(Vec::new());
     };
-    let mut paths: BTreeSet<RepoPath> = repository
-        .changed_between(head.from, head.mark.commit)
-        .into_iter()
-        .collect();
-    // These stayed as they were, while only their standing in git changed.
+
+    let mut paths = BTreeSet::from_iter(repository.changed_between(head.from, head.mark.commit));
+    remove_unchanged_on_disk(state, *recorded_at, &mut paths)?;
+
+    let mut files = Vec::new();
+    for path in &paths {
+        let mut file = Wanted::new(&head.worktree, path, repository.file_in(head.from, path));
+        file.left = Some(repository.file_in(head.mark.commit, path));
+        files.push(file);
+    }
+    Ok(files)
+}
+
+/// A commit or a soft reset moves `HEAD` and leaves the files alone. The scan at `at` recorded
+/// such files as committed or as uncommitted.
+fn remove_unchanged_on_disk(
+    state: &State,
+    at: Timestamp,
+    changed: &mut BTreeSet<RepoPath>,
+) -> Result<()> {
     state.search_backwards(
         |line| matches!(line.kind(), "committed" | "uncommitted"),
         |record| {
             match &record.body {
-                Body::Committed {
-                    paths: committed, ..
-                } if record.at == at => paths.retain(|path| !committed.contains(path)),
+                Body::Committed { paths, .. } if record.at == at => {
+                    for path in paths {
+                        changed.remove(path);
+                    }
+                }
                 Body::Uncommitted { path, .. } if record.at == at => {
-                    paths.retain(|other| other != path)
+                    changed.remove(path);
                 }
                 _ => {}
             }
             record.at >= at
         },
     )?;
-    let wanted = |path: RepoPath| {
-        let (content, left) = (
-            repository.file_in(head.from, &path),
-            Some(repository.file_in(head.mark.commit, &path)),
-        );
-        Wanted {
-            worktree: head.worktree.clone(),
-            path,
-            content,
-            left,
-            also_staged: None,
-        }
-    };
-    Ok(paths.into_iter().map(wanted).collect())
+    Ok(())
 }
 
-fn find_call(state: &State, name: &str) -> Result<FoundCall> {
-    let (mut found, opened): (Option<FoundCall>, _) = (None, Cell::new(None));
-    let wanted = |line: Line<'_>| {
-        opened.get().is_some()
-            || line
-                .values("call")
-                .any(|id| id.contains('\\') || CallId(id.into()).is_named(name))
-    };
-    state.search_backwards(wanted, |record| {
-        let version = Version::of(record);
-        let session = &version
-            .as_ref()
-            .map_or(&record.actor, |version| &version.author.actor)
-            .session;
-        if version
-            .as_ref()
-            .map_or(record.call.as_slice(), |version| &version.calls)
-            .iter()
-            .any(|id| id.is_named(name))
-        {
-            let call = found.get_or_insert_with(|| FoundCall {
-                session: session.clone(),
-                began: record.at,
-                changes: Vec::new(),
-                moves: Vec::new(),
-            });
-            // Some hosts number their calls, so an id can recur. The latest session's is meant.
-            if call.session == *session
-                || version
-                    .as_ref()
-                    .is_some_and(|version| version.author.uncertain)
-            {
-                call.began = record.at;
-                call.changes.extend(version);
-                if let Body::Head(head) = &record.body {
-                    call.moves.push((record.at, head.clone()));
-                }
-                opened.set(
-                    matches!(record.body, Body::Call(_))
-                        .then_some(record.at)
-                        .or(opened.get()),
-                );
-            }
-        }
-        opened
-            .get()
-            .is_none_or(|at: Timestamp| at.since(record.at) < OPENING_TIME)
-    })?;
-    let mut call = found.with_context(|| {
-        format!(
-            "no call `{}` is recorded in this project; `hookledger history` lists calls",
-            one_line(name, 80)
-        )
-    })?;
-    call.changes.reverse();
-    Ok(call)
-}
-
-/// The files as they were before the call. Without `paths`, those that it changed.
-pub fn before_call(
+/// The files at or below `path` that changed after `moment`, each as its next change found it.
+fn changed_after(
     state: &State,
-    name: &str,
-    paths: &[PathBuf],
-    locate: impl Fn(&PathBuf) -> Result<(WorktreeId, RepoPath)>,
+    worktree: &WorktreeId,
+    path: &RepoPath,
+    moment: Timestamp,
 ) -> Result<Vec<Wanted>> {
-    let call = find_call(state, name)?;
-    let is_asked = |change: &Version| {
-        paths.is_empty()
-            || paths
-                .iter()
-                .any(|path| change.path.under(change.worktree.root()).starts_with(path))
-    };
-    let mut wanted: BTreeMap<(WorktreeId, RepoPath), Wanted> = BTreeMap::new();
-    let (staged, on_disk): (Vec<Version>, Vec<Version>) = call
-        .changes
-        .into_iter()
-        .filter(is_asked)
-        .partition(|change| change.staged);
-    let begin = |change: &Version| Wanted {
-        worktree: change.worktree.clone(),
-        path: change.path.clone(),
-        content: change.before,
-        left: None,
-        also_staged: None,
-    };
-    for change in &on_disk {
-        wanted
-            .entry((change.worktree.clone(), change.path.clone()))
-            .or_insert_with(|| begin(change))
-            .left = Some(change.after);
-    }
-    for (at, head) in call.moves.iter().rev() {
-        let moved = moved_with_head(state, *at, head)?.into_iter();
-        for file in moved.filter(|file| {
-            paths.is_empty()
-                || paths
-                    .iter()
-                    .any(|path| file.path.under(file.worktree.root()).starts_with(path))
-        }) {
-            wanted
-                .entry((file.worktree.clone(), file.path.clone()))
-                .or_insert(file);
+    let mut files = BTreeMap::new();
+    visit_versions(state, worktree, path, |change| {
+        if change.at <= moment {
+            return false;
         }
-    }
-    for change in staged.iter().filter(|change| change.before.is_some()) {
-        let file = wanted
-            .entry((change.worktree.clone(), change.path.clone()))
-            .or_insert_with(|| begin(change));
-        // A file that was only deleted on disk had nothing but its staged content.
-        file.content = file.content.or(change.before);
-        file.also_staged = change
-            .before
-            .filter(|_| !same_content(file.content, change.before));
-    }
-    // A file that the call left alone was then what its next change found.
-    for path in paths {
-        let is_covered = wanted
-            .values()
-            .any(|file| file.path.under(file.worktree.root()).starts_with(path));
-        let (worktree, inner) = match locate(path) {
-            Err(_) if is_covered => continue,
-            other => other?,
-        };
-        let mut later = BTreeMap::new();
-        versions(state, &worktree, &inner, |change| {
-            let is_later = change.at > call.began;
-            if is_later && !change.staged {
-                later.insert(
-                    (change.worktree.clone(), change.path.clone()),
-                    Wanted {
-                        left: Some(change.before),
-                        ..begin(&change)
-                    },
-                );
-            }
-            is_later
-        })?;
-        ensure!(
-            is_covered || !later.is_empty() || path.exists(),
-            "{} does not exist, and that call did not remove it",
-            friendly(path)
-        );
-        later.append(&mut wanted);
-        wanted = later;
-    }
-    Ok(wanted.into_values().collect())
+
+        // The newest change comes first, so each older one replaces the entry.
+        if !change.staged {
+            let mut file = Wanted::as_before(&change);
+            file.left = Some(change.before);
+            files.insert(change.path, file);
+        }
+        true
+    })?;
+    Ok(files.into_values().collect())
 }
 
 /// One file at the version whose id begins with `id`.
@@ -236,33 +238,29 @@ pub fn of_version(
     path: &RepoPath,
     id: &str,
 ) -> Result<Wanted> {
+    let hint = format!("`hookledger history {path}` lists them");
     ensure!(
-        id.len() >= 4,
-        "a version id has at least 4 characters; `hookledger history {path}` lists them"
+        id.len() >= MIN_VERSION_ID_LENGTH,
+        "a version id has at least {MIN_VERSION_ID_LENGTH} characters; {hint}"
     );
-    let mut matches: Vec<Content> = Vec::new();
-    versions(state, worktree, path, |version| {
-        let contents = [version.after, version.before]
-            .into_iter()
-            .flatten()
-            .filter(|_| version.path == *path);
-        matches.extend(contents.filter(|content| content.id().starts_with(id)));
+
+    let mut matching: Vec<Content> = Vec::new();
+    visit_versions(state, worktree, path, |version| {
+        for content in [version.after, version.before].into_iter().flatten() {
+            if version.path == *path && content.id().starts_with(id) {
+                matching.push(content);
+            }
+        }
         true
     })?;
-    match matches.first() {
-        None => bail!(
-            "{path} has no version {}; `hookledger history {path}` lists them",
-            one_line(id, 70)
-        ),
-        Some(first) if matches.iter().any(|other| other.id() != first.id()) => {
-            bail!("{path} has several versions that begin with {id}")
-        }
-        Some(content) => Ok(Wanted {
-            worktree: worktree.clone(),
-            path: path.clone(),
-            content: Some(*content),
-            left: None,
-            also_staged: None,
-        }),
-    }
+
+    let Some(newest) = matching.first() else {
+        let id = one_line(id, SHOWN_VERSION_ID_BYTES);
+        bail!("{path} has no version {id}; {hint}");
+    };
+    ensure!(
+        matching.iter().all(|other| other.id() == newest.id()),
+        "{path} has several versions that begin with {id}"
+    );
+    Ok(Wanted::new(worktree, path, Some(*newest)))
 }
