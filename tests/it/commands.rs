@@ -14,6 +14,7 @@ fn status_and_log_are_aligned_and_plain_in_a_pipe() {
     agent.edit("src/auth.rs", "fn refresh() {}\n");
     agent.shell("exit 1");
     repo.write("README.md", "two\nthree\n");
+
     let text = repo.cli("status").ok() + "\n" + &repo.cli("log").ok();
     insta::assert_snapshot!(text.replace(repo.root.to_str().unwrap(), "ROOT"), @r#"
     ROOT on main
@@ -31,46 +32,42 @@ fn status_and_log_are_aligned_and_plain_in_a_pipe() {
     just now     codex/clear-stoat     161d998e  edit       src/auth.rs (new)
     just now     codex/clear-stoat     91fe5b6a  command    `exit 1` failed
     "#);
-    let session = repo.json("status")["sessions"][0].take();
-    assert_eq!(
-        ["id", "host", "live", "goal", "files"].map(|field| session[field].clone()),
-        [
-            json!(agent.id),
-            json!("codex"),
-            json!(true),
-            json!("add token refresh"),
-            json!(["src/auth.rs"])
-        ]
-    );
+
+    let session = &repo.json("status")["sessions"][0];
+    assert_eq!(session["id"], agent.id);
+    assert_eq!(session["host"], "codex");
+    assert_eq!(session["live"], true);
+    assert_eq!(session["goal"], "add token refresh");
+    assert_eq!(session["files"], json!(["src/auth.rs"]));
 }
 
 #[test]
 fn log_picks_a_session_by_name_or_id() {
     let repo = Repo::with([]);
-    let (one, _) = (repo.session("first goal"), repo.session("second goal"));
-    for name in [one.id.clone(), one.name(), format!("codex/{}", one.name())] {
+    let agent = repo.session("first goal");
+    repo.session("second goal");
+
+    let with_host = format!("codex/{}", agent.name());
+    for name in [agent.id.clone(), agent.name(), with_host] {
         let records = repo.json_lines(&format!("log --session {name}"));
-        assert!(
-            records.len() == 2
-                && records
-                    .iter()
-                    .all(|record| record["session"] == one.id && record["at"].is_string())
-        );
+        assert_eq!(records.len(), 2);
+        for record in records {
+            assert_eq!(record["session"], agent.id);
+            assert!(record["at"].is_string());
+        }
     }
-    assert_has(
-        repo.cli("log --session session-").failed(),
-        &["several sessions"],
-    );
-    assert_has(
-        repo.cli("log --session nobody").failed(),
-        &["no session nobody"],
-    );
+
+    let ambiguous = repo.cli("log --session session-").failed();
+    assert_has(ambiguous, &["several sessions"]);
+    let unknown = repo.cli("log --session nobody").failed();
+    assert_has(unknown, &["no session nobody"]);
 }
 
 #[test]
 fn following_and_watching_show_what_happens_later() {
     let repo = Repo::with([]);
     let agent = repo.session("first goal");
+
     for (args, prompt) in [
         (["log", "--follow"], "second goal"),
         (["status", "--watch"], "third goal"),
@@ -81,13 +78,15 @@ fn following_and_watching_show_what_happens_later() {
             .stdout(Stdio::piped())
             .spawn()
             .unwrap();
-        let mut lines = BufReader::new(child.stdout.take().unwrap())
-            .lines()
-            .map(Result::unwrap);
+        let stdout = BufReader::new(child.stdout.take().unwrap());
+        let mut lines = stdout.lines().map(Result::unwrap);
+
         assert!(lines.any(|line| line.contains("first goal")));
         agent.prompt(prompt);
         assert!(lines.any(|line| line.contains(prompt)));
-        child.kill().and_then(|()| child.wait()).unwrap();
+
+        child.kill().unwrap();
+        child.wait().unwrap();
     }
 }
 
@@ -96,61 +95,53 @@ fn reporting_commands_and_explain_write_nothing() {
     let repo = Repo::with([("a", "one\n")]);
     repo.write("a", "two\n");
     let agent = repo.agent("codex");
-    let payload = agent.payload(
-        "PreToolUse",
-        agent.tool_fields("Bash", json!({"command": "git checkout a"})),
-    );
-    let explained = Ran::with_input(
-        repo.command(program("hookledger"))
-            .args(["hook", "--explain"]),
-        payload.as_bytes(),
-    )
-    .ok();
+    let fields = agent.tool_fields("Bash", json!({"command": "git checkout a"}));
+    let payload = agent.payload("PreToolUse", fields);
+
+    let mut explain = repo.command(program("hookledger"));
+    explain.args(["hook", "--explain"]);
     assert_has(
-        explained,
+        Ran::with_input(&mut explain, payload.as_bytes()).ok(),
         &["pre_tool", "revert", "a   +1 -1   outside any agent", " ms"],
     );
-    [
+    for args in [
         "status",
         "log",
         "context",
         "history --diff",
         "doctor",
         "gc --dry-run",
-    ]
-    .iter()
-    .for_each(|args| assert_lacks(repo.cli(args).stderr, &["hookledger"]));
+    ] {
+        assert_lacks(repo.cli(args).stderr, &["hookledger"]);
+    }
     assert!(!repo.home.join(".hookledger").exists());
 
     repo.write("../payload.json", payload);
-    assert_has(
-        repo.cli("hook ../payload.json").ok(),
-        &["\"permissionDecision\":\"deny\""],
-    );
+    let output = repo.cli("hook ../payload.json").ok();
+    assert_has(output, &["\"permissionDecision\":\"deny\""]);
     assert_eq!(repo.records("finding").len(), 1);
 }
 
 #[test]
 fn failures_exit_1_and_usage_errors_2() {
     let repo = Repo::with([]);
-    assert_has(
-        repo.cli("-C nowhere status").failed(),
-        &["nowhere is not a directory"],
-    );
+
+    let no_directory = repo.cli("-C nowhere status").failed();
+    assert_has(no_directory, &["nowhere is not a directory"]);
     assert_has(repo.cli("doctor").failed(), &["hookledger install-hooks"]);
-    assert_eq!(
-        ["restore", "nonsense", "log --limit x"].map(|args| repo.cli(args).code),
-        [Some(2); 3]
-    );
+
+    for args in ["", "--json", "restore", "nonsense", "log --limit x"] {
+        assert_eq!(repo.cli(args).code, Some(2), "{args}");
+    }
 }
 
 #[test]
 fn the_readme_shows_the_demos_real_output() {
     let repo = Repo::outside_git();
-    assert_has(include_str!("../../README.md"), &[&repo.cli("demo").ok()]);
-    assert_eq!(
-        repo.sh("ls -A ~ ../tmp | wc -w").trim(),
-        "3",
-        "the demo left something behind"
-    );
+
+    let output = repo.cli("demo").ok();
+    assert_has(include_str!("../../README.md"), &[&output]);
+
+    let words_listed = repo.sh("ls -A ~ ../tmp | wc -w");
+    assert_eq!(words_listed.trim(), "3", "the demo left something behind");
 }

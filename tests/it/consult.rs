@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::support::codex::{self, Step};
-use crate::support::{Ran, Repo, assert_has, program};
+use crate::support::{Ran, Repo, assert_has, assert_lacks, claude, program};
 
 /// A Codex that answers with its prompt, unless the prompt asks for trouble.
 fn with_stub() -> Repo {
@@ -22,27 +22,39 @@ fn with_stub() -> Repo {
     repo
 }
 
+/// A request with the id 99, on which the stub starts a child and waits for it.
+fn hanging_call() -> Value {
+    let params = json!({"name": "consult_codex", "arguments": {"query": "hang"}});
+    json!({"id": 99, "method": "tools/call", "params": params})
+}
+
+fn wait_for_child(repo: &Repo) {
+    repo.sh("until [ -f ~/pid ]; do sleep 0.02; done");
+}
+
 fn assert_child_ends(repo: &Repo) {
-    repo.sh("for _ in $(seq 200); do ps -o stat= -p $(cat ~/pid) | grep -qv Z || exit 0; sleep 0.05; done; exit 1");
+    repo.sh("for _ in $(seq 200); do
+               ps -o stat= -p $(cat ~/pid) | grep -qv Z || exit 0
+               sleep 0.05
+             done
+             exit 1");
 }
 
 #[test]
 fn errors_name_the_cause_and_no_process_is_left() {
-    assert_has(
-        Repo::with([("a", "")]).cli("consult hi").failed(),
-        &["`codex` is not on PATH"],
-    );
+    let not_installed = Repo::with([("a", "")]).cli("consult hi").failed();
+    assert_has(not_installed, &["`codex` is not on PATH"]);
+
     let mut repo = with_stub();
-    assert_has(repo.cli("consult login").failed(), &["run `codex login`"]);
-    assert_has(repo.cli("consult fail").failed(), &["no such model"]);
-    assert_has(
-        repo.cli("-C .. consult hi").failed(),
-        &["not a git repository"],
-    );
-    assert_has(
-        repo.cli("consult hi --agent nobody").failed(),
-        &["there is no agent nobody"],
-    );
+    for (args, cause) in [
+        ("consult login", "run `codex login`"),
+        ("consult fail", "no such model"),
+        ("-C .. consult hi", "not a git repository"),
+        ("consult hi --agent nobody", "there is no agent nobody"),
+    ] {
+        assert_has(repo.cli(args).failed(), &[cause]);
+    }
+
     repo.env.extend([
         ("CODEX_SKIP_GIT_CHECK".into(), "true".into()),
         ("CODEX_TIMEOUT".into(), "2".into()),
@@ -55,113 +67,110 @@ fn errors_name_the_cause_and_no_process_is_left() {
 #[test]
 fn a_batch_runs_at_once_and_keeps_its_order() {
     let repo = with_stub();
-    repo.write(
-        "batch.txt",
-        "\u{feff}fail\r\n\r\n".to_owned()
-            + &(1..=8)
-                .map(|number| format!("meet{number}\r\n"))
-                .collect::<String>(),
-    );
+    // The stub answers none of the `meet` questions until all eight are running.
+    let mut questions = String::from("\u{feff}fail\r\n\r\n");
+    for number in 1..=8 {
+        questions += &format!("meet{number}\r\n");
+    }
+    repo.write("batch.txt", questions);
+
     let ran = repo.cli("consult --batch batch.txt --workers 8 --timeout 30");
+    assert_eq!(ran.code, Some(1));
+
     let batch: Value = serde_json::from_str(&ran.stdout).unwrap();
-    assert_eq!(
-        json!([ran.code, batch["successful"], batch["results"][0]["status"]]),
-        json!([1, 8, "error"])
-    );
-    (1..=8)
-        .for_each(|index| assert_eq!(batch["results"][index]["response"], format!("meet{index}")));
+    assert_eq!(batch["successful"], 8);
+    assert_eq!(batch["results"][0]["status"], "error");
+    for index in 1..=8 {
+        assert_eq!(batch["results"][index]["response"], format!("meet{index}"));
+    }
 }
 
 #[test]
 fn the_bridge_reports_failures_and_cancels() {
     let repo = with_stub();
     let mut bridge = repo.mcp(&["--bridge"]);
-    let code = bridge
-        .call(
-            "consult_codex",
-            json!({"query": "See:\n````md\n```\n````\n```rust\nfn f() {}\n```", "format": "code"}),
-        )
-        .unwrap();
-    let blocks =
-        json!([{"language": "md", "code": "```"}, {"language": "rust", "code": "fn f() {}"}]);
-    assert_eq!(
-        serde_json::from_str::<Value>(&code).unwrap()["code_blocks"],
-        blocks
-    );
-    assert_has(
-        bridge
-            .call(
-                "consult_codex",
-                json!({"query": "hi", "directory": "absent"}),
-            )
-            .unwrap_err(),
-        &["does not exist"],
-    );
-    assert_has(
-        bridge
-            .call(
-                "consult_codex_batch",
-                json!({"queries": [{"query": "a"}, {"query": "fail"}]}),
-            )
-            .unwrap(),
-        &["\"failed\":1"],
-    );
-    bridge.send(json!({"id": 99, "method": "tools/call", "params": {"name": "consult_codex", "arguments": {"query": "hang"}}}));
-    repo.sh("until [ -f ~/pid ]; do sleep 0.02; done");
+
+    let query = "See:\n````md\n```\n````\n```rust\nfn f() {}\n```";
+    let answer = bridge.call("consult_codex", json!({"query": query, "format": "code"}));
+    let answer: Value = serde_json::from_str(&answer.unwrap()).unwrap();
+    let blocks = json!([
+        {"language": "md", "code": "```"},
+        {"language": "rust", "code": "fn f() {}"},
+    ]);
+    assert_eq!(answer["code_blocks"], blocks);
+
+    let in_absent_dir = json!({"query": "hi", "directory": "absent"});
+    let error = bridge.call("consult_codex", in_absent_dir).unwrap_err();
+    assert_has(error, &["does not exist"]);
+
+    let one_fails = json!({"queries": [{"query": "a"}, {"query": "fail"}]});
+    let batch = bridge.call("consult_codex_batch", one_fails).unwrap();
+    assert_has(batch, &["\"failed\":1"]);
+
+    bridge.send(hanging_call());
+    wait_for_child(&repo);
     bridge.send(json!({"method": "notifications/cancelled", "params": {"requestId": 99}}));
+    assert_child_ends(&repo);
+}
+
+#[test]
+fn the_bridges_tools_accept_each_others_names_for_arguments() {
+    let repo = with_stub();
+    let mut bridge = repo.mcp(&["--bridge"]);
+
+    for tool in ["consult_codex", "consult_codex_with_stdin"] {
+        for name in ["query", "prompt"] {
+            let arguments = json!({name: "why?", "stdin_content": "a log", "timeout": 30});
+            assert_has(bridge.call(tool, arguments).unwrap(), &["why?", "a log"]);
+        }
+    }
+}
+
+#[test]
+fn a_bridge_that_is_told_to_stop_ends_its_codex() {
+    let repo = with_stub();
+    let mut bridge = repo.mcp(&["--bridge"]);
+    bridge.send(hanging_call());
+    wait_for_child(&repo);
+
+    // The child's parent is the stub, and the stub's parent is the bridge.
+    repo.sh("kill $(ps -o ppid= -p $(ps -o ppid= -p $(cat ~/pid)))");
     assert_child_ends(&repo);
 }
 
 #[test]
 #[ignore = "drives the real Codex"]
 fn real_codex_is_consulted_read_only_and_unrecorded() {
+    let critic = "---\nmodel: opus\n---\nBe stern.";
     let repo = Repo::with([
         ("a", "one"),
         ("schema.json", r#"{"type":"object","title":"verdict"}"#),
-        (
-            ".claude/agents/critic.md",
-            "---\nmodel: opus\n---\nBe stern.",
-        ),
+        (".claude/agents/critic.md", critic),
     ])
     .with_codex();
     let answer = "  Two lines,\n\twith spaces \n\n";
     let model = codex::model(vec![vec![codex::shell("echo two > a"), codex::say(answer)]]);
     repo.use_model(&model);
-    let args = "consult review --agent critic --schema schema.json --model gpt-5.5 --search --with-context";
-    assert_eq!(
-        Ran::with_input(
-            repo.command(program("hookledger")).args(args.split(' ')),
-            b"a diff"
-        )
-        .ok(),
-        answer
-    );
+
+    let mut consult = repo.command(program("hookledger"));
+    consult
+        .args(["consult", "review", "--search", "--with-context"])
+        .args(["--agent", "critic"])
+        .args(["--schema", "schema.json"])
+        .args(["--model", "gpt-5.5"]);
+    assert_eq!(Ran::with_input(&mut consult, b"a diff").ok(), answer);
+
     let request = &model.requests()[0];
-    assert_has(
-        request.to_string(),
-        &[
-            "Be stern.",
-            "a diff",
-            "verdict",
-            "\"external_web_access\":true",
-        ],
-    );
-    assert_eq!(
-        json!([
-            request["model"],
-            request["reasoning"]["effort"],
-            request.to_string().contains("mcp__hookledger")
-        ]),
-        json!(["gpt-5.5", "high", false])
-    );
-    assert_eq!(
-        (
-            repo.read("a"),
-            repo.records("start").len(),
-            repo.json_lines("sessions").len()
-        ),
-        ("one".into(), 0, 0)
-    );
+    let request_text = request.to_string();
+    assert_has(&request_text, &["Be stern.", "a diff", "verdict"]);
+    assert_has(&request_text, &["\"external_web_access\":true"]);
+    assert_lacks(&request_text, &["mcp__hookledger"]);
+    assert_eq!(request["model"], "gpt-5.5");
+    assert_eq!(request["reasoning"]["effort"], "high");
+
+    assert_eq!(repo.read("a"), "one");
+    assert_eq!(repo.records("start").len(), 0);
+    assert_eq!(repo.json_lines("sessions").len(), 0);
 }
 
 #[test]
@@ -172,29 +181,15 @@ fn real_claude_code_consults_real_codex_through_the_bridge() {
         codex::say(&format!("saw the log: {}", input.contains("a long log")))
     })]]);
     repo.use_model(&model);
-    let servers =
-        json!({"mcpServers": {"codex": {"command": program("hookledger"), "args": ["mcp", "--bridge"]}}})
-            .to_string();
-    let call = crate::support::claude::tool(
+
+    let bridge = json!({"command": program("hookledger"), "args": ["mcp", "--bridge"]});
+    let config = format!("--mcp-config={}", json!({"mcpServers": {"codex": bridge}}));
+    let call = claude::tool(
         "mcp__codex__consult_codex_with_stdin",
         json!({"stdin_content": "a long log", "prompt": "why?"}),
     );
-    let run = repo.claude(
-        "Ask Codex",
-        &[
-            &format!("--mcp-config={servers}"),
-            "--allowedTools=mcp__codex",
-        ],
-        vec![call],
-    );
-    assert_has(run.last_input, &["saw the log: true", "execution_time"]);
-}
 
-#[test]
-fn a_bridge_that_is_told_to_stop_ends_its_codex() {
-    let repo = with_stub();
-    let mut bridge = repo.mcp(&["--bridge"]);
-    bridge.send(json!({"id": 99, "method": "tools/call", "params": {"name": "consult_codex", "arguments": {"query": "hang"}}}));
-    repo.sh("until [ -f ~/pid ]; do sleep 0.02; done; kill $(ps -o ppid= -p $(ps -o ppid= -p $(cat ~/pid)))");
-    assert_child_ends(&repo);
+    let flags = [config.as_str(), "--allowedTools=mcp__codex"];
+    let run = repo.claude("Ask Codex", &flags, vec![call]);
+    assert_has(run.last_input, &["saw the log: true", "execution_time"]);
 }

@@ -1,8 +1,17 @@
+//! `restore` and `history`.
+
 use crate::support::{Repo, assert_has, assert_lacks};
 
-const DESCRIBE: &str = "find . -name .git -prune -o ! -type d -exec sh -c 'ls -ld \"$1\" | cut -c1-10; readlink \"$1\" || cksum < \"$1\"' _ {} \\; -print | sort";
+/// The name, the mode and the checksum or link target of every file.
+fn describe_files(repo: &Repo) -> String {
+    repo.sh(r#"find . -name .git -prune -o ! -type d -exec sh -c '
+            ls -ld "$1" | cut -c1-10
+            readlink "$1" || cksum < "$1"
+        ' _ {} \; -print | sort"#)
+}
 
-fn undo_of(output: &str) -> &str {
+/// The arguments of the command that a restore names as its own undoing.
+fn undo_args(output: &str) -> &str {
     output
         .lines()
         .find_map(|line| line.strip_prefix("To undo this: hookledger "))
@@ -16,26 +25,33 @@ fn bytes_modes_symlinks_and_any_name_come_back_and_that_can_be_undone() {
         ("dir/clean", "clean\n"),
         ("gone", "x"),
     ]);
-    repo.sh(r#"printf '\0\377\r\n' > binary; chmod 600 binary; echo x > run; chmod 751 run; ln -s /etc/hosts link; : > empty; rm gone; chmod +x tracked
-        mkdir -p 'a b/é'; echo x > 'a b/é/-"$*'; echo x > $'line\nbreak'; echo x > $'not\xffutf8' || true"#);
-    let before = repo.sh(DESCRIBE);
-    let call = repo
-        .session("clean")
-        .insist("git reset -q --hard; git clean -qfd; rm -r dir; echo file > dir; mkdir run");
-    let after = repo.sh(DESCRIBE);
+    repo.sh(r#"printf '\0\377\r\n' > binary; chmod 600 binary
+        echo x > run; chmod 751 run
+        ln -s /etc/hosts link
+        : > empty
+        rm gone
+        chmod +x tracked
+        mkdir -p 'a b/é'; echo x > 'a b/é/-"$*'
+        echo x > $'line\nbreak'
+        echo x > $'not\xffutf8' || true"#);
+    let before = describe_files(&repo);
 
-    assert_has(
-        repo.cli(&format!("restore --before {} --dry-run", call.id))
-            .ok(),
-        &["would restore  binary", "would remove   gone"],
-    );
-    assert_eq!(repo.sh(DESCRIBE), after);
-    let output = repo.cli(&format!("restore --before {}", call.id)).ok();
-    assert_eq!(repo.sh(DESCRIBE), before);
+    let wipe = "git reset -q --hard; git clean -qfd; rm -r dir; echo file > dir; mkdir run";
+    let call = repo.session("clean").insist(wipe);
+    let after = describe_files(&repo);
+
+    let restore = format!("restore --before {}", call.id);
+    let dry_run = repo.cli(&format!("{restore} --dry-run")).ok();
+    assert_has(dry_run, &["would restore  binary", "would remove   gone"]);
+    assert_eq!(describe_files(&repo), after);
+
+    let output = repo.cli(&restore).ok();
+    assert_eq!(describe_files(&repo), before);
     assert_eq!(repo.authors("binary"), ["outside"]);
+
     repo.sh("rm -r dir");
-    repo.cli(undo_of(&output)).ok();
-    assert_eq!(repo.sh(DESCRIBE), after);
+    repo.cli(undo_args(&output)).ok();
+    assert_eq!(describe_files(&repo), after);
 }
 
 #[test]
@@ -45,20 +61,16 @@ fn later_work_is_named_and_kept_when_a_restore_replaces_it() {
     let call = agent.edit("a", "first\n");
     repo.write("a", "later, by hand\n");
     agent.edit("b", "also later\n");
+
     let output = repo.cli(&format!("restore --before {} a b", call.id)).ok();
-    assert_has(
-        &output,
-        &[
-            "replaces later work (outside any agent)",
-            "replaces later work (codex/",
-        ],
-    );
-    assert_eq!(repo.read("a") + &repo.read("b"), "base\nbase\n");
-    repo.cli(undo_of(&output)).ok();
-    assert_eq!(
-        repo.read("a") + &repo.read("b"),
-        "later, by hand\nalso later\n"
-    );
+    assert_has(&output, &["replaces later work (outside any agent)"]);
+    assert_has(&output, &["replaces later work (codex/"]);
+    assert_eq!(repo.read("a"), "base\n");
+    assert_eq!(repo.read("b"), "base\n");
+
+    repo.cli(undo_args(&output)).ok();
+    assert_eq!(repo.read("a"), "later, by hand\n");
+    assert_eq!(repo.read("b"), "also later\n");
 }
 
 #[test]
@@ -68,6 +80,7 @@ fn history_lists_versions_and_any_of_them_can_be_restored() {
     agent.edit("src/a", "one\n");
     agent.edit("src/a", "one\npassword = \"hunter2hunter2\"\n");
     agent.shell("echo plain-secret > .env");
+
     let shown = repo.cli("history --diff").ok();
     insta::assert_snapshot!(shown, @r#"
     VERSION     WHEN      PATH   CHANGE  AUTHOR             CALL
@@ -85,23 +98,18 @@ fn history_lists_versions_and_any_of_them_can_be_restored() {
     +one
     "#);
     assert_lacks(shown, &["hunter2", "plain-secret"]);
+
     let oldest = repo.json_lines("-C src history a").pop().unwrap();
     for (field, text) in [("version", "one\n"), ("previous", "base\n")] {
-        repo.cli(&format!(
-            "restore src/a --version {}",
-            &oldest[field].as_str().unwrap()[..8]
-        ))
-        .ok();
+        let id = &oldest[field].as_str().unwrap()[..8];
+        repo.cli(&format!("restore src/a --version {id}")).ok();
         assert_eq!(repo.read("src/a"), text);
     }
-    assert_has(
-        repo.cli("restore src/a --version ffff").failed(),
-        &["no version ffff"],
-    );
-    assert_has(
-        repo.cli("restore --before nothing").failed(),
-        &["no call `nothing`"],
-    );
+
+    let unknown_version = repo.cli("restore src/a --version ffff").failed();
+    assert_has(unknown_version, &["no version ffff"]);
+    let unknown_call = repo.cli("restore --before nothing").failed();
+    assert_has(unknown_call, &["no call `nothing`"]);
 }
 
 #[test]
@@ -110,20 +118,20 @@ fn a_restore_never_writes_through_a_symlink() {
     repo.write("dir/a", "mine");
     let call = repo.session("clean").insist("rm -r dir");
     repo.sh("mkdir ../elsewhere && ln -s ../elsewhere dir");
-    assert_has(
-        repo.cli(&format!("restore --before {}", call.id)).failed(),
-        &["now a symlink"],
-    );
+
+    let output = repo.cli(&format!("restore --before {}", call.id)).failed();
+    assert_has(output, &["now a symlink"]);
     assert_eq!(repo.sh("ls ../elsewhere"), "");
 }
 
 #[test]
 fn the_ledger_outlives_the_project() {
     let repo = Repo::with([]);
-    let call = repo.session("write").edit("a", "first");
+    let first = repo.session("write").edit("a", "first");
     let last = repo.agent("codex").asked("write more").edit("a", "second");
+    assert_ne!(first.id, last.id);
     repo.sh("cd .. && rm -rf project && mkdir project");
-    assert_ne!(call.id, last.id);
+
     repo.cli(&format!("restore --before {}", last.id)).ok();
     assert_eq!(repo.read("a"), "first");
 }
