@@ -5,7 +5,7 @@ use std::io::{self, BufWriter, IsTerminal, StdoutLock, Write};
 use std::process::{Child, Command, Stdio};
 use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use serde::Serialize;
 
@@ -110,6 +110,16 @@ pub(super) fn confirm(question: &str) -> Result<bool> {
     let mut answer = String::new();
     io::stdin().read_line(&mut answer)?;
     Ok(matches!(answer.trim().to_lowercase().as_str(), "y" | "yes"))
+}
+
+/// For a command that destroys something for good, before it changes anything: without `--yes`
+/// it needs a terminal to ask on.
+pub(super) fn ensure_can_confirm(has_yes_flag: bool) -> Result<()> {
+    ensure!(
+        has_yes_flag || is_interactive(),
+        "this cannot be undone, and there is no terminal to ask on; pass --yes to go ahead"
+    );
+    Ok(())
 }
 
 /// Prints `title`, and on a terminal shows the time passing until the result is dropped.

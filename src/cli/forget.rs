@@ -31,7 +31,7 @@ pub struct ForgetArgs {
     /// Every stored version of this file
     #[arg(long, value_name = "PATH", group = "what")]
     file: Option<PathBuf>,
-    /// Do not ask
+    /// Do not ask; needed where there is no terminal
     #[arg(short, long)]
     yes: bool,
 }
@@ -50,6 +50,8 @@ struct Removed {
 
 impl ForgetArgs {
     pub(super) fn run(self, invocation: &Invocation) -> Result<()> {
+        console::ensure_can_confirm(self.yes)?;
+
         let scope = ProjectScope::ALL;
         let removed = scope.query(invocation, |chronicle, _| {
             self.forget(invocation, chronicle)
@@ -85,7 +87,7 @@ impl ForgetArgs {
 
         let description = subject.describe(&here);
         let question = format!("Forget {description}? This cannot be undone.");
-        let is_confirmed = self.yes || !console::is_interactive() || console::confirm(&question)?;
+        let is_confirmed = self.yes || console::confirm(&question)?;
         ensure!(is_confirmed, "nothing was forgotten");
 
         let versions = subject.forget(&here, chronicle)?;

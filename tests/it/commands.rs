@@ -136,6 +136,27 @@ fn failures_exit_1_and_usage_errors_2() {
 }
 
 #[test]
+fn off_a_terminal_forget_changes_nothing_without_yes() {
+    let repo = Repo::with([]);
+    let agent = repo.session("the quokka plan");
+    agent.edit("plan.md", "wombat\n");
+    let ledger_checksums = || repo.sh("find ~/.hookledger -type f -exec cksum {} + | sort");
+    let before = ledger_checksums();
+
+    for subject in [&agent.name(), "--file plan.md", "--project"] {
+        let args = format!("forget {subject}");
+        assert_has(repo.cli(&args).failed(), &["pass --yes"]);
+
+        let piped_answer = repo.try_sh(&format!("echo y | hookledger {args}"));
+        assert_has(piped_answer.failed(), &["pass --yes"]);
+        assert_eq!(ledger_checksums(), before, "{args}");
+    }
+
+    repo.cli("forget --project --yes").ok();
+    assert_eq!(repo.stored_with("quokka"), "");
+}
+
+#[test]
 fn the_readme_shows_the_demos_real_output() {
     let repo = Repo::outside_git();
 
