@@ -7,6 +7,8 @@ pub const HOME: &str = "HOME";
 pub const PATH: &str = "PATH";
 pub const XDG_CONFIG_HOME: &str = "XDG_CONFIG_HOME";
 pub const HOOKLEDGER_HOME: &str = "HOOKLEDGER_HOME";
+/// `debug` makes each hook write a trace of its steps.
+pub const HOOKLEDGER_LOG: &str = "HOOKLEDGER_LOG";
 pub const CODEX_HOME: &str = "CODEX_HOME";
 pub const CLAUDE_CONFIG_DIR: &str = "CLAUDE_CONFIG_DIR";
 /// Set in commands that a Codex agent runs. Hooks never use these: they are inherited.
