@@ -1,5 +1,5 @@
 use hookledger::hook;
 
 fn main() {
-    hook::main(&hook::post_tool::PROGRAM);
+    hook::main(&hook::POST_TOOL);
 }

@@ -1,5 +1,5 @@
 use hookledger::hook;
 
 fn main() {
-    hook::main(&hook::pre_compact::PROGRAM);
+    hook::main(&hook::PRE_COMPACT);
 }

@@ -1,5 +1,5 @@
 use hookledger::hook;
 
 fn main() {
-    hook::main(&hook::pre_tool::PROGRAM);
+    hook::main(&hook::PRE_TOOL);
 }

@@ -1,5 +1,5 @@
 use hookledger::hook;
 
 fn main() {
-    hook::main(&hook::prompt::PROGRAM);
+    hook::main(&hook::PROMPT);
 }

@@ -1,5 +1,5 @@
 use hookledger::hook;
 
 fn main() {
-    hook::main(&hook::session_start::PROGRAM);
+    hook::main(&hook::SESSION_START);
 }

@@ -1,5 +1,5 @@
 use hookledger::hook;
 
 fn main() {
-    hook::main(&hook::stop::PROGRAM);
+    hook::main(&hook::STOP);
 }

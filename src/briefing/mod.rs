@@ -6,6 +6,5 @@ mod shared;
 mod start;
 pub mod status;
 
-pub use budget::Rendered;
 pub use recovery::recovery;
 pub use start::{Audience, briefing};

@@ -1,6 +1,6 @@
 //! Finding on disk the files that a glob or a directory reaches, where no scan lists them.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use crate::shell::{Glob, Write};
 use crate::util::path::RepoPath;
@@ -8,30 +8,57 @@ use crate::worktree::{Worktree, disposable};
 
 const MAX_ENTRIES: usize = 20_000;
 
-/// The files at or below `start` that `write` reaches, and whether that is all of them.
-pub fn files_reached(worktree: &Worktree, start: &Path, write: &Write) -> (Vec<RepoPath>, bool) {
-    let target = &write.target;
-    let is_deep = target.filter.is_some()
-        || matches!(&target.glob, Some(Glob::Shell(glob) | Glob::Git(glob)) if glob.contains('/'));
-    let may_hold = |dir: &PathBuf| {
-        (is_deep || (write.how.is_recursive() && target.covers(&dir.to_string_lossy(), true)))
-            && !dir.ends_with(".git")
-            && !disposable::is_cache_dir(dir)
-    };
-    let (mut files, mut pending, mut room) = (Vec::new(), vec![start.to_owned()], MAX_ENTRIES);
-    while let Some(dir) = pending.pop() {
-        for entry in std::fs::read_dir(dir).into_iter().flatten().flatten() {
-            let Some(left) = room.checked_sub(1) else {
-                return (files, false);
-            };
+pub(super) struct Reached {
+    pub files: Vec<RepoPath>,
+    /// False if the walk stopped at its limit.
+    pub is_complete: bool,
+}
+
+/// The files at or below `start` that `write` reaches.
+pub(super) fn files_reached(worktree: &Worktree, start: &Path, write: &Write) -> Reached {
+    let mut files = Vec::new();
+    let mut dirs = vec![start.to_owned()];
+    let mut entries_seen = 0;
+    while let Some(dir) = dirs.pop() {
+        // The call runs as the same user, so it cannot list what we cannot.
+        let Ok(entries) = dir.read_dir() else {
+            continue;
+        };
+        for entry in entries.flatten() {
+            entries_seen += 1;
+            if entries_seen > MAX_ENTRIES {
+                return Reached {
+                    files,
+                    is_complete: false,
+                };
+            }
             let path = entry.path();
-            room = left;
             if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
-                pending.extend(Some(path).filter(may_hold));
-            } else if write.reaches(&path.to_string_lossy()) {
-                files.extend(worktree.relative(&path));
+                if may_reach_into(write, &path) {
+                    dirs.push(path);
+                }
+            } else if write.reaches(&path.to_string_lossy())
+                && let Some(file) = worktree.relative(&path)
+            {
+                files.push(file);
             }
         }
     }
-    (files, true)
+    Reached {
+        files,
+        is_complete: true,
+    }
+}
+
+fn may_reach_into(write: &Write, dir: &Path) -> bool {
+    let target = &write.target;
+    let matches_at_depth = match &target.glob {
+        _ if target.filter.is_some() => true,
+        Some(Glob::Shell(pattern) | Glob::Git(pattern)) => pattern.contains('/'),
+        None => false,
+    };
+    let takes_it_whole = || write.how.is_recursive() && target.covers(&dir.to_string_lossy(), true);
+    (matches_at_depth || takes_it_whole())
+        && !dir.ends_with(".git")
+        && !disposable::is_cache_dir(dir)
 }

@@ -1,38 +1,41 @@
-//! The uncommitted files of every worktree with their authors, and the calls that are running.
+//! The view of every worktree's uncommitted files with their authors, and of the open calls.
 
 use std::collections::BTreeMap;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use super::uncommitted::{
+    DiscardedFile, FormerContent, FormerContents, MadeCommit, OpenCall, Uncommitted,
+};
 use crate::ledger::journal::Line;
-use crate::ledger::schema::{Call, Edit, Removal};
-use crate::ledger::{Actor, Author, Body, CallId, Record, View};
+use crate::ledger::schema::{Call, Content, Edit, HeadMark, ObjectId, Removal, WorktreeId};
+use crate::ledger::{Actor, Author, Body, CallId, Record, SessionId, View};
 use crate::util::path::RepoPath;
-use crate::util::push_bounded;
-use crate::util::text::is_listed;
 use crate::util::time::Timestamp;
-use crate::worktree::{Content, HeadMark, ObjectId, WorktreeId};
+use crate::util::{fingerprint, push_bounded};
 
 const MAX_AUTHORS: usize = 8;
 const MAX_OPEN_CALLS: usize = 128;
 const MAX_COMMITS: usize = 256;
 const MAX_DIRECTORIES: usize = 128;
-/// A call that nothing closed, as after a crash, is forgotten.
-const MAX_CALL_AGE: Duration = Duration::from_secs(6 * 60 * 60);
-/// Beyond this many, departures are kept only while they are fresh or stashed.
-const USUAL_DEPARTURES: usize = 128;
-const MAX_DEPARTURES: usize = 20_000;
-const FRESH: Duration = Duration::from_secs(10 * 60);
+/// A call that nothing closed, as after a crash, is forgotten after this long.
+const MAX_CALL_AGE: Duration = Duration::from_hours(6);
+/// Beyond about this many former contents, only those that may well come back are remembered.
+const USUAL_FORMER_CONTENTS: usize = 128;
+const MAX_FORMER_CONTENTS: usize = 20_000;
+const STASHED_MEMORY: Duration = Duration::from_hours(14 * 24);
+const DISCARDED_MEMORY: Duration = Duration::from_mins(10);
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Files {
     pub worktrees: BTreeMap<WorktreeId, WorktreeFiles>,
+    /// The latest last.
     pub open_calls: Vec<OpenCall>,
-    /// Content that left a worktree, so that its authors return with it. The newest is last.
-    pub departures: Vec<FormerContent>,
-    /// Commits and stashes that agents made: the id, the maker, and whether it holds others' work.
-    pub commits: Vec<(ObjectId, Actor, bool)>,
+    /// The latest last.
+    former_contents: Vec<FormerContent>,
+    /// The latest last.
+    pub commits: Vec<MadeCommit>,
     /// The size of all versions ever recorded, from which expiry knows when it is due.
     pub bytes_kept: u64,
 }
@@ -40,66 +43,12 @@ pub struct Files {
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct WorktreeFiles {
     pub uncommitted: BTreeMap<RepoPath, Uncommitted>,
+    /// Content that is in git's index, and neither on disk nor in `HEAD`.
     pub staged_only: BTreeMap<RepoPath, Content>,
     /// By the path of the repository, which is empty for the outermost one.
     pub heads: BTreeMap<RepoPath, HeadMark>,
-    pub made_directories: Vec<(RepoPath, Actor)>,
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Uncommitted {
-    /// `None` for a deleted file.
-    pub content: Option<Content>,
-    /// The latest last.
-    pub authors: Vec<Author>,
-    pub ignored: bool,
-    /// A hash of the id of the call that made the latest change.
-    pub last_call: u64,
-}
-
-#[derive(Debug, Serialize, Deserialize)]
-pub struct FormerContent {
-    pub path: RepoPath,
-    pub content: Option<Content>,
-    pub authors: Vec<Author>,
-    pub removal: Option<Removal>,
-    pub at: Timestamp,
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct OpenCall {
-    pub id: CallId,
-    pub actor: Actor,
-    pub began: Timestamp,
-    pub call: Call,
-    /// Another owner's call, which might have written anything, ran at the same time.
-    pub overlapped: bool,
-    /// Others' work that this call removed, whichever hook noticed it.
-    pub discarded: Vec<(WorktreeId, RepoPath, Uncommitted)>,
-}
-
-impl OpenCall {
-    /// Some hosts number their calls, so the id alone does not tell.
-    pub fn is(&self, actor: &Actor, id: &CallId) -> bool {
-        self.id == *id && self.actor == *actor
-    }
-}
-
-impl Uncommitted {
-    pub fn latest_change(&self) -> Timestamp {
-        self.authors
-            .last()
-            .map(|author| author.changed)
-            .unwrap_or_default()
-    }
-
-    /// The authors who are not `actor`'s owner, the latest first.
-    pub fn others(&self, actor: &Actor) -> impl Iterator<Item = &Author> {
-        self.authors
-            .iter()
-            .rev()
-            .filter(move |author| !author.is(actor))
-    }
+    /// Ignored directories and nested repositories, each with the actor that made it.
+    made_directories: Vec<(RepoPath, Actor)>,
 }
 
 impl Files {
@@ -119,116 +68,160 @@ impl Files {
 
     /// Without the ignored files.
     pub fn uncommitted_paths(&self, worktree: &WorktreeId) -> Vec<RepoPath> {
-        self.all_uncommitted(worktree)
-            .filter(|(_, file)| !file.ignored)
-            .map(|(path, _)| path.clone())
-            .collect()
+        let not_ignored = self
+            .all_uncommitted(worktree)
+            .filter(|(_, file)| !file.ignored);
+        not_ignored.map(|(path, _)| path.clone()).collect()
     }
 
-    fn worktree(&mut self, id: &WorktreeId) -> &mut WorktreeFiles {
+    /// A call that reaches several worktrees is open in each of them.
+    pub fn open_call(
+        &self,
+        worktree: &WorktreeId,
+        actor: &Actor,
+        id: &CallId,
+    ) -> Option<&OpenCall> {
+        self.open_calls
+            .iter()
+            .find(|open| open.is(actor, id) && open.call.worktree == *worktree)
+    }
+
+    pub fn made_commit(&self, id: ObjectId) -> Option<&MadeCommit> {
+        self.commits.iter().rfind(|commit| commit.id == id)
+    }
+
+    pub fn former_contents(&self) -> FormerContents<'_> {
+        FormerContents::new(&self.former_contents)
+    }
+
+    /// Whether `path` lies in an ignored directory that `actor`'s owner made.
+    pub fn is_in_directory_of(
+        &self,
+        actor: &Actor,
+        worktree: &WorktreeId,
+        path: &RepoPath,
+    ) -> bool {
+        let mut made = self
+            .worktrees
+            .get(worktree)
+            .into_iter()
+            .flat_map(|files| &files.made_directories);
+        made.any(|(dir, maker)| path.is_in(dir) && maker.same_owner(actor))
+    }
+
+    fn worktree_mut(&mut self, id: &WorktreeId) -> &mut WorktreeFiles {
         self.worktrees.entry(id.clone()).or_default()
     }
 
-    fn depart(
+    fn apply_edit(&mut self, edit: &Edit, record: &Record) {
+        if self.is_already_known(edit, record) {
+            return;
+        }
+        self.bytes_kept += edit.after.map_or(0, |content| content.size);
+        let previous = self
+            .worktree_mut(&edit.worktree)
+            .uncommitted
+            .remove(&edit.path);
+        let builds_on_previous = edit.removal.is_none() && edit.inherited.is_empty();
+
+        if !edit.clean {
+            let earlier_authors = match &previous {
+                Some(previous) if builds_on_previous => &previous.authors[..],
+                _ => &[],
+            };
+            let file = Uncommitted {
+                content: edit.after,
+                authors: authors_after(edit, &record.actor, earlier_authors),
+                ignored: edit.ignored,
+                last_call: fingerprint(&record.call),
+            };
+            self.worktree_mut(&edit.worktree)
+                .uncommitted
+                .insert(edit.path.clone(), file);
+        }
+
+        if let Some(previous) = previous
+            && (edit.clean || !builds_on_previous)
+        {
+            if edit.removal == Some(Removal::Discarded) {
+                self.note_discard(edit, record, &previous);
+            }
+            self.remember_former(&edit.path, previous, edit.removal, record.at);
+        }
+    }
+
+    /// A hook that could not read the journal took every uncommitted file for a change from
+    /// outside. Where the content is what we knew already, its authors stay as they were.
+    fn is_already_known(&self, edit: &Edit, record: &Record) -> bool {
+        let is_from_outside =
+            record.actor.session == SessionId::outside() && edit.uncertain.is_empty();
+        let known = self.uncommitted(&edit.worktree, &edit.path);
+        is_from_outside && !edit.clean && known.is_some_and(|known| known.content == edit.after)
+    }
+
+    /// Lists the lost file on each call that made or may have made the edit, for when it ends.
+    fn note_discard(&mut self, edit: &Edit, record: &Record, lost: &Uncommitted) {
+        for open in &mut self.open_calls {
+            let made_it = record
+                .call
+                .as_ref()
+                .is_some_and(|id| open.is(&record.actor, id));
+            let may_have_made_it = edit
+                .uncertain
+                .iter()
+                .any(|call| open.is(&call.actor, &call.call));
+            if (made_it || may_have_made_it) && lost.has_others_work(&open.actor) {
+                open.discarded.push(DiscardedFile {
+                    worktree: edit.worktree.clone(),
+                    path: edit.path.clone(),
+                    file: lost.clone(),
+                });
+            }
+        }
+    }
+
+    fn remember_former(
         &mut self,
         path: &RepoPath,
         file: Uncommitted,
         removal: Option<Removal>,
         at: Timestamp,
     ) {
-        self.departures.push(FormerContent {
+        self.former_contents.push(FormerContent {
             path: path.clone(),
             content: file.content,
             authors: file.authors,
             removal,
             at,
         });
-        // In batches, so that folding stays linear.
-        if self.departures.len().is_multiple_of(USUAL_DEPARTURES) {
-            let mut newer = self.departures.len();
-            self.departures.retain(|departure| {
-                newer -= 1;
-                let matters = match departure.removal {
-                    Some(Removal::Stashed) => {
-                        at.since(departure.at) < Duration::from_hours(14 * 24)
-                    }
-                    Some(Removal::Discarded) => at.since(departure.at) < FRESH,
-                    _ => false,
-                };
-                newer < USUAL_DEPARTURES / 2 || (matters && newer < MAX_DEPARTURES)
-            });
+        // Old ones are dropped in batches, so that folding stays linear.
+        if !self
+            .former_contents
+            .len()
+            .is_multiple_of(USUAL_FORMER_CONTENTS)
+        {
+            return;
         }
-    }
-
-    fn edited(&mut self, edit: &Edit, record: &Record) {
-        self.bytes_kept += edit.after.map_or(0, |content| content.size);
-        let previous = self.worktree(&edit.worktree).uncommitted.remove(&edit.path);
-        let continues = edit.removal.is_none() && edit.inherited.is_empty();
-        let mut authors = match &previous {
-            Some(previous) if continues => previous.authors.clone(),
-            _ => edit.inherited.clone(),
-        };
-        if edit.inherited.is_empty() {
-            let author = edit.author(&record.actor);
-            authors.retain(|earlier| {
-                (&earlier.actor, earlier.uncertain) != (&author.actor, author.uncertain)
-            });
-            authors.push(author);
-        }
-        while authors.len() > MAX_AUTHORS {
-            // Dropping the only trace of another owner would let their work be discarded in silence.
-            let repeated = (0..MAX_AUTHORS).find(|&index| {
-                authors[index + 1..]
-                    .iter()
-                    .any(|later| later.is(&authors[index].actor))
-            });
-            authors.remove(repeated.unwrap_or(1));
-        }
-        if let Some(previous) = previous.filter(|_| !continues || edit.clean) {
-            if edit.removal == Some(Removal::Discarded) {
-                self.blame(edit, record, &previous);
-            }
-            self.depart(&edit.path, previous, edit.removal, record.at);
-        }
-        if !edit.clean {
-            let last_call = crate::util::fingerprint(&record.call);
-            let file = Uncommitted {
-                content: edit.after,
-                authors,
-                ignored: edit.ignored,
-                last_call,
+        let mut newer_ones = self.former_contents.len();
+        self.former_contents.retain(|former| {
+            newer_ones -= 1;
+            let may_come_back = match former.removal {
+                Some(Removal::Stashed) => at.since(former.at) < STASHED_MEMORY,
+                Some(Removal::Discarded) => at.since(former.at) < DISCARDED_MEMORY,
+                _ => false,
             };
-            self.worktree(&edit.worktree)
-                .uncommitted
-                .insert(edit.path.clone(), file);
-        }
+            newer_ones < USUAL_FORMER_CONTENTS / 2
+                || (may_come_back && newer_ones < MAX_FORMER_CONTENTS)
+        });
     }
 
-    fn blame(&mut self, edit: &Edit, record: &Record, lost: &Uncommitted) {
-        for open in &mut self.open_calls {
-            let is_suspect = edit
-                .uncertain
-                .iter()
-                .any(|suspect| open.is(&suspect.actor, &suspect.call));
-            if (is_suspect
-                || record
-                    .call
-                    .as_ref()
-                    .is_some_and(|id| open.is(&record.actor, id)))
-                && lost.others(&open.actor).next().is_some()
-            {
-                open.discarded
-                    .push((edit.worktree.clone(), edit.path.clone(), lost.clone()));
-            }
-        }
-    }
-
-    fn opened(&mut self, call: &Call, record: &Record) {
+    fn open(&mut self, call: &Call, record: &Record) {
         let id = record.call.clone().unwrap_or_default();
         self.open_calls.retain(|open| {
             let is_same = open.is(&record.actor, &id) && open.call.worktree == call.worktree;
             !is_same && record.at.since(open.began) < MAX_CALL_AGE
         });
+
         let mut overlapped = false;
         for open in &mut self.open_calls {
             if open.call.worktree == call.worktree && !open.actor.same_owner(&record.actor) {
@@ -236,17 +229,45 @@ impl Files {
                 overlapped |= open.call.open_ended;
             }
         }
-        let (actor, call) = (record.actor.clone(), call.clone());
         let open = OpenCall {
             id,
-            actor,
+            actor: record.actor.clone(),
             began: record.at,
-            call,
+            call: call.clone(),
             overlapped,
             discarded: Vec::new(),
         };
         push_bounded(&mut self.open_calls, open, MAX_OPEN_CALLS);
     }
+
+    fn close_calls(&mut self, is_over: impl Fn(&OpenCall) -> bool) {
+        self.open_calls.retain(|open| !is_over(open));
+    }
+}
+
+/// A file's authors after `edit`, the latest last.
+fn authors_after(edit: &Edit, recorded_by: &Actor, earlier: &[Author]) -> Vec<Author> {
+    let mut authors = edit.inherited.clone();
+    if authors.is_empty() {
+        let author = edit.author(recorded_by);
+        let is_same =
+            |other: &Author| other.actor == author.actor && other.uncertain == author.uncertain;
+        authors.extend(earlier.iter().filter(|other| !is_same(other)).cloned());
+        authors.push(author);
+    }
+
+    while authors.len() > MAX_AUTHORS {
+        // An owner that comes again later goes first. Dropping the only trace of an owner would
+        // let its work be discarded in silence.
+        let comes_again = |index: &usize| {
+            authors[index + 1..]
+                .iter()
+                .any(|later| later.is(&authors[*index].actor))
+        };
+        let index = (0..MAX_AUTHORS).find(comes_again).unwrap_or(1);
+        authors.remove(index);
+    }
+    authors
 }
 
 impl View for Files {
@@ -276,33 +297,28 @@ impl View for Files {
     }
 
     fn may_concern((): &(), line: Line<'_>) -> bool {
-        !is_listed("start read told finding plan", line.kind())
+        !matches!(line.kind(), "start" | "read" | "told" | "finding" | "plan")
     }
 
     fn apply(&mut self, (): &(), record: &Record) {
         let actor = &record.actor;
         match &record.body {
-            Body::Call(call) => self.opened(call, record),
+            Body::Call(call) => self.open(call, record),
             Body::Command(command) if command.running => {}
             Body::Command(_) | Body::Patch => {
-                self.open_calls
-                    .retain(|open| Some(&open.id) != record.call.as_ref() || open.actor != *actor);
+                self.close_calls(|open| record.call.as_ref().is_some_and(|id| open.is(actor, id)));
             }
-            // A patch that failed has no post event. One still open at a prompt is long over.
-            Body::Prompt { .. } => self
-                .open_calls
-                .retain(|open| open.actor != *actor || open.call.command.is_some()),
-            Body::Stop { .. } | Body::AgentStop => {
-                self.open_calls.retain(|open| open.actor != *actor)
+            // A patch that failed has no post event, so one that is still open at a prompt is over.
+            Body::Prompt { .. } => {
+                self.close_calls(|open| open.actor == *actor && open.call.command.is_none())
             }
-            Body::End { .. } => self
-                .open_calls
-                .retain(|open| open.actor.session != actor.session),
-            Body::Edit(edit) => self.edited(edit, record),
+            Body::Stop { .. } | Body::AgentStop => self.close_calls(|open| open.actor == *actor),
+            Body::End { .. } => self.close_calls(|open| open.actor.session == actor.session),
+            Body::Edit(edit) => self.apply_edit(edit, record),
             Body::Committed { worktree, paths } => {
                 for path in paths {
-                    if let Some(file) = self.worktree(worktree).uncommitted.remove(path) {
-                        self.depart(path, file, Some(Removal::Committed), record.at);
+                    if let Some(file) = self.worktree_mut(worktree).uncommitted.remove(path) {
+                        self.remember_former(path, file, Some(Removal::Committed), record.at);
                     }
                 }
             }
@@ -319,7 +335,7 @@ impl View for Files {
                     ignored: *ignored,
                     last_call: 0,
                 };
-                self.worktree(worktree)
+                self.worktree_mut(worktree)
                     .uncommitted
                     .insert(path.clone(), file);
             }
@@ -329,31 +345,35 @@ impl View for Files {
                 content,
                 ..
             } => {
-                let staged = &mut self.worktree(worktree).staged_only;
-                staged.remove(path);
-                staged.extend(content.map(|content| (path.clone(), content)));
+                let staged = &mut self.worktree_mut(worktree).staged_only;
+                match content {
+                    Some(content) => staged.insert(path.clone(), *content),
+                    None => staged.remove(path),
+                };
             }
             Body::Head(head) => {
-                self.worktree(&head.worktree)
-                    .heads
-                    .insert(head.repository.clone(), head.mark.clone());
+                let heads = &mut self.worktree_mut(&head.worktree).heads;
+                heads.insert(head.repository.clone(), head.mark.clone());
             }
             Body::Commit {
                 id,
                 holds_others_work,
             } => {
-                push_bounded(
-                    &mut self.commits,
-                    (*id, actor.clone(), *holds_others_work),
-                    MAX_COMMITS,
-                );
+                let commit = MadeCommit {
+                    id: *id,
+                    maker: actor.clone(),
+                    holds_others_work: *holds_others_work,
+                };
+                push_bounded(&mut self.commits, commit, MAX_COMMITS);
             }
             Body::Directory { worktree, path } => {
-                let made = &mut self.worktree(worktree).made_directories;
+                let made = &mut self.worktree_mut(worktree).made_directories;
                 made.retain(|(earlier, _)| earlier != path);
                 push_bounded(made, (path.clone(), actor.clone()), MAX_DIRECTORIES);
             }
-            Body::WorktreeGone { worktree } => drop(self.worktrees.remove(worktree)),
+            Body::WorktreeGone { worktree } => {
+                self.worktrees.remove(worktree);
+            }
             _ => {}
         }
     }

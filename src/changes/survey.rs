@@ -1,241 +1,280 @@
-//! Looking at the worktree, without the lock.
+//! Looking at a worktree, and keeping a version of each uncommitted file that is new.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::rc::Rc;
+use std::path::Path;
 
-use anyhow::Result;
-
-use crate::changes::Files;
-use crate::ledger::journal::Position;
-use crate::ledger::schema::MAX_BROUGHT;
+use super::expand::files_reached;
+use super::files::Files;
+use super::git_activity::GitActivity;
+use super::scope::ScanScope;
+use super::uncommitted::Uncommitted;
+use crate::ledger::Transaction;
+use crate::ledger::schema::{Content, HeadMark, Removal};
 use crate::project::Project;
 use crate::shell::Write;
 use crate::util::path::RepoPath;
-use crate::util::time::Timestamp;
-use crate::worktree::{
-    FileState, HeadMark, Hint, Move, Repository, Scan, Worktree, content_key, disposable,
-};
+use crate::worktree::{FileState, Hint, Scan, Worktree, disposable};
 
-/// Of a longer run of commits, as in a scripted import, only the latest are examined.
-const MAX_MOVES: usize = 32;
+/// If another hook records a commit during a survey, the survey is worthless and is taken again.
+const MAX_ATTEMPTS: usize = 3;
 
-#[derive(Default)]
-pub struct ScanScope {
-    pub scan: bool,
-    /// Files to look at whether or not a scan would find them.
-    pub named: Vec<RepoPath>,
-    /// Writes to directories and globs, which are followed where a scan does not go.
-    pub broad: Vec<Write>,
+/// What is on disk, beside what the ledger believes. Nothing is compared or recorded yet.
+pub struct Survey<'a> {
+    pub(super) project: &'a Project,
+    pub(super) files: Files,
+    /// Each file that was looked at: the named ones, and after a full scan all uncommitted ones.
+    pub(super) on_disk: BTreeMap<RepoPath, FileState>,
+    pub(super) scan: Scan,
+    /// One for each repository of the worktree; none without a full scan.
+    pub(super) git: Vec<GitActivity>,
+    pub(super) named: BTreeSet<RepoPath>,
 }
 
-/// What git did in one repository since the last scan.
-pub(super) struct GitActivity {
-    pub repository: Rc<Repository>,
-    pub old: HeadMark,
-    pub new: HeadMark,
-    pub moves: Vec<Move>,
-    /// The paths that commits took from the worktree.
-    pub committed: BTreeSet<RepoPath>,
-    /// The first of the other files that changed with `HEAD`, as in [`crate::ledger::schema::Head`].
-    pub brought: Vec<(RepoPath, u32, u32)>,
-}
-
-impl GitActivity {
-    fn find_brought(&mut self, seen: &BTreeMap<RepoPath, FileState>) {
-        let (old, new) = (self.old.commit, self.new.commit);
-        let changed = if old == new {
-            Vec::new()
-        } else {
-            self.repository.changed_between(old, new)
-        };
-        let key = |commit, path: &RepoPath| content_key(self.repository.file_in(commit, path));
-        let brought = changed
-            .into_iter()
-            .filter(|path| !seen.contains_key(path))
-            .take(MAX_BROUGHT);
-        self.brought = brought
-            .map(|path| (path.clone(), key(old, &path), key(new, &path)))
-            .collect();
-    }
-}
-
-pub(super) struct Survey {
-    /// Where the journal ended when `files` was read.
-    pub end: Position,
-    pub files: Files,
-    pub seen: BTreeMap<RepoPath, FileState>,
-    pub scan: Scan,
-    pub git: Vec<GitActivity>,
-}
-
-fn heads<'a>(files: &'a Files, project: &Project) -> Option<&'a BTreeMap<RepoPath, HeadMark>> {
-    files
-        .worktrees
-        .get(&project.worktree.id)
-        .map(|worktree| &worktree.heads)
-        .filter(|heads| !heads.is_empty())
-}
-
-impl Survey {
-    pub fn take(project: &Project, extent: &ScanScope) -> Result<Self> {
-        let state = project.ledger.read()?;
-        let (end, files): (_, Files) = (state.end(), state.view(&()));
-        let versions = &project.versions;
-        // A worktree remembers `HEAD`, which a scan must read after the ledger.
-        let fresh = extent.scan.then(|| Worktree::at(&project.worktree.root));
-        let worktree = fresh.as_ref().unwrap_or(&project.worktree);
-        let mut scan = match extent.scan {
-            true => worktree.scan(
-                project.ledger.dir(),
-                project.ledger.is_writable(),
-                &project.private_dirs(),
-                versions,
-                crate::util::deadline::Deadline::NONE,
-            ),
-            false => Scan::default(),
-        };
-        let mut git = git_activity(&scan, heads(&files, project));
-        let mut seen = std::mem::take(&mut scan.uncommitted);
-
-        let reached = reached_beyond_scan(project, &mut scan, &extent.broad);
-        // A file that was added by force may lie in an ignored directory.
-        let staged: BTreeSet<&RepoPath> = scan
-            .repositories
-            .iter()
-            .flat_map(|scanned| &scanned.staged)
-            .map(|(path, _)| path)
-            .collect();
-        let unread: BTreeSet<&RepoPath> = scan.unread.iter().collect();
-        let known = files
-            .all_uncommitted(&worktree.id)
-            .map(|(path, _)| path)
-            .filter(|_| extent.scan);
-        let settled = known.chain(git.iter().flat_map(|activity| &activity.committed));
-        let was_reached = |path: &&RepoPath| {
-            unread.is_empty() || !path.lineage().any(|step| unread.contains(&step))
-        };
-        for path in settled
-            .chain(staged.iter().copied())
-            .filter(was_reached)
-            .chain(&extent.named)
-            .chain(&reached)
-        {
-            if !seen.contains_key(path) {
-                let known = files.uncommitted(&worktree.id, path);
-                let uncommitted = known.and_then(|file| file.content).filter(|_| !extent.scan);
-                let hint = Hint {
-                    ignored: staged
-                        .contains(path)
-                        .then_some(false)
-                        .or(known.map(|file| file.ignored)),
-                    uncommitted,
-                };
-                seen.insert(path.clone(), worktree.inspect(path, hint, versions));
+impl<'a> Survey<'a> {
+    /// A scan takes time, so this also brings `transaction` up to date with what others recorded
+    /// meanwhile. Nothing may have been pushed to it yet.
+    pub fn take(
+        project: &'a Project,
+        scope: &ScanScope,
+        transaction: &mut Transaction<'_>,
+    ) -> Self {
+        let mut attempts = 0;
+        loop {
+            attempts += 1;
+            let mut survey = Self::look(project, scope, transaction.view(&()));
+            if !transaction.refresh() {
+                return survey;
+            }
+            let earlier = std::mem::replace(&mut survey.files, transaction.view(&()));
+            if known_heads(&earlier, project) == known_heads(&survey.files, project)
+                || attempts == MAX_ATTEMPTS
+            {
+                survey.look_again(&earlier);
+                return survey;
             }
         }
-        git.iter_mut()
-            .for_each(|activity| activity.find_brought(&seen));
-        Ok(Self {
-            end,
-            files,
-            seen,
-            scan,
-            git,
-        })
     }
 
-    /// Takes in what others recorded meanwhile, looking again at each file that they touched.
-    /// False if `HEAD` moved meanwhile.
-    pub fn catch_up(&mut self, project: &Project, files: Files) -> bool {
-        let worktree = &project.worktree;
-        let earlier = std::mem::replace(&mut self.files, files);
-        for (path, state) in &mut self.seen {
-            let [then, now] = [&earlier, &self.files].map(|files| {
+    pub fn files(&self) -> &Files {
+        &self.files
+    }
+
+    fn look(project: &'a Project, scope: &ScanScope, files: Files) -> Self {
+        let mut survey = Self {
+            project,
+            files,
+            on_disk: BTreeMap::new(),
+            scan: Scan::default(),
+            git: Vec::new(),
+            named: scope.named.iter().cloned().collect(),
+        };
+        // A worktree remembers its `HEAD`, and a scan must read that after the ledger was read.
+        let reopened = scope
+            .full_scan
+            .then(|| Worktree::at(&project.worktree.root));
+        let worktree = reopened.as_ref().unwrap_or(&project.worktree);
+
+        let mut paths: Vec<RepoPath> = Vec::new();
+        if scope.full_scan {
+            survey.scan_worktree(worktree);
+            paths.extend(survey.paths_that_may_be_clean());
+        }
+        paths.extend(scope.named.iter().cloned());
+        for write in &scope.broad {
+            paths.extend(survey.reach_beyond_scan(write));
+        }
+        survey.inspect(worktree, paths, scope.full_scan);
+        survey
+    }
+
+    fn scan_worktree(&mut self, worktree: &Worktree) {
+        let project = self.project;
+        self.scan = worktree.scan(
+            project.ledger.dir(),
+            project.ledger.is_writable(),
+            &project.private_dirs(),
+            &project.versions,
+            project.home.deadline(),
+        );
+        self.on_disk = std::mem::take(&mut self.scan.uncommitted);
+
+        let heads = known_heads(&self.files, project);
+        for scanned in &self.scan.repositories {
+            let known = heads.and_then(|heads| heads.get(&scanned.repository.prefix));
+            self.git.push(GitActivity::since(known, scanned));
+        }
+    }
+
+    /// A scan lists only uncommitted files. These others matter too: files that were uncommitted
+    /// before, that were just committed, or that are staged.
+    fn paths_that_may_be_clean(&self) -> Vec<RepoPath> {
+        let known = self
+            .files
+            .all_uncommitted(&self.project.worktree.id)
+            .map(|(path, _)| path);
+        let committed = self.git.iter().flat_map(|activity| &activity.committed);
+
+        let unread: BTreeSet<&RepoPath> = self.scan.unread.iter().collect();
+        let was_passed_over = |path: &RepoPath| {
+            !unread.is_empty() && path.lineage().any(|step| unread.contains(&step))
+        };
+        let all = known
+            .chain(committed)
+            .chain(self.staged().map(|(path, _)| path));
+        all.filter(|path| !self.on_disk.contains_key(path) && !was_passed_over(path))
+            .cloned()
+            .collect()
+    }
+
+    /// The files that `write` reaches where the scan did not go.
+    fn reach_beyond_scan(&mut self, write: &Write) -> Vec<RepoPath> {
+        let worktree = &self.project.worktree;
+        if worktree.lists_untracked() {
+            return self.reach_into_ignored_dirs(write);
+        }
+
+        // Outside git and in a home directory, a scan lists only tracked files.
+        let root = Path::new(&write.target.root);
+        let mut reached = files_reached(worktree, root, write);
+        if !reached.is_complete
+            && let Some(dir) = worktree.relative(root)
+        {
+            self.scan.unread.push(dir);
+        }
+        let private_dirs = self.project.private_dirs();
+        reached.files.retain(|path| {
+            !private_dirs
+                .iter()
+                .any(|dir| path.under(&worktree.root).starts_with(dir))
+        });
+        reached.files
+    }
+
+    /// A glob may pick files out of an ignored directory. Deleting such a directory whole needs a
+    /// confirmation instead, since it can be of any size.
+    fn reach_into_ignored_dirs(&self, write: &Write) -> Vec<RepoPath> {
+        if write.target.is_literal() {
+            return Vec::new();
+        }
+        let worktree = &self.project.worktree;
+        let root = Path::new(&write.target.root);
+        let mut files = Vec::new();
+        for ignored in self
+            .scan
+            .opaque
+            .iter()
+            .filter(|dir| dir.path.name() != ".git")
+        {
+            let dir = ignored.path.under(&worktree.root);
+            let start = if root.starts_with(&dir) {
+                root
+            } else if dir.starts_with(root) {
+                &dir
+            } else {
+                continue;
+            };
+            if !write.target.covers(&dir.to_string_lossy(), true) && !disposable::is_build_dir(&dir)
+            {
+                files.extend(files_reached(worktree, start, write).files);
+            }
+        }
+        files.retain(|path| !disposable::is_build_file(path));
+        files
+    }
+
+    fn inspect(&mut self, worktree: &Worktree, paths: Vec<RepoPath>, after_full_scan: bool) {
+        let staged: BTreeSet<RepoPath> = self.staged().map(|(path, _)| path.clone()).collect();
+        for path in paths {
+            if self.on_disk.contains_key(&path) {
+                continue;
+            }
+            let known = self.known(&path);
+            let hint = Hint {
+                // A file that was added by force may lie in an ignored directory.
+                ignored: if staged.contains(&path) {
+                    Some(false)
+                } else {
+                    known.map(|file| file.ignored)
+                },
+                // A scan that did not list the file has found it clean, whatever we knew.
+                uncommitted: if after_full_scan {
+                    None
+                } else {
+                    known.and_then(|file| file.content)
+                },
+            };
+            let state = worktree.inspect(&path, hint, &self.project.versions);
+            self.on_disk.insert(path, state);
+        }
+    }
+
+    /// Another hook may have recorded a newer content than we saw. Comparing ours with that would
+    /// record a change back to the old one, so each such file is looked at again.
+    fn look_again(&mut self, earlier: &Files) {
+        let worktree = &self.project.worktree;
+        for (path, state) in &mut self.on_disk {
+            let content_in = |files: &Files| {
                 files
                     .uncommitted(&worktree.id, path)
                     .map(|file| file.content)
-            });
-            if (then != now || now.is_none())
-                && worktree.stat(path).map_or(0, |stat| stat.stamp) != state.stamp
-            {
+            };
+            let recorded = content_in(&self.files);
+            if recorded.is_some() && recorded == content_in(earlier) {
+                continue;
+            }
+            let stamp = worktree.stat(path).map_or(0, |stat| stat.stamp);
+            if stamp != state.stamp {
                 let hint = Hint {
                     ignored: Some(state.ignored),
                     uncommitted: None,
                 };
-                *state = worktree.inspect(path, hint, &project.versions);
+                *state = worktree.inspect(path, hint, &self.project.versions);
             }
         }
-        heads(&earlier, project) == heads(&self.files, project)
     }
-}
 
-/// The files that `writes` reach in ignored directories, or anywhere if the scan lists only tracked files.
-fn reached_beyond_scan(project: &Project, scan: &mut Scan, writes: &[Write]) -> Vec<RepoPath> {
-    let (worktree, mut reached) = (&project.worktree, Vec::new());
-    for write in writes {
-        let root = std::path::Path::new(&write.target.root);
-        if !worktree.lists_untracked() {
-            let (files, is_all) = super::files_reached(worktree, root, write);
-            let private = project.private_dirs();
-            reached.extend(files.into_iter().filter(|path| {
-                !private
-                    .iter()
-                    .any(|dir| path.under(&worktree.root).starts_with(dir))
-            }));
-            scan.unread
-                .extend(worktree.relative(root).filter(|_| !is_all));
-            continue;
-        }
-        // Deleting a whole ignored directory is confirmed instead, since it can be of any size.
-        let ignored = scan
-            .opaque
+    /// What the ledger has of this file, if it thinks it uncommitted.
+    pub(super) fn known(&self, path: &RepoPath) -> Option<&Uncommitted> {
+        self.files.uncommitted(&self.project.worktree.id, path)
+    }
+
+    fn staged(&self) -> impl Iterator<Item = &(RepoPath, Content)> {
+        self.scan
+            .repositories
             .iter()
-            .filter(|dir| !write.target.is_literal() && dir.path.name() != ".git")
-            .map(|dir| dir.path.under(&worktree.root));
-        for dir in ignored.filter(|dir| {
-            !write.target.covers(&dir.to_string_lossy(), true) && !disposable::is_build_dir(dir)
-        }) {
-            let start = if root.starts_with(&dir) {
-                Some(root)
-            } else {
-                Some(&*dir).filter(|dir| dir.starts_with(root))
-            };
-            reached.extend(
-                start
-                    .into_iter()
-                    .flat_map(|start| super::files_reached(worktree, start, write).0)
-                    .filter(|path| !disposable::is_build_file(path)),
-            );
-        }
+            .flat_map(|scanned| &scanned.staged)
     }
-    reached
+
+    /// The activity of the innermost repository that holds `path`.
+    pub(super) fn git_at(&self, path: &RepoPath) -> Option<&GitActivity> {
+        let holding = self
+            .git
+            .iter()
+            .filter(|activity| path.is_in(&activity.repository.prefix));
+        holding.max_by_key(|activity| activity.repository.prefix.as_str().len())
+    }
+
+    /// Whether git took `content` from `path` into a commit or a stash since the last scan.
+    pub(super) fn taken_by_git(
+        &self,
+        path: &RepoPath,
+        content: Option<Content>,
+    ) -> Option<Removal> {
+        self.git_at(path)?.took(path, content)
+    }
+
+    /// Whether a commit since the last scan took in a change to `path`.
+    pub(super) fn was_committed(&self, path: &RepoPath) -> bool {
+        self.git_at(path)
+            .is_some_and(|activity| activity.committed.contains(path))
+    }
 }
 
-fn git_activity(scan: &Scan, heads: Option<&BTreeMap<RepoPath, HeadMark>>) -> Vec<GitActivity> {
-    let activities = scan.repositories.iter().map(|scanned| {
-        let (repository, new) = (Rc::clone(&scanned.repository), scanned.mark.clone());
-        let old = heads
-            .and_then(|heads| heads.get(&repository.prefix))
-            .unwrap_or(&new)
-            .clone();
-        let mut moves = if old == new {
-            Vec::new()
-        } else {
-            repository.moves(&old, &new, Timestamp::now())
-        };
-        moves.drain(..moves.len().saturating_sub(MAX_MOVES));
-        let commits = moves.iter().filter(|step| step.commits_worktree());
-        let committed = commits
-            .flat_map(|step| repository.changed_between(step.from, Some(step.to)))
-            .collect();
-        GitActivity {
-            repository,
-            old,
-            new,
-            moves,
-            committed,
-            brought: Vec::new(),
-        }
-    });
-    activities.collect()
+/// Where the ledger last saw each repository of the worktree. `None` before the first scan.
+pub(super) fn known_heads<'f>(
+    files: &'f Files,
+    project: &Project,
+) -> Option<&'f BTreeMap<RepoPath, HeadMark>> {
+    let heads = &files.worktrees.get(&project.worktree.id)?.heads;
+    (!heads.is_empty()).then_some(heads)
 }

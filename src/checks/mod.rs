@@ -10,9 +10,11 @@ mod recognise;
 mod record;
 pub mod run;
 mod standing;
+mod turn;
 
 pub use detect::{detect, effective, missing_program};
 pub use evidence::{Evidence, Ran};
 pub use observe::{FinishedCommand, key_of};
 pub use record::record;
 pub use standing::{CheckHistory, CheckStatus, evidence, evidence_lines, is_about, is_code};
+pub use turn::Turn;

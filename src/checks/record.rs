@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::observe::{is_product, key_of, kind_of};
-use crate::changes::Observation;
+use crate::changes::{ScanScope, Snapshot, Survey};
 use crate::ledger::schema::CheckRun;
 use crate::ledger::{Body, Outcome, Record, SessionId};
 use crate::project::Project;
@@ -12,38 +12,38 @@ use crate::util::path::RepoPath;
 use crate::util::redact::redact_and_shorten;
 use crate::util::time::Timestamp;
 
-/// For a person's run. An agent's is recorded by the hooks around it.
+const MAX_COMMAND_BYTES: usize = 200;
+
+/// `ran` are the checks that were run since `began`, each with how it ended.
 pub fn record(project: &Project, began: Timestamp, ran: &[(&Check, Outcome)]) -> Result<()> {
-    let mut observation = Observation::of_worktree(project)?;
-    let products: Vec<RepoPath> = observation
-        .edits
-        .iter()
-        .filter(|edit| is_product(edit))
-        .map(|edit| edit.path.clone())
-        .collect();
-    for (check, outcome) in ran {
-        let (command, kind, excused) = (
-            redact_and_shorten(&check.run, 200),
-            kind_of(check, &project.worktree),
-            products.clone(),
-        );
-        let check = CheckRun {
-            command,
-            kind,
-            declared: Some(key_of(check)),
-            outcome: *outcome,
-            began,
-            excused,
-            ..CheckRun::default()
-        };
-        observation.push(Record::new(
-            observation.now,
-            SessionId::person().into(),
-            Body::Check {
+    let updated = project.ledger.update(|transaction| {
+        let survey = Survey::take(project, &ScanScope::whole_worktree(), transaction);
+        let now = Timestamp::now();
+        let snapshot = Snapshot::record(survey, None, transaction, now);
+        // What a check itself wrote, such as a lock file, does not make it stale.
+        let products = snapshot
+            .edits
+            .iter()
+            .map(|found| &found.edit)
+            .filter(|edit| is_product(edit));
+        let excused: Vec<RepoPath> = products.map(|edit| edit.path.clone()).collect();
+
+        for (check, outcome) in ran {
+            let check = CheckRun {
+                command: redact_and_shorten(&check.run, MAX_COMMAND_BYTES),
+                kind: kind_of(check, &project.worktree),
+                declared: Some(key_of(check)),
+                outcome: *outcome,
+                began,
+                excused: excused.clone(),
+                ..CheckRun::default()
+            };
+            let body = Body::Check {
                 worktree: project.worktree.id.clone(),
                 check,
-            },
-        ));
-    }
-    observation.transaction.commit()
+            };
+            transaction.push(Record::new(now, SessionId::person().into(), body));
+        }
+    })?;
+    updated.or_fail().map(drop)
 }

@@ -8,7 +8,7 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 use super::{PastSession, export, summary};
-use crate::ledger::health::Rewrite;
+use crate::ledger::Rewrite;
 use crate::ledger::{Body, Home, Record, SessionId};
 use crate::project::Project;
 use crate::util::disk;
@@ -129,13 +129,6 @@ pub fn session(project: &Project, id: &SessionId, indexed: &[PastSession]) -> Re
             return Rewrite::Keep;
         };
         let is_its = record.actor.session == *id;
-        let disowned = || {
-            Rewrite::Replace(Box::new(Record::new(
-                record.at,
-                SessionId::outside().into(),
-                record.body.clone(),
-            )))
-        };
         match &record.body {
             Body::Edit(edit) if is_its => {
                 made.extend(edit.after.and_then(|content| content.version()));
@@ -155,7 +148,7 @@ pub fn session(project: &Project, id: &SessionId, indexed: &[PastSession]) -> Re
             | Body::Head(_)
                 if is_its =>
             {
-                disowned()
+                Rewrite::Disown
             }
             // And these how the shared lists stand.
             Body::Task { .. }
@@ -164,7 +157,7 @@ pub fn session(project: &Project, id: &SessionId, indexed: &[PastSession]) -> Re
             | Body::Release { .. }
                 if is_its =>
             {
-                disowned()
+                Rewrite::Disown
             }
             Body::Note { ref note } if note.model_written && noted.contains(&note.text) => {
                 Rewrite::Drop

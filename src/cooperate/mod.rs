@@ -7,9 +7,11 @@ pub mod handover;
 mod input;
 pub mod messages;
 mod operation;
+mod subagent_report;
 pub mod tasks;
 mod views;
 
 pub use input::stored_text;
 pub use operation::{Caller, Operation};
+pub use subagent_report::subagent_report;
 pub use views::{Claims, Tasks};

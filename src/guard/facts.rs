@@ -1,34 +1,47 @@
-//! What is known about a call before it runs.
+//! What the rules are told. `gather/` fills these in from the disk and the ledger.
 
-use crate::ledger::{Actor, Author};
+use std::path::PathBuf;
+
+use crate::checks::CheckStatus;
+use crate::ledger::schema::{Claim, Content, ObjectId, WorktreeId};
+use crate::ledger::{Actor, Author, CallId};
 use crate::session::Context;
-use crate::shell::How;
+use crate::settings::{Check, PathEntry};
+use crate::shell::{Effects, How};
 use crate::util::path::RepoPath;
 use crate::util::time::Timestamp;
-use crate::worktree::{Content, ObjectId, WorktreeId};
 
+/// What is known about a call in one worktree, before it runs.
 pub struct Facts<'a> {
     pub actor: &'a Actor,
     pub context: &'a Context,
-    pub worktree: &'a WorktreeId,
+    pub call: &'a CallId,
+    /// A hash that is equal for a call and its repeat.
+    pub identity: u64,
     /// "`git reset --hard`", or "this edit".
-    pub subject: &'a str,
+    pub subject: String,
+    pub effects: &'a Effects,
+    pub worktree: &'a WorktreeId,
     /// The uncommitted files that the call reaches.
     pub touches: Vec<Touch>,
-    /// The same paths where they are uncommitted in other worktrees.
-    pub elsewhere: Vec<Touch>,
-    /// All files that it would change, clean ones too. Filled in only if a claim or an entry could apply.
+    /// The files that it names, where they are uncommitted in other worktrees of the project.
+    pub touches_elsewhere: Vec<Touch>,
+    /// All files that it would change, clean ones too. Empty if there is no claim and no
+    /// `[[path]]` entry, since only those rules ask.
     pub written: Vec<RepoPath>,
-    pub claims: Vec<super::Held>,
-    pub path_entries: &'a [crate::settings::PathEntry],
+    pub claims: Vec<HeldClaim>,
+    pub path_entries: &'a [PathEntry],
     pub unkept_dirs: Vec<UnkeptDir>,
-    pub orphans: Vec<Orphan>,
-    pub hazards: Vec<Hazard>,
-    /// The other owners among the authors: whether each is live, and when it was last seen.
-    pub peers: Vec<(Actor, bool, Timestamp)>,
-    pub session_began: Timestamp,
+    /// How many paths it would remove that a scan had to pass over.
+    pub unscanned_paths: usize,
+    pub history: HistoryFacts,
+    /// `None` in any worktree but the session's own, so that these are judged once for a call.
+    pub vital_places: Option<VitalPlaces>,
+    /// The other agents among the authors of the files that it reaches.
+    pub peers: Vec<Peer>,
 }
 
+/// One uncommitted file, and what a call does to it.
 #[derive(Clone, Debug)]
 pub struct Touch {
     pub worktree: WorktreeId,
@@ -43,33 +56,69 @@ pub struct Touch {
     pub named: bool,
 }
 
-/// A directory that the call would delete, whose content is not kept.
-pub struct UnkeptDir {
-    pub path: RepoPath,
-    pub what: &'static str,
+/// Another owner's claim.
+pub struct HeldClaim {
+    pub claim: Claim,
+    pub holder: Actor,
+    /// Whose it is, until when, and why.
+    pub description: String,
 }
 
-/// A commit or a stash that would become unreachable, and that is not the actor's own.
+/// A directory that a call deletes, and whose content is not kept.
+pub struct UnkeptDir {
+    pub path: RepoPath,
+    /// Such as "ignored by git".
+    pub description: &'static str,
+}
+
+/// What a call would do to git's history.
+#[derive(Default)]
+pub struct HistoryFacts {
+    pub orphans: Vec<Orphan>,
+    /// Each default branch that it would overwrite or delete, as `origin/main`.
+    pub overwritten_defaults: Vec<String>,
+    /// Why git could not say which commits would be lost.
+    pub failure: Option<String>,
+}
+
+/// A commit or a stash that would become unreachable.
+#[derive(Clone)]
 pub struct Orphan {
     pub id: ObjectId,
     pub subject: String,
+    pub kind: OrphanKind,
+    /// `None` if no agent is known to have made it.
     pub maker: Option<Author>,
-    /// The actor made it, but out of others' uncommitted work.
-    pub holds_others_work: bool,
-    pub is_stash: bool,
-    /// It is applied first, as by `git stash pop`.
-    pub is_applied: bool,
+    /// It was made of uncommitted changes that were not its maker's, and that would go with it.
+    pub loses_others_work: bool,
 }
 
-/// Something that no version could bring back.
-#[derive(Clone, PartialEq)]
-pub enum Hazard {
-    /// What would be wiped, in words.
-    Wipe(String),
-    ForcePush(String),
-    /// How many paths a scan had to pass over.
-    Unread(usize),
-    PersonOnly(String),
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum OrphanKind {
+    Commit,
+    DroppedStash,
+    /// It is applied first, as by `git stash pop`.
+    PoppedStash,
+}
+
+/// The directories that nothing could bring back, all resolved. They are looked up only for a call
+/// that deletes something.
+#[derive(Default)]
+pub struct VitalPlaces {
+    pub user_home: Option<PathBuf>,
+    /// Both are `None` outside git.
+    pub project_root: Option<PathBuf>,
+    pub git_dir: Option<PathBuf>,
+    /// This project's ledger, and the home that holds it.
+    pub ledger_dir: Option<PathBuf>,
+    pub home: PathBuf,
+}
+
+pub struct Peer {
+    pub actor: Actor,
+    pub is_live: bool,
+    /// It has done something since the judged call's session began.
+    pub was_active_meanwhile: bool,
 }
 
 impl Touch {
@@ -77,56 +126,111 @@ impl Touch {
     pub fn others<'a>(&'a self, actor: &'a Actor) -> impl Iterator<Item = &'a Author> {
         self.authors.iter().rev().filter(|author| !author.is(actor))
     }
+
+    /// Whether the call takes the content away, rather than changing or replacing it.
+    pub fn is_discard(&self) -> bool {
+        is_discard(self.how)
+    }
+}
+
+pub fn is_discard(how: How) -> bool {
+    matches!(
+        how,
+        How::Delete { .. } | How::Revert { .. } | How::Clean { .. } | How::Unstage
+    )
+}
+
+/// Someone else's work that a call would destroy.
+pub struct WorkAtRisk<'a> {
+    pub touch: &'a Touch,
+    pub author: &'a Author,
 }
 
 impl Facts<'_> {
-    pub fn file_key(&self, path: &RepoPath) -> u32 {
-        self.worktree.file_key(path)
+    pub fn peer(&self, author: &Author) -> Option<&Peer> {
+        self.peers.iter().find(|peer| author.is(&peer.actor))
     }
 
-    /// `named` is what the call's words tell; the uncommitted files that it reaches are added.
-    pub fn add_written(&mut self, named: Vec<RepoPath>) {
-        let reached = self
-            .touches
-            .iter()
-            .filter(|touch| touch.how.touches_files() && !touch.staged_only);
-        self.written = named
-            .into_iter()
-            .chain(reached.map(|touch| touch.path.clone()))
-            .collect();
-        self.written.sort();
-        self.written.dedup();
-    }
-
-    pub fn peer(&self, author: &Author) -> Option<(bool, Timestamp)> {
-        let found = self.peers.iter().find(|(peer, ..)| author.is(peer));
-        found.map(|(_, is_live, last_seen)| (*is_live, *last_seen))
-    }
-
-    /// The touches that would lose what the file holds, if it is not the actor's own, with whose it is.
-    pub fn losses(&self) -> impl Iterator<Item = (&Touch, &Author)> {
-        self.touches.iter().filter_map(|touch| {
+    /// Others' work that the call would discard, or would overwrite without the actor having read it.
+    pub fn work_at_risk(&self) -> Vec<WorkAtRisk<'_>> {
+        let mut at_risk = Vec::new();
+        for touch in &self.touches {
             let mut others = touch.others(self.actor);
-            let author = match touch.how {
-                How::Delete { .. } | How::Revert { .. } | How::Clean { .. } | How::Unstage => {
-                    others.next()
-                }
-                How::Overwrite => {
-                    let read = self.context.last_read(self.file_key(&touch.path));
-                    others.find(|author| read.is_none_or(|read| read < author.changed))
-                }
-                _ => None,
+            let author = if touch.is_discard() {
+                others.next()
+            } else if touch.how == How::Overwrite {
+                let last_read = self.context.last_read(self.worktree.file_key(&touch.path));
+                others.find(|author| last_read < Some(author.changed))
+            } else {
+                None
             };
-            Some((touch, author?))
-        })
+            if let Some(author) = author {
+                at_risk.push(WorkAtRisk { touch, author });
+            }
+        }
+        at_risk
     }
 
-    /// The reached files that are the actor's alone.
+    /// The files that the call reaches and that are the actor's alone.
     pub fn own_files(&self) -> Vec<&RepoPath> {
-        let own = self
-            .touches
+        let is_own =
+            |touch: &&Touch| !touch.staged_only && touch.others(self.actor).next().is_none();
+        self.touches
             .iter()
-            .filter(|touch| !touch.staged_only && touch.others(self.actor).next().is_none());
-        own.map(|touch| &touch.path).collect()
+            .filter(is_own)
+            .map(|touch| &touch.path)
+            .collect()
     }
 }
+
+/// What is known about a call in one worktree, once it has run.
+pub struct Aftermath<'a> {
+    pub actor: &'a Actor,
+    pub call: &'a CallId,
+    pub subject: String,
+    pub worktree: &'a WorktreeId,
+    /// The agent's shell is in the worktree's root, so a command that we suggest needs no `-C`.
+    pub is_at_root: bool,
+    pub lost_files: Vec<LostFile>,
+    pub lost_dirs: Vec<UnkeptDir>,
+    /// The files that it changed although its words did not say so.
+    pub unforeseen: Vec<RepoPath>,
+    pub claims: Vec<HeldClaim>,
+    pub path_entries: &'a [PathEntry],
+}
+
+/// Uncommitted content that a call removed.
+pub struct LostFile {
+    pub touch: Touch,
+    pub is_kept: bool,
+}
+
+/// What is known as a turn ends.
+pub struct TurnFacts<'a> {
+    /// The files that this turn left different, the latest first.
+    pub changed: &'a [RepoPath],
+    /// Every file that is uncommitted, or that the session ever changed.
+    pub ever_changed: Vec<RepoPath>,
+    pub path_entries: &'a [PathEntry],
+    pub checks: TurnChecks<'a>,
+}
+
+pub enum TurnChecks<'a> {
+    /// The declared checks that this turn's files call for.
+    Declared(Vec<DueCheck<'a>>),
+    /// The project declares none.
+    Undeclared {
+        /// The checks that were seen to run, the latest first.
+        runs: Vec<CheckStatus>,
+        /// If none ran, one that the project's files imply.
+        suggestion: Option<Check>,
+    },
+}
+
+pub struct DueCheck<'a> {
+    pub check: &'a Check,
+    pub last_run: Option<CheckStatus>,
+}
+
+/// The time of a change whose time nobody knows.
+pub const UNKNOWN_TIME: Timestamp = Timestamp(0);

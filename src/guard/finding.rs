@@ -1,88 +1,112 @@
 //! What a rule has to say: a fact, its particulars, and the way forward.
 
-use super::Touch;
+use std::collections::HashSet;
+
+use super::facts::{Touch, UnkeptDir};
 use crate::ledger::Author;
+use crate::ledger::schema::{Content, WorktreeId};
 use crate::settings::{Mode, Rule};
 use crate::util::fingerprint;
 use crate::util::path::RepoPath;
-use crate::worktree::{Content, WorktreeId};
 
 #[derive(Debug)]
 pub struct Finding {
     pub rule: Rule,
-    /// The mode that a settings entry declares for it.
-    pub declared: Option<Mode>,
+    /// The mode that a `[[path]]` entry declares for it.
+    pub declared_mode: Option<Mode>,
     pub headline: String,
+    /// There is at least one.
     pub entries: Vec<Entry>,
     pub way_forward: String,
     /// Completes "If …, run the same command again."
-    pub condition: &'static str,
+    pub repeat_condition: &'static str,
+    /// A file whose usual companions and notes are added to a refusal.
+    pub explain_impact_of: Option<RepoPath>,
 }
 
 /// One line of particulars.
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub struct Entry {
     pub label: String,
-    /// A change against `HEAD`, whose size is shown.
-    pub change: Option<(WorktreeId, RepoPath, Option<Content>)>,
+    /// The uncommitted change that the line is about, whose size is shown.
+    pub change: Option<Change>,
     pub author: Option<Author>,
     pub note: String,
     /// The same for as long as the fact is, so that it is said once.
     pub key: u64,
 }
 
+#[derive(Debug, PartialEq)]
+pub struct Change {
+    pub worktree: WorktreeId,
+    pub path: RepoPath,
+    pub content: Option<Content>,
+}
+
 impl Finding {
-    /// `None` without particulars.
+    /// `None` if there are no entries, which is how a rule finds nothing.
     pub fn new(
         rule: Rule,
         headline: String,
         entries: impl IntoIterator<Item = Entry>,
     ) -> Option<Self> {
-        let mut keys = std::collections::HashSet::new();
+        let mut keys = HashSet::new();
         let entries: Vec<Entry> = entries
             .into_iter()
             .filter(|entry| keys.insert(entry.key))
             .collect();
-        let condition = "that is what the user asked for";
-        (!entries.is_empty()).then_some(Self {
+        if entries.is_empty() {
+            return None;
+        }
+        Some(Self {
             rule,
-            declared: None,
+            declared_mode: None,
             headline,
             entries,
             way_forward: String::new(),
-            condition,
+            repeat_condition: "that is what the user asked for",
+            explain_impact_of: None,
         })
     }
 
-    pub fn way_forward(self, way_forward: impl Into<String>) -> Self {
+    pub fn with_way_forward(self, way_forward: impl Into<String>) -> Self {
         Self {
             way_forward: way_forward.into(),
             ..self
         }
     }
 
-    pub fn unless(self, condition: &'static str) -> Self {
-        Self { condition, ..self }
+    pub fn repeat_if(self, repeat_condition: &'static str) -> Self {
+        Self {
+            repeat_condition,
+            ..self
+        }
     }
 }
 
 impl Entry {
     /// A fact that is all in its words.
     pub fn plain(label: impl Into<String>, note: impl Into<String>) -> Self {
-        let (label, note) = (label.into(), note.into());
+        let label = label.into();
+        let note = note.into();
         Self {
             key: fingerprint(&(&label, &note)),
             label,
+            change: None,
+            author: None,
             note,
-            ..Self::default()
         }
     }
 
-    /// `author`'s work in a file. Entries with one `topic` are the same fact.
+    /// `author`'s work in a file. Entries about the same work with one `topic` are the same fact.
     pub fn work(topic: &str, touch: &Touch, author: &Author) -> Self {
         Self {
             label: touch.path.to_string(),
-            change: Some((touch.worktree.clone(), touch.path.clone(), touch.content)),
+            change: Some(Change {
+                worktree: touch.worktree.clone(),
+                path: touch.path.clone(),
+                content: touch.content,
+            }),
             author: Some(author.clone()),
             note: if touch.staged_only {
                 "staged only".into()
@@ -99,17 +123,30 @@ impl Entry {
         }
     }
 
-    pub fn unkept(dir: &super::UnkeptDir) -> Self {
+    pub fn unkept(dir: &UnkeptDir) -> Self {
         Self::plain(
             format!("{}/", dir.path),
-            format!("{}, and not kept", dir.what),
+            format!("{}, and not kept", dir.description),
         )
     }
 
-    pub fn note(self, note: impl Into<String>) -> Self {
+    pub fn with_note(self, note: impl Into<String>) -> Self {
         Self {
             note: note.into(),
             ..self
         }
+    }
+
+    /// For an entry whose sameness does not follow from its words or its work.
+    pub fn with_key(self, key: &impl serde::Serialize) -> Self {
+        Self {
+            key: fingerprint(key),
+            ..self
+        }
+    }
+
+    /// Whether the two say the same thing, or speak of the same change.
+    pub fn repeats(&self, other: &Self) -> bool {
+        self.key == other.key || (self.change.is_some() && self.change == other.change)
     }
 }

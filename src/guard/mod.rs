@@ -1,36 +1,31 @@
-//! One file per rule: facts in, findings out. No I/O.
+//! The rules: what is refused, and what is pointed out.
+//!
+//! | Step | Value | Where | I/O |
+//! |---|---|---|---|
+//! | What the call would do to whose work | [`Facts`] | `gather/` | yes |
+//! | What each rule makes of that | `Finding` | `rules/`, a file for each | no |
+//! | Whether the call runs | `Decision` | `decision/` | no |
+//! | What to say and to record | [`Response`] | `response`, `wording` | yes |
+//!
+//! After a call the facts are an [`Aftermath`], and at the end of a turn [`TurnFacts`].
+//! `safety_net` has what happens when a discard cannot be judged or kept.
 
-pub mod checks;
-pub mod claim;
-mod discard;
-pub mod discarded;
+mod decision;
+#[cfg(test)]
+mod example;
 mod facts;
 mod finding;
-mod history;
-mod irreversible;
-mod overlap;
-pub mod path;
-mod stale;
-mod sweep;
+mod gather;
+mod impact;
+mod response;
+pub mod rules;
+pub mod safety_net;
+mod summary;
+mod wording;
 
-pub use claim::Held;
-pub use facts::{Facts, Hazard, Orphan, Touch, UnkeptDir};
-pub use finding::{Entry, Finding};
-
-/// Everything that the rules find in a call that is about to run, the gravest first.
-pub fn before_tool(facts: &Facts<'_>) -> Vec<Finding> {
-    let rules = [
-        irreversible::judge,
-        claim::judge,
-        discard::judge,
-        history::judge,
-        sweep::judge,
-        overlap::judge,
-        stale::judge,
-    ];
-    rules
-        .iter()
-        .filter_map(|judge| judge(facts))
-        .chain(path::judge(facts))
-        .collect()
-}
+pub use decision::{Repeats, decide, decide_after_tool, decide_at_turn_end};
+pub use facts::{Aftermath, Facts, TurnFacts};
+pub use gather::{EndedCall, PendingCall, Unreachable};
+pub use response::Response;
+pub use summary::summarize_findings;
+pub use wording::{Wording, unkept_notices};

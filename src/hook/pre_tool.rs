@@ -1,23 +1,21 @@
-//! PreToolUse: what is on disk is kept, and the rules judge the call.
+//! Before a tool runs: what is on disk is kept, and the rules judge the call.
 
 use anyhow::Result;
 
-use super::impact::impact;
-use super::orphans::Losses;
-use super::places::Intent;
-use super::verdict::Hearing;
-use super::{Hook, Program, facts, hazards};
-use crate::changes::Observation;
-use crate::guard::{self, Facts, UnkeptDir};
+use super::context::Hook;
+use super::delivery;
+use super::program::Program;
+use crate::changes::{Intent, ScanScope, Snapshot, Survey};
+use crate::guard::{
+    self, Facts, PendingCall, Repeats, Response, Unreachable, Wording, rules, safety_net,
+};
 use crate::host::{Kind, Reply, Tool, ToolCall};
-use crate::ledger::Body;
+use crate::ledger::{Body, Transaction};
 use crate::project::Project;
-use crate::settings::{Mode, PathEntry, Rule, matches_any};
-use crate::shell::How;
-use crate::util::path::RepoPath;
-use crate::worktree::{Hint, VersionId, WorktreeId};
+use crate::session::Participant;
 
-pub const PROGRAM: Program = Program {
+/// `hookledger-pre-tool`.
+pub const PRE_TOOL: Program = Program {
     name: "pre-tool",
     events: &["PreToolUse"],
     handle,
@@ -27,160 +25,197 @@ fn handle(hook: &Hook<'_>, reply: &mut Reply) -> Result<()> {
     let Kind::PreTool(call) = &hook.event.kind else {
         return Ok(());
     };
-    let intent = Intent::of(hook, call);
-    if intent.effects.is_read_only() {
-        let mut transaction = hook.project.ledger.begin()?;
-        let visit = hook.visit(&hook.project, &mut transaction);
-        visit.deliver(&mut transaction, reply);
-        if matches!(call.tool, Tool::Ours) {
-            transaction.push(visit.record(Body::Caller));
-        }
-        return transaction.commit();
-    }
-    // A refused call never opens, so it opens elsewhere only once every worktree has been heard.
-    let guests = intent.guests(hook);
-    let foreign = guests
-        .iter()
-        .filter(|guest| guest.ledger.dir() != hook.project.ledger.dir());
-    let foreign: Vec<WorktreeId> = foreign.map(|guest| guest.worktree.id.clone()).collect();
-    let heard: Vec<Result<()>> = guests
-        .iter()
-        .chain([&hook.project])
-        .map(|project| hear(hook, project, call, &intent, &foreign, reply))
-        .collect();
-    for project in guests.iter().filter(|_| reply.objections.is_empty()) {
-        let mut transaction = project.ledger.begin()?;
-        let record = hook
-            .visit(project, &mut transaction)
-            .record(Body::Call(intent.call(&project.worktree)));
-        transaction.push(record);
-        transaction.commit()?;
-    }
-    heard.into_iter().collect()
+    let intent = Intent::of(&call.tool, &hook.event.cwd, &hook.project.worktree);
+    hook.trace.intent(&intent);
+
+    *reply = if intent.effects.is_read_only() {
+        pass_read_only(hook, call)
+    } else {
+        guard_call(hook, call, &intent)
+    };
+    Ok(())
 }
 
-fn hear(
+/// A call that cannot write needs no scan and no rule.
+fn pass_read_only(hook: &Hook<'_>, call: &ToolCall) -> Reply {
+    let project = &hook.project;
+    let updated = hook.update(project, |transaction| {
+        let participant = hook.join(project, transaction);
+        if matches!(call.tool, Tool::Ours) {
+            transaction.push(participant.record(Body::Caller));
+        }
+        delivery::waiting(hook, project, &participant, transaction)
+    });
+    delivery::context_reply(updated.value)
+}
+
+/// Judges the call in each worktree that it reaches, the session's own last.
+///
+/// A call that runs is recorded as open in each of them, so that its changes are known as its own.
+/// A refused call never opens. So it opens in the session's own worktree only if no other has
+/// refused it, and in the others only after that.
+fn guard_call(hook: &Hook<'_>, call: &ToolCall, intent: &Intent) -> Reply {
+    if let Some(refusal) = safety_net::refusal_if_unjudged(intent, &hook.user_settings) {
+        hook.reporter.on_sudden_exit(Some(refusal));
+    }
+    let others = hook.locator().other_projects(intent);
+
+    let mut reply = Reply::default();
+    let mut is_refused = false;
+    for project in others.iter().chain([&hook.project]) {
+        let may_open = hook.is_own_worktree(project) && !is_refused;
+        let judgement = judge_in(hook, project, call, intent, may_open.then_some(&others));
+        is_refused |= judgement.is_refused;
+        delivery::merge(&mut reply, judgement.reply);
+    }
+
+    if !is_refused {
+        for project in &others {
+            hook.update(project, |transaction| {
+                let participant = hook.join(project, transaction);
+                transaction
+                    .push(participant.record(Body::Call(intent.call_record(&project.worktree))));
+            });
+        }
+    }
+    reply
+}
+
+/// One worktree's answer to a call.
+struct Judgement {
+    reply: Reply,
+    is_refused: bool,
+    /// The call destroys others' work, which can be restored only if its records are stored.
+    depends_on_records: bool,
+}
+
+/// With `open_with`, a call that may run is also opened, along with a note of those other projects.
+fn judge_in(
     hook: &Hook<'_>,
     project: &Project,
     call: &ToolCall,
     intent: &Intent,
-    foreign: &[WorktreeId],
-    reply: &mut Reply,
-) -> Result<()> {
-    let is_home = project.worktree.id == hook.project.worktree.id;
-    let settings = hook.settings_for(project, reply);
-    let mut losses = Losses::of(&project.worktree, &intent.effects.history);
-    let mut observation = Observation::begin(project, intent.extent(hook, project))?;
-    observation.record(None);
-    let visit = hook.visit(project, &mut observation.transaction);
-
-    let subject = intent.subject();
-    let mut facts = facts::gather(&visit, &observation, intent, &subject);
-    facts.claims = facts::others_claims(&visit, &observation.transaction);
-    facts.path_entries = &settings.paths;
-    if !facts.claims.is_empty() || !settings.paths.is_empty() {
-        facts.add_written(intent.written(&project.worktree));
+    open_with: Option<&[Project]>,
+) -> Judgement {
+    let settings = hook.settings_for(project);
+    let scope = ScanScope::of(intent, project, &hook.locator());
+    let unreachable = Unreachable::find(
+        &project.worktree,
+        &intent.effects.history,
+        project.home.deadline(),
+    );
+    if let Some(error) = &unreachable.failure {
+        hook.report_failure(error);
     }
-    facts.hazards.append(&mut losses.hazards);
-    facts.hazards.extend(if is_home {
-        hazards::hazards(hook, &intent.effects)
-    } else {
-        Vec::new()
+    let pending = PendingCall {
+        id: &call.id,
+        intent,
+        session_project: &hook.project,
+        settings: &settings,
+        unreachable: &unreachable,
+    };
+
+    let updated = hook.update(project, |transaction| {
+        let survey = Survey::take(project, &scope, transaction);
+        let participant = hook.join(project, transaction);
+        let snapshot = Snapshot::record(survey, None, transaction, participant.now);
+        hook.report_snapshot(&snapshot);
+
+        let mut judgement = judge(hook, &pending, &participant, &snapshot, transaction);
+        if !judgement.is_refused
+            && let Some(others) = open_with
+        {
+            open_call(intent, project, others, &participant, transaction);
+        }
+        judgement
+            .reply
+            .context
+            .extend(delivery::waiting(hook, project, &participant, transaction));
+        judgement
     });
-    if !is_home && hazards::deletes_history_of(hook, &intent.effects, &project.worktree) {
-        facts.unkept_dirs.push(UnkeptDir {
-            path: ".git".into(),
-            what: "another repository's history",
-        });
-    }
-    facts.orphans = losses.orphans(&observation.files, &project.worktree.id, &visit.actor);
-    let hearing = Hearing {
-        hook,
-        visit: &visit,
-        call,
-        identity: intent.identity,
-        is_shell: intent.command.is_some(),
-    };
-    let refused = hearing.decide(
-        &mut observation.transaction,
-        guard::before_tool(&facts),
-        &settings,
-        reply,
-    );
-    let is_confirmable = |entry: &&PathEntry| {
-        refused.contains(&Rule::Path) && entry.write_mode() == Some(Mode::Confirm)
-    };
-    let protected = facts
-        .written
-        .iter()
-        .find(|path| {
-            settings
-                .paths
-                .iter()
-                .filter(is_confirmable)
-                .any(|entry| matches_any(&entry.patterns, path))
-        })
-        .cloned();
 
-    let at_stake = if reply.objections.is_empty() {
-        versions_at_stake(&facts)
-    } else {
-        Vec::new()
-    };
-    if !at_stake.is_empty() {
-        observation.transaction.sync_on_commit();
+    if updated.value.depends_on_records && !updated.is_stored() {
+        return refuse_as_unkept(hook, intent, "the ledger cannot be written");
     }
-    if is_home && reply.objections.is_empty() {
-        let is_new = |worktree: &&WorktreeId| !visit.context.visited.contains(worktree);
-        foreign.iter().filter(is_new).for_each(|worktree| {
-            observation.push(visit.record(Body::Visit {
-                worktree: worktree.clone(),
-            }))
-        });
-        observation.push(visit.record(Body::Call(intent.call(&project.worktree))));
-    }
-    visit.deliver(&mut observation.transaction, reply);
-    hook.report_unkept(&observation, reply);
-    let (state, committed) = observation.transaction.finish();
-    if let Some((path, refusal)) = protected.zip(reply.objections.last_mut()) {
-        let lines: String = impact(&project.worktree, &state, &path)
-            .iter()
-            .map(|line| format!("\n{line}"))
-            .collect();
-        refusal.insert_str(refusal.rfind('\n').unwrap_or(refusal.len()), &lines);
-    }
-    committed?;
-    let versions = &project.versions;
-    // The scan's cache does not notice a version that has been deleted.
-    for (path, _) in at_stake
-        .iter()
-        .filter(|(_, version)| !project.versions.has(*version))
-    {
-        project.worktree.inspect(path, Hint::default(), versions);
-    }
-    project.versions.sync(
-        &at_stake
-            .into_iter()
-            .map(|(_, version)| version)
-            .collect::<Vec<_>>(),
-    );
-    Ok(())
+    updated.value
 }
 
-/// What would exist nowhere else once the call has run. An agent rewriting its own file is not worth the wait.
-fn versions_at_stake(facts: &Facts<'_>) -> Vec<(RepoPath, VersionId)> {
-    let discards = facts.touches.iter().filter(|touch| {
-        matches!(
-            touch.how,
-            How::Delete { .. } | How::Revert { .. } | How::Clean { .. } | How::Unstage
-        )
+/// Facts, decision, records and reply, in that order.
+fn judge(
+    hook: &Hook<'_>,
+    call: &PendingCall<'_>,
+    participant: &Participant<'_>,
+    snapshot: &Snapshot<'_>,
+    transaction: &mut Transaction<'_>,
+) -> Judgement {
+    let project = snapshot.project;
+    let facts = Facts::gather(call, participant, snapshot, transaction);
+    hook.trace.step("facts", || facts.summary());
+
+    let findings = rules::before_tool(&facts);
+    hook.trace.step("findings", || {
+        guard::summarize_findings(&findings, call.settings)
     });
-    let overwrites = facts
-        .losses()
-        .map(|(touch, _)| touch)
-        .filter(|touch| touch.how == How::Overwrite);
-    discards
-        .chain(overwrites)
-        .filter_map(|touch| Some((touch.path.clone(), touch.content?.version()?)))
-        .collect()
+    let repeats = Repeats::look_up(&findings, &facts, hook.event);
+    let decision = guard::decide(findings, &facts, &repeats, call.settings, participant.now);
+    hook.trace.step("decision", || decision.summary());
+
+    let mut depends_on_records = false;
+    if !decision.is_refusal() {
+        match safety_net::secure_versions(project, &facts, call.settings) {
+            Ok(at_stake) if at_stake.has_versions => {
+                transaction.sync_on_commit();
+                depends_on_records = at_stake.must_be_kept;
+            }
+            Ok(_) => {}
+            Err(error) => {
+                hook.report_failure(&error);
+                return refuse_as_unkept(hook, call.intent, &format!("{error:#}"));
+            }
+        }
+    }
+
+    let wording = Wording::new(project, transaction, participant.now);
+    let response = Response::before_tool(&decision, &wording, hook.event, call.intent.is_shell());
+    transaction.extend(participant.records(response.records));
+    Judgement {
+        reply: response.reply,
+        is_refused: decision.is_refusal(),
+        depends_on_records,
+    }
+}
+
+fn refuse_as_unkept(hook: &Hook<'_>, intent: &Intent, cause: &str) -> Judgement {
+    hook.trace
+        .step("decision", || format!("refuse, because {cause}"));
+    let objections = vec![safety_net::refusal_if_unkept(intent, cause)];
+    Judgement {
+        reply: Reply {
+            objections,
+            ..Reply::default()
+        },
+        is_refused: true,
+        depends_on_records: false,
+    }
+}
+
+fn open_call(
+    intent: &Intent,
+    project: &Project,
+    others: &[Project],
+    participant: &Participant<'_>,
+    transaction: &mut Transaction<'_>,
+) {
+    // Another project has a ledger of its own, which must be told when this actor stops.
+    for other in others {
+        let worktree = &other.worktree.id;
+        if other.ledger.dir() != project.ledger.dir()
+            && !participant.context.other_worktrees.contains(worktree)
+        {
+            transaction.push(participant.record(Body::WorkedElsewhere {
+                worktree: worktree.clone(),
+            }));
+        }
+    }
+    transaction.push(participant.record(Body::Call(intent.call_record(&project.worktree))));
 }

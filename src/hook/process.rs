@@ -1,68 +1,154 @@
 //! A hook as a process: it exits 0 whatever happens, and prints one valid object or nothing.
 
-use std::ffi::OsString;
 use std::io::{IsTerminal, Read, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, anyhow};
 
-use super::Program;
+use super::options::{Options, usage};
+use super::program::Program;
+use super::reporter::Reporter;
 use crate::host::{self, Event, Kind, MAX_PAYLOAD_BYTES, Reply};
-use crate::ledger::{Access, Home, HookError, Host};
-use crate::util::platform;
-use crate::util::redact::redact;
-use crate::util::text::one_line;
-use crate::util::time::Timestamp;
+use crate::ledger::{Access, Home, Host};
+use crate::util::deadline::Deadline;
+use crate::util::sudden_exit;
+use crate::views;
 
-/// Our own deadlines, each below the timeout that the installer writes.
-const DEADLINE_SECONDS: u32 = 12;
-const CLOSING_DEADLINE_SECONDS: u32 = 2;
-
-#[derive(Default)]
-struct Options {
-    host: Host,
-    home: Option<PathBuf>,
-    help: bool,
-    version: bool,
+/// How long a hook has. All its slow steps share the `work` time, and it is stopped at `limit`,
+/// which is below the timeout that the installer writes.
+struct TimeBudget {
+    work: Duration,
+    limit: Duration,
 }
 
-impl Options {
-    /// By hand, because a parsing library would add a fifth to the time of the whole hook.
-    fn parse(&mut self, mut args: impl Iterator<Item = OsString>) -> Result<()> {
-        while let Some(arg) = args.next() {
-            let arg = arg.to_string_lossy();
-            let (flag, attached) = arg
-                .split_once('=')
-                .map_or((&*arg, None), |(flag, value)| (flag, Some(value.into())));
-            let value = || {
-                attached
-                    .or_else(|| args.next())
-                    .with_context(|| format!("{flag} needs a value"))
-            };
-            match flag {
-                "--home" => self.home = Some(std::path::absolute(value()?)?),
-                "--host" => {
-                    let name = value()?;
-                    let host = host::HOOKED.into_iter().find(|host| name == host.as_str());
-                    self.host = host.context("--host takes codex or claude")?;
-                }
-                "-h" | "--help" => self.help = true,
-                "-V" | "--version" => self.version = true,
-                _ => bail!("unknown option {flag}"),
+const USUAL_BUDGET: TimeBudget = TimeBudget {
+    work: Duration::from_secs(9),
+    limit: Duration::from_secs(12),
+};
+/// For an interrupt and a session's end, where the host waits only briefly.
+const CLOSING_BUDGET: TimeBudget = TimeBudget {
+    work: Duration::from_millis(1_200),
+    limit: Duration::from_secs(2),
+};
+
+/// The whole of a hook program's `main`: reads the payload on stdin, runs `program`, and prints
+/// its reply in the host's own JSON.
+pub fn main(program: &Program) {
+    let options = Options::parse(std::env::args_os().skip(1));
+    if options.version {
+        return print(&format!(
+            "hookledger-{} {}",
+            program.name,
+            env!("CARGO_PKG_VERSION")
+        ));
+    }
+    if options.help || std::io::stdin().is_terminal() {
+        return print(&usage(program));
+    }
+
+    let (home, missing_home) = open_home(options.home);
+    if let Some(ledger_dir) = options.rebuild {
+        return rebuild(program, &home, ledger_dir);
+    }
+
+    let deadline = Deadline::after(USUAL_BUDGET.work);
+    sudden_exit::install(USUAL_BUDGET.limit);
+    let reporter = Reporter::new(&home, program.name, None);
+    reporter.prepare_for_sudden_exit();
+    exit_on_panic(home.clone(), program.name);
+
+    let output = match read_event(options.host, program) {
+        Ok(event) => answer(
+            program,
+            &home,
+            &event,
+            deadline,
+            options.mistake.or(missing_home),
+        ),
+        Err(error) => {
+            reporter.fail(&error);
+            Reply {
+                notices: reporter.take_notices(),
+                ..Reply::default()
             }
+            .encode(None)
         }
-        Ok(())
+    };
+    sudden_exit::mark_answered();
+    if let Some(json) = output {
+        print(&json);
     }
 }
 
-fn usage(program: &Program) -> String {
-    format!(
-        "Usage: hookledger-{} [--host codex|claude] [--home DIR] < PAYLOAD\n\n\
-         A coding agent runs this on {}, with one JSON payload on stdin.\n\
-         `hookledger install-hooks` sets that up, and `hookledger hook --explain` tries a payload by hand.",
-        program.name,
-        program.events.join(", ")
-    )
+/// With no place for a ledger, this gives one that stays empty, and the reason.
+fn open_home(dir: Option<PathBuf>) -> (Home, Option<anyhow::Error>) {
+    let home = match dir {
+        Some(dir) => Ok(Home::at(&dir, Access::ReadWrite, views::ALL)),
+        None => Home::from_env(Access::ReadWrite, views::ALL),
+    };
+    match home {
+        Ok(home) => (home, None),
+        Err(error) => (
+            Home::at(Path::new("/dev/null"), Access::ReadOnly, views::ALL),
+            Some(error),
+        ),
+    }
+}
+
+fn read_event(host: Host, program: &Program) -> Result<Event> {
+    let mut payload = Vec::with_capacity(2_048);
+    let mut stdin = std::io::stdin().lock().take(MAX_PAYLOAD_BYTES + 1);
+    stdin
+        .read_to_end(&mut payload)
+        .context("cannot read the payload")?;
+    host::decode(host, &payload, program.events[0])
+}
+
+/// `mistake` is what is wrong with the way that the program was started.
+fn answer(
+    program: &Program,
+    home: &Home,
+    event: &Event,
+    mut deadline: Deadline,
+    mistake: Option<anyhow::Error>,
+) -> Option<String> {
+    let reporter = Reporter::new(home, program.name, Some(event));
+    if !event.kind.takes_notice() {
+        reporter.on_sudden_exit(None);
+    }
+    if matches!(event.kind, Kind::SessionEnd { .. } | Kind::Interrupt) {
+        deadline = Deadline::after(CLOSING_BUDGET.work);
+        sudden_exit::set_limit(CLOSING_BUDGET.limit);
+    }
+
+    let mut work_home = home.clone().with_deadline(deadline);
+    if let Some(mistake) = mistake {
+        reporter.fail(&mistake);
+        // The call is still judged, but nothing is recorded under a host or a home that may be wrong.
+        work_home = work_home.with_access(Access::ReadOnly);
+    }
+
+    let mut reply = Reply::default();
+    if program.answers(event) {
+        reply = program.run(&work_home, event, &reporter);
+    }
+    reply.notices.extend(reporter.take_notices());
+    reply.encode(Some(event))
+}
+
+fn rebuild(program: &Program, home: &Home, ledger_dir: PathBuf) {
+    if let Err(error) = home.ledger_in(ledger_dir).catch_up() {
+        Reporter::new(home, program.name, None).fail(&error);
+    }
+}
+
+/// Logs a panic, and then gives the reply that is prepared for a sudden exit.
+fn exit_on_panic(home: Home, program: &'static str) {
+    std::panic::set_hook(Box::new(move |panic| {
+        Reporter::new(&home, program, None).fail(&anyhow!("{panic}"));
+        sudden_exit::answer_and_exit();
+    }));
 }
 
 fn print(text: &str) {
@@ -70,101 +156,4 @@ fn print(text: &str) {
     let _ = std::io::stdout()
         .lock()
         .write_all(format!("{text}\n").as_bytes());
-}
-
-fn read_payload() -> Result<Vec<u8>> {
-    let mut bytes = Vec::with_capacity(2_048);
-    std::io::stdin()
-        .lock()
-        .take(MAX_PAYLOAD_BYTES + 1)
-        .read_to_end(&mut bytes)
-        .context("cannot read the payload")?;
-    Ok(bytes)
-}
-
-/// Logs a failure, and returns a notice the first time that this session meets it.
-fn report(home: &Home, program: &str, event: Option<&Event>, message: &str) -> Option<String> {
-    let message = one_line(&redact(message), 400);
-    let _ = home.log_error(&HookError {
-        at: Timestamp::now(),
-        program: program.into(),
-        message: message.clone(),
-    });
-    let is_news = event.is_none_or(|event| event.kind.takes_notice())
-        && home.is_first(&(event.map(|event| &event.session), &message));
-    is_news
-        .then(|| format!("hookledger-{program} failed: {message}. `hookledger doctor` says more."))
-}
-
-/// The whole of a hook program's `main`.
-pub fn main(program: &Program) {
-    platform::exit_quietly_on_trouble(DEADLINE_SECONDS);
-    let mut options = Options::default();
-    let parsed = options.parse(std::env::args_os().skip(1));
-    if options.version {
-        return print(&format!(
-            "hookledger-{} {}",
-            program.name,
-            env!("CARGO_PKG_VERSION")
-        ));
-    } else if options.help || std::io::stdin().is_terminal() {
-        return print(&usage(program));
-    }
-    let home = options.home.map_or_else(
-        || Home::from_env(Access::ReadWrite, crate::views::ALL),
-        |dir| Ok(Home::at(&dir, Access::ReadWrite, crate::views::ALL)),
-    );
-    let Ok(home) = home else { return };
-    exit_quietly_on_panic(home.clone(), program.name);
-
-    let mut reply = Reply::default();
-    let decoded =
-        read_payload().and_then(|bytes| host::decode(options.host, &bytes, program.events[0]));
-    let (event, result) = match decoded {
-        Ok(event) => {
-            if matches!(event.kind, Kind::SessionEnd { .. } | Kind::Interrupt) {
-                platform::set_deadline(CLOSING_DEADLINE_SECONDS);
-            }
-            let result = parsed.and_then(|()| program.run(&home, &event, &mut reply));
-            (Some(event), result)
-        }
-        Err(error) => (None, Err(error)),
-    };
-    if let Err(error) = result {
-        reply.notices.extend(report(
-            &home,
-            program.name,
-            event.as_ref(),
-            &format!("{error:#}"),
-        ));
-        // A turn is never prolonged on a state that could not be recorded.
-        if event
-            .as_ref()
-            .is_some_and(|event| matches!(event.kind, Kind::Stop { .. }))
-        {
-            reply.objections.clear();
-        }
-    }
-    if let Some(json) = reply.encode(event.as_ref()) {
-        print(&json);
-    }
-}
-
-#[expect(
-    clippy::exit,
-    reason = "any other status would fail the hook, and 2 would block the tool"
-)]
-fn exit_quietly_on_panic(home: Home, program: &'static str) {
-    std::panic::set_hook(Box::new(move |panic| {
-        let notices = report(&home, program, None, &panic.to_string())
-            .into_iter()
-            .collect();
-        Reply {
-            notices,
-            ..Reply::default()
-        }
-        .encode(None)
-        .inspect(|json| print(json));
-        std::process::exit(0);
-    }));
 }

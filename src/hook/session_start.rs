@@ -1,78 +1,112 @@
-//! SessionStart and SubagentStart: the briefing, or the task back after a compaction.
+//! The start of a session or a subagent: the briefing, or the task back after a compaction.
 
 use anyhow::Result;
 
-use super::{Hook, Program};
-use crate::briefing::{Audience, Rendered, briefing};
-use crate::changes::Observation;
+use super::context::Hook;
+use super::delivery;
+use super::program::Program;
+use crate::briefing::{Audience, briefing};
+use crate::changes::{Overview, ScanScope, Snapshot, Survey};
 use crate::host::{Kind, Reply};
 use crate::ledger::Body;
 use crate::ledger::schema::Source;
-use crate::session::Recovery;
+use crate::session::{Participant, Recovery};
 
-pub const PROGRAM: Program = Program {
+/// `hookledger-session-start`.
+pub const SESSION_START: Program = Program {
     name: "session-start",
     events: &["SessionStart", "SubagentStart"],
     handle,
 };
 
 fn handle(hook: &Hook<'_>, reply: &mut Reply) -> Result<()> {
-    if matches!(hook.event.kind, Kind::SessionStart(Source::Compact)) {
-        return after_compaction(hook, reply);
-    }
-    let project = &hook.project;
-    let settings = hook.settings_for(project, reply);
-    let mut observation = Observation::of_worktree(project)?;
-    let mut visit = hook.visit(project, &mut observation.transaction);
-    if visit.is_repeat() {
-        return Ok(());
-    }
-    let body = match &hook.event.kind {
-        Kind::SessionStart(source) => Body::Start(visit.start(&observation.transaction, *source)),
-        Kind::SubagentStart { agent_type } => Body::AgentStart {
-            agent_type: agent_type.clone(),
-        },
-        _ => return Ok(()),
+    reply.context = match hook.event.kind {
+        Kind::SessionStart(Source::Compact) => resume_after_compaction(hook),
+        _ => begin(hook)?,
     };
-    observation.push(visit.event_record(body));
-    visit.deliver(&mut observation.transaction, reply);
-    hook.report_unkept(&observation, reply);
-    // The briefing reads files and commits, which need not keep other hooks waiting.
-    let (overview, committed) = observation.finish();
-    if visit.context.recovery == Recovery::Due {
-        return committed;
-    }
-    let audience = Audience {
-        actor: Some(&visit.actor),
-        context: Some(&visit.context),
-        ..Audience::of(&settings)
-    };
-    let Rendered { text, told } = briefing(&overview, &audience);
-    reply
-        .context
-        .extend(Some(text).filter(|text| !text.is_empty()));
-    if told.is_empty() {
-        return committed;
-    }
-    let mut transaction = committed.and_then(|()| project.ledger.begin())?;
-    transaction.push(visit.record(Body::Told { keys: told }));
-    transaction.commit()
+    Ok(())
 }
 
-fn after_compaction(hook: &Hook<'_>, reply: &mut Reply) -> Result<()> {
-    let settings = hook.settings_for(&hook.project, reply);
-    let mut transaction = hook.project.ledger.begin()?;
-    let mut visit = hook.visit(&hook.project, &mut transaction);
-    if visit.is_repeat() {
-        return Ok(());
+/// Records the start and all that is uncommitted. Returns what to tell the model.
+fn begin(hook: &Hook<'_>) -> Result<Vec<String>> {
+    let project = &hook.project;
+    let updated = hook.update(project, |transaction| {
+        let survey = Survey::take(project, &ScanScope::whole_worktree(), transaction);
+        let mut participant = hook.join(project, transaction);
+        if participant.is_duplicate_event() {
+            return None;
+        }
+        let snapshot = Snapshot::record(survey, None, transaction, participant.now);
+        hook.report_snapshot(&snapshot);
+
+        let start = match &hook.event.kind {
+            Kind::SessionStart(source) => participant.start(transaction, *source),
+            Kind::SubagentStart { agent_type } => Body::AgentStart {
+                agent_type: agent_type.clone(),
+            },
+            _ => return None,
+        };
+        transaction.push(participant.event_record(start));
+        let texts = delivery::waiting(hook, project, &participant, transaction);
+        Some((participant, snapshot, texts))
+    });
+
+    let (started, state) = updated.with_state(&project.ledger)?;
+    let Some((participant, snapshot, mut texts)) = started else {
+        return Ok(Vec::new());
+    };
+    // An actor that was just given its task back needs no briefing as well, and without the
+    // journal a briefing would call every agent's work a person's.
+    if participant.context.recovery != Recovery::Due && state.has_history() {
+        texts.extend(brief(
+            hook,
+            &participant,
+            &Overview::new(snapshot, state, participant.now),
+        ));
     }
-    if visit.context.recovery == Recovery::None {
-        transaction.push(visit.record(Body::Compact));
+    Ok(texts)
+}
+
+fn brief(hook: &Hook<'_>, participant: &Participant<'_>, overview: &Overview<'_>) -> Vec<String> {
+    let settings = hook.settings_for(overview.project);
+    let audience = Audience {
+        actor: Some(&participant.actor),
+        context: Some(&participant.context),
+        ..Audience::of(&settings)
+    };
+    let briefing = briefing(overview, &audience);
+    if !briefing.told.is_empty() {
+        hook.update(overview.project, |transaction| {
+            transaction.push(participant.record(Body::Told {
+                keys: briefing.told.clone(),
+            }));
+        });
     }
-    if visit.context.recovery != Recovery::Given {
-        visit.recover(&mut transaction, &settings, reply);
+    if briefing.text.is_empty() {
+        Vec::new()
+    } else {
+        vec![briefing.text]
     }
-    let start = visit.start(&transaction, Source::Compact);
-    transaction.push(visit.event_record(Body::Start(start)));
-    transaction.commit()
+}
+
+fn resume_after_compaction(hook: &Hook<'_>) -> Vec<String> {
+    let project = &hook.project;
+    let updated = hook.update(project, |transaction| {
+        let mut participant = hook.join(project, transaction);
+        if participant.is_duplicate_event() {
+            return Vec::new();
+        }
+        // Not every compaction is announced beforehand.
+        if participant.context.recovery == Recovery::None {
+            transaction.push(participant.record(Body::Compact));
+        }
+        let mut texts = Vec::new();
+        if participant.context.recovery != Recovery::Given {
+            texts = delivery::recovery(hook, project, &participant, transaction);
+        }
+        let start = participant.start(transaction, Source::Compact);
+        transaction.push(participant.event_record(start));
+        texts
+    });
+    updated.value
 }

@@ -1,129 +1,201 @@
-//! Stop, SubagentStop, Interrupt and SessionEnd: the turn is judged, and calls that are still open are closed.
+//! The end of a turn or a session: the turn is judged, and calls that are still open are closed.
 
 use anyhow::Result;
 
-use super::turn_end::TurnEnd;
-use super::{Hook, Program};
-use crate::changes::{Files, Observation, ScanScope};
-use crate::host::{Kind, Reply};
+use super::background;
+use super::context::Hook;
+use super::program::Program;
+use crate::changes::{Files, ScanScope, Snapshot, Survey};
+use crate::checks::Turn;
+use crate::cooperate::subagent_report;
+use crate::guard::{self, Response, TurnFacts, Wording};
+use crate::host::{Event, Kind, Reply};
+use crate::ledger::schema::WorktreeId;
 use crate::ledger::views::Session;
-use crate::ledger::{Actor, Body};
+use crate::ledger::{Actor, Body, State, Transaction};
 use crate::project::Project;
-use crate::session::Context;
+use crate::session::{ActorNames, Context, Participant};
 use crate::undo;
 use crate::util::redact::redact;
 use crate::util::text::one_line;
-use crate::worktree::{Worktree, WorktreeId};
 
-pub const PROGRAM: Program = Program {
+/// `hookledger-stop`.
+pub const STOP: Program = Program {
     name: "stop",
     events: &["Stop", "SubagentStop", "Interrupt", "SessionEnd"],
     handle,
 };
 
-const MAX_REPLY_BYTES: usize = 300;
+const MAX_LAST_WORDS_BYTES: usize = 300;
 
-fn handle(hook: &Hook<'_>, reply: &mut Reply) -> Result<()> {
-    let visited = close(hook, &hook.project, reply)?;
-    let has_ended = reply.objections.is_empty();
-    for worktree in visited
-        .iter()
-        .filter(|worktree| has_ended && worktree.root().exists())
-    {
-        close(
-            hook,
-            &Project::new(&hook.project.home, Worktree::at(worktree.root())),
-            reply,
-        )?;
-    }
-    // A closing hook has too little time.
-    if has_ended && matches!(hook.event.kind, Kind::Stop { .. }) {
-        hook.export()
-    } else {
-        Ok(())
-    }
+/// What came of the event in one project.
+#[derive(Default)]
+struct Closing {
+    reply: Reply,
+    /// The turn was made to go on.
+    is_prolonged: bool,
+    /// The worktrees of other projects that the actor has worked in.
+    other_worktrees: Vec<WorktreeId>,
+    /// The size of all versions that this project has ever kept.
+    bytes_kept: u64,
 }
 
-/// Returns the worktrees of other projects that the actor has worked in.
-fn close(hook: &Hook<'_>, project: &Project, reply: &mut Reply) -> Result<Vec<WorktreeId>> {
-    let body = match &hook.event.kind {
-        Kind::Stop { .. } if hook.event.agent.is_some() => Body::AgentStop,
+fn handle(hook: &Hook<'_>, reply: &mut Reply) -> Result<()> {
+    let Some(end) = end_record(hook.event) else {
+        return Ok(());
+    };
+    let closing = close(hook, &hook.project, &end);
+    *reply = closing.reply;
+    if closing.is_prolonged {
+        return Ok(());
+    }
+
+    for worktree in closing
+        .other_worktrees
+        .iter()
+        .filter(|worktree| worktree.root().exists())
+    {
+        close(hook, &hook.project.open_other(worktree.root()), &end);
+    }
+    // After an interrupt or at a session's end, the host leaves too little time for these.
+    if matches!(hook.event.kind, Kind::Stop { .. }) {
+        undo::expire_if_due(&hook.project, closing.bytes_kept, &hook.user_settings)?;
+        background::export_if_wanted(&hook.project.home, hook.event, &hook.user_settings)?;
+    }
+    Ok(())
+}
+
+fn end_record(event: &Event) -> Option<Body> {
+    Some(match &event.kind {
+        Kind::Stop { .. } if event.agent.is_some() => Body::AgentStop,
         Kind::Stop { reply, .. } => Body::Stop {
             interrupted: false,
-            reply: one_line(&redact(reply), MAX_REPLY_BYTES),
+            reply: one_line(&redact(reply), MAX_LAST_WORDS_BYTES),
         },
         Kind::Interrupt => Body::Stop {
             interrupted: true,
             reply: String::new(),
         },
         Kind::SessionEnd { cleared } => Body::End { cleared: *cleared },
-        _ => return Ok(Vec::new()),
-    };
-    let state = project.ledger.read()?;
-    let files: Files = state.view(&());
-    let continued = match hook.event.kind {
-        Kind::Stop { continued, .. } if project.worktree.id == hook.project.worktree.id => {
-            Some(continued)
-        }
-        _ => None,
-    };
-    // Anyone's edit since the last scan can have made a check stale.
-    let has_edits = || {
-        let turn_began = Context::of(
-            &state,
-            &Actor {
-                agent: hook.event.agent.clone(),
-                ..hook.session.clone().into()
+        _ => return None,
+    })
+}
+
+fn close(hook: &Hook<'_>, project: &Project, end: &Body) -> Closing {
+    // A turn is judged only where its session began, and only if it ends by itself.
+    let ends_own_turn =
+        matches!(hook.event.kind, Kind::Stop { .. }) && hook.is_own_worktree(project);
+
+    let updated = hook.update(project, |transaction| {
+        // Anyone's edit since the last scan can have made the turn's checks stale.
+        let full_scan = has_open_calls(hook, transaction)
+            || (ends_own_turn && turn_has_edits(hook, transaction));
+        let survey = Survey::take(
+            project,
+            &ScanScope {
+                full_scan,
+                ..ScanScope::default()
             },
-        )
-        .turn_began;
-        continued.is_some()
-            && !state
-                .view::<Session>(&hook.session)
-                .files_since(turn_began, None)
-                .is_empty()
-    };
-    let scan = files
+            transaction,
+        );
+        let participant = hook.join(project, transaction);
+        if participant.is_duplicate_event() {
+            return None;
+        }
+        let snapshot = Snapshot::record(survey, None, transaction, participant.now);
+        hook.trace.snapshot(&snapshot);
+
+        let mut closing = Closing {
+            other_worktrees: participant.context.other_worktrees.clone(),
+            bytes_kept: snapshot.files.bytes_kept,
+            ..Closing::default()
+        };
+        // Without the journal, every check would seem never to have run.
+        let may_have_news = full_scan || hook.event.agent.is_some();
+        if ends_own_turn && may_have_news && transaction.has_history() {
+            (closing.reply, closing.is_prolonged) =
+                judge_turn(hook, &participant, &snapshot, transaction);
+        }
+
+        // A turn that goes on has not ended, but a duplicate of this event must still be known.
+        let body = if closing.is_prolonged {
+            Body::Told { keys: Vec::new() }
+        } else {
+            end.clone()
+        };
+        transaction.push(participant.event_record(body));
+        Some(closing)
+    });
+
+    // A prolonged turn that is not on record could be prolonged again and again.
+    if updated.is_stored() {
+        updated.value.unwrap_or_default()
+    } else {
+        Closing::default()
+    }
+}
+
+fn has_open_calls(hook: &Hook<'_>, state: &State) -> bool {
+    let files: Files = state.view(&());
+    files
         .open_calls
         .iter()
         .any(|open| open.actor.session == hook.session)
-        || has_edits();
-    let settings = continued
-        .filter(|_| scan || hook.event.agent.is_some())
-        .map(|_| hook.settings_for(project, reply));
-    let mut observation = Observation::begin(
-        project,
-        ScanScope {
-            scan,
-            ..ScanScope::default()
-        },
-    )?;
-    let visit = hook.visit(project, &mut observation.transaction);
-    if visit.is_repeat() {
-        return Ok(Vec::new());
-    }
-    observation.record(None);
-    let turn = settings.map(|settings| {
-        let turn = TurnEnd::new(&visit, &observation);
-        turn.judge(
-            &mut observation,
-            &settings,
-            continued == Some(false) && !visit.context.is_prolonged,
-            reply,
+}
+
+fn turn_has_edits(hook: &Hook<'_>, state: &State) -> bool {
+    let actor = Actor {
+        agent: hook.event.agent.clone(),
+        ..hook.session.clone().into()
+    };
+    let turn_began = Context::of(state, &actor).turn_began;
+    !state
+        .view::<Session>(&hook.session)
+        .files_since(turn_began, None)
+        .is_empty()
+}
+
+/// Returns the reply, and whether the turn must go on.
+fn judge_turn(
+    hook: &Hook<'_>,
+    participant: &Participant<'_>,
+    snapshot: &Snapshot<'_>,
+    transaction: &mut Transaction<'_>,
+) -> (Reply, bool) {
+    let project = snapshot.project;
+    let settings = hook.settings_for(project);
+    let turn = Turn::of(participant, transaction, &project.worktree.id);
+    let facts = TurnFacts::gather(&turn, &participant.context, snapshot, &settings);
+
+    let was_prolonged = participant.context.is_prolonged
+        || matches!(
+            hook.event.kind,
+            Kind::Stop {
+                continued: true,
+                ..
+            }
         );
-        turn
+    let decision = guard::decide_at_turn_end(&facts, &settings, !was_prolonged);
+    let is_prolonged = !decision.unmet.is_empty();
+    hook.trace.step("decision", || {
+        if is_prolonged {
+            "the turn goes on"
+        } else {
+            "the turn ends"
+        }
+        .into()
     });
-    if reply.objections.is_empty() {
-        turn.and_then(|turn| turn.report_to_parent(&observation))
-            .into_iter()
-            .for_each(|report| observation.push(visit.record(report)));
-        observation.push(visit.event_record(body));
-    } else {
-        observation.push(visit.event_record(Body::Told { keys: Vec::new() }));
+
+    let response = Response::at_turn_end(
+        &decision,
+        &Wording::new(project, transaction, participant.now),
+    );
+    transaction.extend(participant.records(response.records));
+    if !is_prolonged {
+        let names = ActorNames::new(transaction, participant.now);
+        if let Some(report) = subagent_report(participant, &turn, snapshot, &names) {
+            transaction.push(participant.record(report));
+        }
     }
-    observation.transaction.commit()?;
-    if matches!(hook.event.kind, Kind::Stop { .. }) {
-        undo::expire_if_due(project, files.bytes_kept, &hook.user_settings)?;
-    }
-    Ok(visit.context.visited)
+    (response.reply, is_prolonged)
 }

@@ -1,169 +1,139 @@
-//! Checking a ledger against its journal, and rewriting it.
+//! Checking a ledger's journal, saved views and lock, for `doctor`.
 
-use std::collections::HashMap;
-use std::io;
+use std::io::Write;
 use std::time::Duration;
 
-use anyhow::Result;
-use serde::Serialize;
+use anyhow::{Context, Result};
 
-use super::journal::{Line, Position};
+use super::chunk::{Condition, Position};
+use super::handle::Ledger;
+use super::lock;
+use super::rewrite::Rewrite;
+use super::saved::SavedViews;
 use super::spool::Spool;
-use super::state::{Saved, State, fold_all};
-use super::views::{self, Visitor};
-use super::{Body, Ledger, Record, View};
-use crate::util::platform::{self, Lock};
-use crate::util::{disk, fingerprint};
+use super::view_kind::Verifier;
+use crate::util::disk;
 
-#[derive(Debug, Default, Serialize)]
+/// The views that this much of the journal's end concerns are folded again and compared. Folding
+/// all of them would take memory in proportion to the history; the rest have their checksums.
+const VERIFIED_BYTES: usize = 8 << 20;
+const STUCK_AFTER: Duration = Duration::from_secs(1);
+/// Of a file that is all damage, only the first lines are named.
+const MAX_NAMED_LINES: usize = 10;
+
+#[derive(Debug, Default)]
 pub struct Health {
     pub records: usize,
     pub journal_bytes: u64,
-    /// Each as `file:line`.
-    pub damaged_lines: Vec<String>,
+    pub damaged_lines: usize,
+    /// The first of them, each as `file:line`.
+    pub first_damaged_lines: Vec<String>,
     /// Records from a newer hookledger, which this one skips.
     pub newer_records: usize,
+    /// A saved view is missing or damaged, or is not what the journal gives.
     pub state_is_wrong: bool,
+    /// How much of the journal the saved views lack, if that is enough to slow hooks down.
+    pub state_lag_bytes: Option<u64>,
     pub spooled_batches: usize,
     pub lock_is_stuck: bool,
 }
 
-/// What [`Ledger::rewrite`] does with a line.
-pub enum Rewrite {
-    Keep,
-    Drop,
-    Replace(Box<Record>),
-}
-
 impl Ledger {
-    /// Reads the whole journal, and writes nothing.
-    pub fn health(&self) -> Result<Health> {
+    /// Reads the whole journal, a chunk at a time, and writes nothing.
+    pub(crate) fn health(&self) -> Result<Health> {
+        self.examine().with_context(|| self.cannot("read"))
+    }
+
+    fn examine(&self) -> Result<Health> {
+        let journal = self.journal();
+        let saved = SavedViews::open(&self.dir);
+        let checkpoint = saved
+            .as_ref()
+            .map_or(Position::START, |saved| saved.position);
         let mut health = Health {
-            spooled_batches: Spool::in_project(self.dir()).batches().count(),
-            lock_is_stuck: self.lock_is_stuck(),
+            state_lag_bytes: self.state_lag()?,
+            spooled_batches: Spool::read(&self.dir).len(),
+            lock_is_stuck: lock::is_held(&self.journal_lock(), STUCK_AFTER)?,
             ..Health::default()
         };
-        let state = self.read()?;
-        let mut refolds = Refolds(Vec::new());
-        views::visit_all(&mut refolds)?;
-        for segment in state.journal.segments() {
-            let Some(chunk) = state.journal.chunk(Position { segment, offset: 0 })? else {
-                continue;
-            };
-            health.journal_bytes += chunk.end().offset;
-            for (index, line) in chunk.lines().enumerate() {
-                match line.record() {
-                    Some(Record {
-                        body: Body::Unknown,
-                        ..
-                    }) => health.newer_records += 1,
-                    Some(_) => health.records += 1,
-                    None if is_newer(line) => health.newer_records += 1,
-                    None => {
-                        let file = state.journal.segment_path(segment);
-                        health
-                            .damaged_lines
-                            .push(format!("{}:{}", file.display(), index + 1));
-                    }
-                }
+
+        let mut verifiers = self.verifiers()?;
+        let mut end = Position::START;
+        let mut line_number = 0;
+        for chunk in journal.chunks(Position::START) {
+            let chunk = chunk?;
+            if chunk.end().segment != end.segment {
+                line_number = 0;
             }
-            let chunks = [chunk];
-            refolds
-                .0
-                .iter_mut()
-                .try_for_each(|refold| refold.fold(&chunks))?;
+            end = chunk.end();
+            health.journal_bytes += chunk.bytes().len() as u64;
+            for line in chunk.lines() {
+                line_number += 1;
+                health.count(line.condition(), || {
+                    format!(
+                        "{}:{line_number}",
+                        journal.segment_path(end.segment).display()
+                    )
+                });
+            }
+            for verifier in &mut verifiers {
+                verifier.fold(&chunk, checkpoint);
+            }
         }
-        // Others may have written meanwhile, and then the two are not comparable.
-        let is_comparable = health.spooled_batches == 0 && self.read()?.end() == state.end();
-        let differs = refolds.0.iter().any(|refold| refold.differs(&state));
-        health.state_is_wrong = state.found_damage.get() || (is_comparable && differs);
+
+        if let Some(saved) = &saved {
+            let agrees = verifiers.iter().all(|verifier| verifier.agrees_with(saved));
+            health.state_is_wrong = checkpoint > end || !agrees;
+        }
         Ok(health)
     }
 
-    fn lock_is_stuck(&self) -> bool {
-        let Ok((file, _)) = disk::open_regular(&self.dir().join("lock")) else {
-            return false;
-        };
-        (0..200).all(|attempt| {
-            std::thread::sleep(Duration::from_millis(attempt.min(5)));
-            platform::try_lock(&file, Lock::Shared).is_ok_and(|taken| !taken)
-        })
+    /// One for each type of view, with the recently changed views chosen.
+    fn verifiers(&self) -> Result<Vec<Box<dyn Verifier>>> {
+        let mut verifiers: Vec<_> = self
+            .options
+            .views
+            .iter()
+            .map(|kind| (kind.verifier)())
+            .collect();
+        let mut length = 0;
+        self.journal().read_backwards(|chunk| {
+            for verifier in &mut verifiers {
+                verifier.choose(chunk);
+            }
+            length += chunk.bytes().len();
+            length < VERIFIED_BYTES
+        })?;
+        Ok(verifiers)
     }
 
-    /// Moves damaged lines to `damaged.txt`, and rebuilds the state.
-    pub fn repair(&self) -> Result<()> {
-        let mut damaged = Vec::new();
+    /// Moves the damaged lines to `damaged.txt`, and rebuilds the state.
+    pub(crate) fn set_damaged_lines_aside(&self) -> Result<()> {
+        let mut aside = disk::open_to_append(&self.dir.join("damaged.txt"))?;
         self.rewrite(|line| {
-            if line.record().is_some() || is_newer(line) {
+            if line.condition() != Condition::Damaged {
                 return Rewrite::Keep;
             }
-            damaged.extend([line.bytes, b"\n"].concat());
-            Rewrite::Drop
-        })?;
-        if !damaged.is_empty() {
-            io::Write::write_all(
-                &mut disk::open_to_append(&self.dir().join("damaged.txt"))?,
-                &damaged,
-            )?;
-        }
-        Ok(())
+            // A line that cannot be set aside stays in the journal, where `doctor` names it again.
+            match aside.write_all(&[line.bytes, b"\n"].concat()) {
+                Ok(()) => Rewrite::Drop,
+                Err(_) => Rewrite::Keep,
+            }
+        })
     }
+}
 
-    /// Passes every line through `decide`, under the lock, and rebuilds the state.
-    pub fn rewrite(&self, mut decide: impl FnMut(Line<'_>) -> Rewrite) -> Result<()> {
-        self.begin_exclusive()?.commit()?;
-        let _lock = self.begin_exclusive()?;
-        let (journal, saved) = (self.journal(), Saved::in_project(self.dir()));
-        saved.discard()?;
-        for chunk in journal.chunks_backwards() {
-            let chunk = chunk?;
-            let mut kept = Vec::new();
-            for line in chunk.lines() {
-                match decide(line) {
-                    Rewrite::Keep => kept.extend(line.bytes),
-                    Rewrite::Replace(record) => serde_json::to_writer(&mut kept, &record)?,
-                    Rewrite::Drop => continue,
+impl Health {
+    fn count(&mut self, condition: Condition, place: impl FnOnce() -> String) {
+        match condition {
+            Condition::Sound => self.records += 1,
+            Condition::Newer => self.newer_records += 1,
+            Condition::Damaged => {
+                self.damaged_lines += 1;
+                if self.damaged_lines <= MAX_NAMED_LINES {
+                    self.first_damaged_lines.push(place());
                 }
-                kept.push(b'\n');
-            }
-            if kept != chunk.bytes() {
-                disk::write_private(&journal.segment_path(chunk.start().segment), &kept)?;
             }
         }
-        Ok(saved.rebuild(&journal)?)
-    }
-}
-
-fn is_newer(line: Line<'_>) -> bool {
-    let json = serde_json::from_slice::<serde_json::Value>(line.bytes).unwrap_or_default();
-    json["v"]
-        .as_u64()
-        .is_some_and(|version| version > super::schema::FORMAT.into())
-}
-
-/// All views of one type, folded from nothing.
-trait Refold {
-    fn fold(&mut self, chunks: &[super::journal::Chunk]) -> io::Result<()>;
-    fn differs(&self, state: &State) -> bool;
-}
-
-impl<V: View> Refold for HashMap<V::Key, (Position, V)> {
-    fn fold(&mut self, chunks: &[super::journal::Chunk]) -> io::Result<()> {
-        fold_all(chunks, self, |_| Ok((Position::START, V::default())))
-    }
-
-    fn differs(&self, state: &State) -> bool {
-        self.iter()
-            .any(|(key, (_, view))| fingerprint(view) != fingerprint(&state.view::<V>(key)))
-    }
-}
-
-struct Refolds(Vec<Box<dyn Refold>>);
-
-impl Visitor for Refolds {
-    fn visit<V: View>(&mut self) -> io::Result<()> {
-        self.0
-            .push(Box::new(HashMap::<V::Key, (Position, V)>::new()));
-        Ok(())
     }
 }

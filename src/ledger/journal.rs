@@ -1,150 +1,15 @@
-//! The journal: JSON lines in numbered segments, appended to and read from any position.
+//! The journal's files: JSON lines in numbered segments, appended to and read from any position.
 
-use std::cell::OnceCell;
 use std::fs::File;
 use std::io::{self, ErrorKind, Write};
-use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use memchr::memmem;
-use serde::{Deserialize, Serialize};
-
-use super::Record;
+pub use super::chunk::{Chunk, Line, Position};
 use crate::util::disk;
 
 const SEGMENT_BYTES: u64 = 8 << 20;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub struct Position {
-    pub segment: u32,
-    pub offset: u64,
-}
-
-impl Position {
-    pub const START: Self = Self::start_of(1);
-
-    const fn start_of(segment: u32) -> Self {
-        Self { segment, offset: 0 }
-    }
-
-    pub fn next_segment(self) -> Self {
-        Self::start_of(self.segment + 1)
-    }
-
-    pub(super) fn plus(self, bytes: usize) -> Self {
-        Self {
-            offset: self.offset + bytes as u64,
-            ..self
-        }
-    }
-
-    pub(super) fn is_segment_full(self) -> bool {
-        self.offset >= SEGMENT_BYTES
-    }
-}
-
-/// Consecutive lines of one segment. A line is parsed only if someone wants it.
-pub struct Chunk {
-    start: Position,
-    bytes: Vec<u8>,
-    lines: Vec<(Range<usize>, Parsed)>,
-}
-
-/// Filled in when a line is first asked for its record.
-type Parsed = OnceCell<Option<Box<Record>>>;
-
-#[derive(Clone, Copy)]
-pub struct Line<'a> {
-    pub position: Position,
-    pub bytes: &'a [u8],
-    parsed: &'a OnceCell<Option<Box<Record>>>,
-}
-
-impl<'a> Line<'a> {
-    /// `None` for a torn or damaged line.
-    pub fn record(self) -> Option<&'a Record> {
-        self.parsed
-            .get_or_init(|| serde_json::from_slice(self.bytes).ok())
-            .as_deref()
-    }
-
-    /// The text of each field called `key`, as spelled, without parsing the line.
-    /// A quote inside a JSON string is escaped, so only a key can match.
-    pub fn values(self, key: &'static str) -> impl Iterator<Item = &'a str> {
-        memmem::find_iter(self.bytes, key.as_bytes()).filter_map(move |at| {
-            let rest = self.bytes[at + key.len()..]
-                .strip_prefix(b"\":\"")
-                .filter(|_| self.bytes[..at].ends_with(b"\""))?;
-            str::from_utf8(&rest[..memchr::memchr(b'"', rest)?]).ok()
-        })
-    }
-
-    pub fn kind(self) -> &'a str {
-        self.values("kind").next().unwrap_or_default()
-    }
-
-    /// False only if no string in the record contains `text`.
-    pub fn may_mention(self, text: &str) -> bool {
-        let is_escaped = |byte: u8| byte < b' ' || byte == b'"' || byte == b'\\';
-        memmem::find(self.bytes, text.as_bytes()).is_some() || text.bytes().any(is_escaped)
-    }
-}
-
-impl Chunk {
-    pub(super) fn new(start: Position, bytes: Vec<u8>) -> Self {
-        let mut from = 0;
-        let ends = memchr::memchr_iter(b'\n', &bytes);
-        let lines = ends
-            .map(|end| (std::mem::replace(&mut from, end + 1)..end, OnceCell::new()))
-            .collect();
-        Self {
-            start,
-            bytes,
-            lines,
-        }
-    }
-
-    pub(super) fn push(&mut self, record: Record) {
-        let start = self.bytes.len();
-        // Writing to memory cannot fail, and every field has a JSON form.
-        let _ = serde_json::to_writer(&mut self.bytes, &record);
-        self.lines.push((
-            start..self.bytes.len(),
-            OnceCell::from(Some(Box::new(record))),
-        ));
-        self.bytes.push(b'\n');
-    }
-
-    /// Complete lines only: the last one may be in the middle of being written.
-    pub fn lines(&self) -> impl DoubleEndedIterator<Item = Line<'_>> {
-        self.lines
-            .iter()
-            .filter(|(range, _)| !range.is_empty())
-            .map(|(range, parsed)| Line {
-                position: self.start.plus(range.start),
-                bytes: &self.bytes[range.clone()],
-                parsed,
-            })
-    }
-
-    pub(super) fn bytes(&self) -> &[u8] {
-        &self.bytes
-    }
-
-    pub(super) fn start(&self) -> Position {
-        self.start
-    }
-
-    pub fn end(&self) -> Position {
-        self.start.plus(self.bytes.len())
-    }
-
-    /// The position after the last complete line.
-    pub fn complete_end(&self) -> Position {
-        self.start
-            .plus(self.lines.last().map_or(0, |(range, _)| range.end + 1))
-    }
-}
+/// About this much is read at a time, so that memory does not grow with the journal.
+const CHUNK_BYTES: u64 = 2 << 20;
 
 pub struct Journal {
     dir: PathBuf,
@@ -161,66 +26,188 @@ impl Journal {
         self.dir.join(format!("{segment:06}.jsonl"))
     }
 
-    /// The rest of the segment that holds `from`, or `None` if there is no such segment.
-    pub fn chunk(&self, from: Position) -> io::Result<Option<Chunk>> {
-        self.read(from, u64::MAX)
+    /// The numbers of all segments, in order.
+    pub fn segments(&self) -> io::Result<Vec<u32>> {
+        let Some(entries) = disk::if_present(self.dir.read_dir())? else {
+            return Ok(Vec::new());
+        };
+        let mut segments = Vec::new();
+        for entry in entries {
+            let name = entry?.file_name();
+            let stem = name.to_str().and_then(|name| name.strip_suffix(".jsonl"));
+            if let Some(Ok(number)) = stem.map(str::parse) {
+                segments.push(number);
+            }
+        }
+        segments.sort_unstable();
+        Ok(segments)
     }
 
-    fn read(&self, from: Position, max_bytes: u64) -> io::Result<Option<Chunk>> {
-        let opened = disk::if_present(disk::open_regular(&self.segment_path(from.segment)))?;
-        match opened {
-            None if from.offset == 0 => Ok(None),
-            Some((file, size)) if from.offset <= size => {
-                let end = size.min(from.offset.saturating_add(max_bytes));
-                Ok(Some(Chunk::new(
-                    from,
-                    disk::read_range(&file, from.offset, end)?,
-                )))
-            }
-            _ => Err(ErrorKind::UnexpectedEof.into()),
+    /// The segment that holds `from`, and those after it.
+    fn segments_from(&self, from: Position) -> io::Result<Vec<u32>> {
+        // A hook nearly always reads the end of the last segment, which needs no listing.
+        let is_last = from != Position::START && !self.segment_path(from.segment + 1).exists();
+        let mut segments = if is_last {
+            Vec::new()
+        } else {
+            self.segments()?
+        };
+        segments.retain(|segment| *segment > from.segment);
+        segments.insert(0, from.segment);
+        Ok(segments)
+    }
+
+    /// How many bytes the journal has from `from` on.
+    pub(super) fn bytes_after(&self, from: Position) -> io::Result<u64> {
+        let mut total = 0;
+        for segment in self.segments_from(from)? {
+            let metadata = disk::if_present(self.segment_path(segment).metadata())?;
+            total += metadata.map_or(0, |metadata| metadata.len());
+        }
+        Ok(total.saturating_sub(from.offset))
+    }
+
+    /// The position after the last complete line, without reading what comes before.
+    pub(super) fn complete_end(&self) -> io::Result<Position> {
+        let mut end = Position::START;
+        self.read_backwards(|last| {
+            end = last.complete_end();
+            false
+        })?;
+        Ok(end)
+    }
+
+    /// Everything from `from` on. The error is `UnexpectedEof` if the journal ends before `from`.
+    pub fn chunks(&self, from: Position) -> Chunks<'_> {
+        Chunks {
+            journal: self,
+            next: Some(from),
+            later_segments: None,
         }
     }
 
-    /// Everything from `from` on, a segment at a time.
-    pub fn chunks(&self, from: Position) -> impl Iterator<Item = io::Result<Chunk>> {
-        let mut next = Some(from);
-        std::iter::from_fn(move || {
-            let position = next.take()?;
-            let chunk = self.chunk(position).transpose()?;
-            next = chunk.is_ok().then(|| position.next_segment());
-            Some(chunk)
-        })
+    /// Gives `visit` each chunk, the newest first, until it returns false.
+    pub(super) fn read_backwards(&self, mut visit: impl FnMut(&Chunk) -> bool) -> io::Result<()> {
+        for segment in self.segments()?.into_iter().rev() {
+            let (file, mut end) = disk::open_regular(&self.segment_path(segment))?;
+            while end > 0 {
+                let (offset, bytes) = read_lines_before(&file, end)?;
+                if !visit(&Chunk::new(Position { segment, offset }, bytes)) {
+                    return Ok(());
+                }
+                end = offset;
+            }
+        }
+        Ok(())
     }
 
-    /// Whole segments, the newest first.
-    pub fn chunks_backwards(&self) -> impl Iterator<Item = io::Result<Chunk>> {
-        self.segments()
-            .into_iter()
-            .rev()
-            .filter_map(|segment| self.chunk(Position::start_of(segment)).transpose())
-    }
-
-    pub fn segments(&self) -> Vec<u32> {
-        let number = |path: &PathBuf| {
-            path.file_name()?
-                .to_str()?
-                .strip_suffix(".jsonl")?
-                .parse()
-                .ok()
-        };
-        disk::list(&self.dir).iter().filter_map(number).collect()
-    }
-
-    /// Fills in for segments that were deleted by hand, so that those after them are still read.
+    /// Fills in for segments that were deleted by hand, so that those after them are still found.
     pub(super) fn close_gaps(&self) -> io::Result<()> {
-        let last = self.segments().last().copied().unwrap_or(0);
-        (1..last)
-            .try_for_each(|segment| disk::open_to_append(&self.segment_path(segment)).map(drop))
+        let segments = self.segments()?;
+        for segment in 1..segments.last().copied().unwrap_or(0) {
+            if segments.binary_search(&segment).is_err() {
+                disk::open_to_append(&self.segment_path(segment))?;
+            }
+        }
+        Ok(())
     }
 
-    pub(super) fn append(&self, segment: u32, bytes: &[u8]) -> io::Result<File> {
+    /// Adds `lines` after `last`, which must be the journal's last chunk. Returns their file.
+    pub(super) fn append(&self, last: &Chunk, lines: &[u8]) -> io::Result<File> {
+        let end = last.end();
+        let is_full = end.offset >= SEGMENT_BYTES;
+        let segment = if is_full {
+            end.segment + 1
+        } else {
+            end.segment
+        };
         let mut file = disk::open_to_append(&self.segment_path(segment))?;
-        file.write_all(bytes)?;
+
+        // A writer that was killed left half a line, which must not swallow our first one.
+        if !is_full && last.complete_end() != end {
+            file.write_all(b"\n")?;
+        }
+        file.write_all(lines)?;
         Ok(file)
     }
+}
+
+/// The journal from some position on. There is always at least one chunk, which may be empty.
+pub struct Chunks<'a> {
+    journal: &'a Journal,
+    next: Option<Position>,
+    /// The newest first. They are listed when the first segment has been read.
+    later_segments: Option<Vec<u32>>,
+}
+
+impl Chunks<'_> {
+    fn read(&mut self, from: Position) -> io::Result<Chunk> {
+        let path = self.journal.segment_path(from.segment);
+        let (bytes, size) = match disk::if_present(disk::open_regular(&path))? {
+            Some((file, size)) if from.offset <= size => {
+                (read_lines_after(&file, from.offset, size)?, size)
+            }
+            None if from.offset == 0 => (Vec::new(), 0),
+            _ => return Err(ErrorKind::UnexpectedEof.into()),
+        };
+
+        let chunk = Chunk::new(from, bytes);
+        self.next = if chunk.end().offset < size {
+            Some(chunk.end())
+        } else {
+            self.next_segment(from)?.map(Position::start_of)
+        };
+        Ok(chunk)
+    }
+
+    fn next_segment(&mut self, current: Position) -> io::Result<Option<u32>> {
+        if self.later_segments.is_none() {
+            let segments = self.journal.segments_from(current)?;
+            self.later_segments = Some(segments.into_iter().skip(1).rev().collect());
+        }
+        Ok(self.later_segments.as_mut().and_then(Vec::pop))
+    }
+}
+
+impl Iterator for Chunks<'_> {
+    type Item = io::Result<Chunk>;
+
+    fn next(&mut self) -> Option<io::Result<Chunk>> {
+        let from = self.next.take()?;
+        let naming_file = |error: io::Error| {
+            io::Error::new(
+                error.kind(),
+                format!("journal/{:06}.jsonl: {error}", from.segment),
+            )
+        };
+        Some(self.read(from).map_err(naming_file))
+    }
+}
+
+/// About a chunk of whole lines from `start` on, or all that is left of the file.
+fn read_lines_after(file: &File, start: u64, size: u64) -> io::Result<Vec<u8>> {
+    let mut length = CHUNK_BYTES;
+    while start + length < size {
+        let mut bytes = disk::read_range(file, start, start + length)?;
+        if let Some(last_newline) = memchr::memrchr(b'\n', &bytes) {
+            bytes.truncate(last_newline + 1);
+            return Ok(bytes);
+        }
+        length *= 2;
+    }
+    disk::read_range(file, start, size)
+}
+
+/// About a chunk of whole lines that ends at `end`, and the offset where it begins.
+fn read_lines_before(file: &File, end: u64) -> io::Result<(u64, Vec<u8>)> {
+    let mut length = CHUNK_BYTES;
+    while length < end {
+        let mut bytes = disk::read_range(file, end - length, end)?;
+        if let Some(first_newline) = memchr::memchr(b'\n', &bytes[..bytes.len() - 1]) {
+            bytes.drain(..=first_newline);
+            return Ok((end - bytes.len() as u64, bytes));
+        }
+        length *= 2;
+    }
+    Ok((0, disk::read_range(file, 0, end)?))
 }

@@ -1,23 +1,45 @@
-//! The shared ledger: a journal of records per project, and the state folded from it.
+//! The shared ledger: a journal of records for each project, and the state folded from it.
 //!
-//! [`Ledger::read`] gives a [`State`] without locking or writing. [`Ledger::begin`] gives a
-//! [`Transaction`], which is the same under the lock, plus records to append.
+//! [`Ledger::read`] gives the [`State`], without locking or writing. There are two ways to add
+//! records. Hooks use `Ledger::update`, which does its work first and takes the lock only to
+//! append. Commands that exactly one contender may win, such as a claim, use
+//! `Ledger::begin_exclusive`, which holds the lock from the read to the commit.
 
+mod checkpoint;
+mod chunk;
+mod conflict;
+mod failure_log;
+mod handle;
 pub mod health;
 mod home;
 pub mod journal;
+mod lock;
+mod rewrite;
+mod saved;
 pub mod schema;
+mod session_links;
 mod spool;
 mod state;
 mod transaction;
+mod update;
+mod view;
+mod view_kind;
 pub mod views;
 
-pub use home::{Home, HookError};
-pub use schema::{Actor, Author, Body, CallId, Host, Outcome, Record, SessionId};
-pub use state::{STATE_DIR, State, View};
-#[derive(Debug)]
-pub struct ViewKind;
-pub use transaction::{Access, Ledger, Transaction};
+pub use failure_log::HookError;
+pub use handle::Access;
+pub use handle::Ledger;
+pub use home::Home;
+pub use rewrite::Rewrite;
+pub use saved::STATE_DIR;
+pub use schema::{Actor, Author, Body, Record};
+pub use schema::{CallId, Host, Outcome, SessionId};
+pub use state::State;
+pub use state::TooFarBehind;
+pub use transaction::Transaction;
+pub use update::{Trouble, Updated};
+pub use view::View;
+pub use view_kind::ViewKind;
 
 #[cfg(test)]
 mod tests;

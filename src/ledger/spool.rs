@@ -1,45 +1,78 @@
-//! Records that could not wait for the lock. The next holder moves them into the journal.
+//! Records that could not go into the journal at once. The next writer moves them there.
 
+use std::fs;
+use std::io;
 use std::path::{Path, PathBuf};
-use std::{fs, io};
 
+use memchr::memmem;
+
+use super::chunk::Chunk;
 use crate::util::disk;
 use crate::util::time::Timestamp;
 
-pub struct Spool {
-    dir: PathBuf,
-    files: Vec<PathBuf>,
+/// The batches that were waiting at one moment, the oldest first.
+#[derive(Default, PartialEq)]
+pub(super) struct Spool {
+    batches: Vec<Batch>,
+}
+
+/// The lines of one transaction.
+#[derive(PartialEq)]
+struct Batch {
+    file: PathBuf,
+    lines: Vec<u8>,
 }
 
 impl Spool {
-    pub fn in_project(project_dir: &Path) -> Self {
-        let dir = project_dir.join("spool");
+    /// A file that cannot be read is left where it is. Usually a writer has just moved it.
+    pub fn read(project_dir: &Path) -> Self {
+        let read = |file: PathBuf| {
+            let (opened, size) = disk::open_regular(&file).ok()?;
+            let lines = disk::read_range(&opened, 0, size).ok()?;
+            Some(Batch { file, lines })
+        };
+        let files = disk::list(&project_dir.join("spool"));
         Self {
-            files: disk::list(&dir),
-            dir,
+            batches: files.into_iter().filter_map(read).collect(),
         }
     }
 
+    pub fn add(project_dir: &Path, lines: &[u8]) -> io::Result<()> {
+        let name = format!("spool/{:020}-{}", Timestamp::now().0, std::process::id());
+        disk::write_private(&project_dir.join(name), lines)
+    }
+
+    pub fn len(&self) -> usize {
+        self.batches.len()
+    }
+
     pub fn is_empty(&self) -> bool {
-        self.files.is_empty()
+        self.batches.is_empty()
     }
 
-    /// Each waiting batch of lines, the oldest first.
-    pub fn batches(&self) -> impl Iterator<Item = Vec<u8>> {
-        self.files.iter().filter_map(|file| fs::read(file).ok())
+    /// When the oldest batch was added.
+    pub fn waiting_since(&self) -> Option<Timestamp> {
+        let name = self.batches.first()?.file.file_name()?.to_str()?;
+        name.split('-').next()?.parse().ok().map(Timestamp)
     }
 
-    pub fn add(&self, lines: &[u8]) -> io::Result<()> {
-        disk::write_private(
-            &self
-                .dir
-                .join(format!("{:020}-{}", Timestamp::now().0, std::process::id())),
-            lines,
-        )
+    /// The waiting lines. A writer may have died between appending a batch and removing it, so
+    /// those that `journal` already holds are left out.
+    pub fn lines_not_in(&self, journal: &[&Chunk]) -> Vec<u8> {
+        let mut lines = Vec::new();
+        for batch in &self.batches {
+            let holds_it = |chunk: &&Chunk| memmem::find(chunk.bytes(), &batch.lines).is_some();
+            if !journal.iter().any(holds_it) {
+                lines.extend_from_slice(&batch.lines);
+            }
+        }
+        lines
     }
 
-    /// Removes the batches that [`Self::batches`] gave.
-    pub fn clear(&self) -> io::Result<()> {
-        self.files.iter().try_for_each(fs::remove_file)
+    /// Removes these batches, once they are in the journal.
+    pub fn remove(&self) -> io::Result<()> {
+        self.batches
+            .iter()
+            .try_for_each(|batch| fs::remove_file(&batch.file))
     }
 }

@@ -5,237 +5,238 @@
 //! are folded by whoever reads. So a hook writes nothing but its own journal lines, a reader
 //! needs no lock, and a crash at any point leaves only work that the next checkpoint repeats.
 
-use std::cell::Cell;
-use std::collections::HashMap;
-use std::collections::hash_map::Entry;
-use std::hash::Hash;
-use std::path::{Path, PathBuf};
-use std::{fs, io};
+use std::cell::{Cell, RefCell};
+use std::fmt;
+use std::io::{self, ErrorKind};
+use std::path::Path;
 
-use serde::Serialize;
-use serde::de::DeserializeOwned;
+use anyhow::{Result, ensure};
 
-use super::Record;
-use super::journal::{Chunk, Journal, Line, Position};
-use super::views::{self, Visitor};
-use crate::util::{disk, fingerprint};
+use super::chunk::{Chunk, Line, Position};
+use super::journal::Journal;
+use super::saved::{SavedViews, hash_key};
+use super::schema::Record;
+use super::spool::Spool;
+use super::view::{View, fold};
+use crate::util::deadline::Deadline;
 
-/// Changes whenever a view's fields or folding do; the state is then rebuilt under the new name.
-pub const STATE_DIR: &str = "state-1";
+/// More than this after the checkpoint is not held in memory, but read again for each view.
+pub(super) const MAX_TAIL_BYTES: usize = 1 << 20;
+/// The most that a hook folds for one view. Folding this much takes about half a second.
+const MAX_HOOK_FOLD_BYTES: u64 = 32 << 20;
 
-/// One part of the state: a fold over the records that have its key.
-pub trait View: Default + Serialize + DeserializeOwned + 'static {
-    const NAME: &'static str;
-    type Key: Serialize + Hash + Eq + Clone;
+/// The saved views lack more of the journal than a hook has time to fold.
+#[derive(Debug)]
+pub struct TooFarBehind;
 
-    /// The views of this type that `record` changes.
-    fn keys(record: &Record) -> Vec<Self::Key>;
-
-    /// A quick test that spares parsing: false only if `line` cannot have this key.
-    fn may_concern(key: &Self::Key, line: Line<'_>) -> bool;
-
-    fn apply(&mut self, key: &Self::Key, record: &Record);
-
-    /// A saved view, after its position. A large one can keep `bytes` and so save a copy.
-    fn decode(bytes: Vec<u8>) -> postcard::Result<(Position, Self)> {
-        postcard::from_bytes(&bytes)
+impl fmt::Display for TooFarBehind {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str("its state must be rebuilt from the journal")
     }
 }
 
-/// The views as they were saved at the last checkpoint.
-pub(super) struct Saved {
-    dir: PathBuf,
-}
-
-impl Saved {
-    pub fn in_project(dir: &Path) -> Self {
-        Self {
-            dir: dir.join(STATE_DIR),
-        }
-    }
-
-    fn checkpoint_path(&self) -> PathBuf {
-        self.dir.join("checkpoint")
-    }
-
-    fn path<V: View>(&self, key: &V::Key) -> PathBuf {
-        self.dir
-            .join(format!("{}/{:016x}", V::NAME, fingerprint(key)))
-    }
-
-    pub fn checkpoint(&self) -> Option<Position> {
-        disk::load_cache(&self.checkpoint_path()).ok().flatten()
-    }
-
-    /// A view, and the position up to which it is folded.
-    pub fn load<V: View>(&self, key: &V::Key) -> io::Result<(Position, V)> {
-        let saved = disk::read_cache(&self.path::<V>(key))?;
-        saved
-            .map_or_else(|| Ok((Position::START, V::default())), V::decode)
-            .map_err(io::Error::other)
-    }
-
-    /// Folds `chunks` into the saved views, and moves the checkpoint to `end`.
-    pub fn advance(&self, chunks: &[Chunk], end: Position) -> io::Result<()> {
-        struct Advance<'a>(&'a Saved, &'a [Chunk], Position);
-        impl Visitor for Advance<'_> {
-            fn visit<V: View>(&mut self) -> io::Result<()> {
-                let Self(saved, chunks, end) = *self;
-                let mut changed = HashMap::new();
-                fold_all::<V>(chunks, &mut changed, |key| saved.load(key))?;
-                changed.iter().try_for_each(|(key, (_, view))| {
-                    disk::save_cache(&saved.path::<V>(key), &(end, view))
-                })
-            }
-        }
-        views::visit_all(&mut Advance(self, chunks, end))?;
-        disk::save_cache(&self.checkpoint_path(), &end)
-    }
-
-    /// The checkpoint goes first: without one, a half-deleted state is known to be incomplete.
-    pub fn discard(&self) -> io::Result<()> {
-        disk::if_present(fs::remove_file(self.checkpoint_path()))?;
-        disk::if_present(fs::remove_dir_all(&self.dir)).map(drop)
-    }
-
-    /// Folds the whole journal again. Progress is saved, so an interrupted rebuild goes on later.
-    pub fn rebuild(&self, journal: &Journal) -> io::Result<()> {
-        self.discard()?;
-        journal.close_gaps()?;
-        self.advance(&[], Position::START)?;
-        self.catch_up(journal, Position::START)
-    }
-
-    pub fn catch_up(&self, journal: &Journal, from: Position) -> io::Result<()> {
-        journal.chunks(from).try_for_each(|chunk| {
-            let chunk = chunk?;
-            let end = chunk.complete_end();
-            self.advance(&[chunk], end)
-        })
-    }
-}
-
-/// Applies each record of `chunks` to all the views of one type that it concerns.
-pub(super) fn fold_all<V: View>(
-    chunks: &[Chunk],
-    views: &mut HashMap<V::Key, (Position, V)>,
-    load: impl Fn(&V::Key) -> io::Result<(Position, V)>,
-) -> io::Result<()> {
-    for line in chunks.iter().flat_map(Chunk::lines) {
-        let Some(record) = line.record() else {
-            continue;
-        };
-        for key in V::keys(record) {
-            let (folded_to, view) = match views.entry(key.clone()) {
-                Entry::Occupied(entry) => entry.into_mut(),
-                Entry::Vacant(entry) => entry.insert(load(&key)?),
-            };
-            if line.position >= *folded_to {
-                view.apply(&key, record);
-            }
-        }
-    }
-    Ok(())
-}
+impl std::error::Error for TooFarBehind {}
 
 /// The ledger at one moment.
 pub struct State {
-    pub(super) saved: Saved,
-    pub(super) journal: Journal,
-    pub(super) checkpoint: Position,
-    /// The journal after the checkpoint.
-    pub(super) tail: Vec<Chunk>,
-    /// Lines that are not in the journal yet: spooled ones, then the transaction's own.
+    /// `None` where the journal cannot be read, and only the spool is known.
+    pub(super) history: Option<History>,
+    pub(super) spool: Spool,
+    /// Lines that are not in the journal yet: the spool's, and then a transaction's own.
     pub(super) pending: Chunk,
-    pub(super) found_damage: Cell<bool>,
+    /// Why a view could not be folded.
+    failure: RefCell<Option<anyhow::Error>>,
+}
+
+/// What the journal holds: the saved views, and the lines after them.
+pub(super) struct History {
+    journal: Journal,
+    /// `None` if there are none that can be trusted.
+    pub saved: Option<SavedViews>,
+    /// The lines after the checkpoint; `None` if they are too many to hold.
+    pub tail: Option<Vec<Chunk>>,
+    /// Where the journal ends.
+    pub end: Position,
+    pub found_damage: Cell<bool>,
+    deadline: Deadline,
+}
+
+impl History {
+    fn read(dir: &Path, deadline: Deadline) -> Result<Self> {
+        let mut history = Self {
+            journal: Journal::in_project(dir),
+            saved: SavedViews::open(dir),
+            tail: None,
+            end: Position::START,
+            found_damage: Cell::new(false),
+            deadline,
+        };
+        match history.read_tail() {
+            // A power cut took the journal's end, so the views hold records that are gone.
+            Err(error) if error.kind() == ErrorKind::UnexpectedEof => {
+                history.saved = None;
+                history.found_damage.set(true);
+                history.read_tail()?;
+            }
+            other => other?,
+        }
+        if history.tail.is_none() {
+            history.ensure_time_to_fold(history.checkpoint())?;
+        }
+        Ok(history)
+    }
+
+    fn checkpoint(&self) -> Position {
+        self.saved
+            .as_ref()
+            .map_or(Position::START, |saved| saved.position)
+    }
+
+    fn read_tail(&mut self) -> io::Result<()> {
+        let mut tail = Vec::new();
+        let mut length = 0;
+        for chunk in self.journal.chunks(self.checkpoint()) {
+            let chunk = chunk?;
+            length += chunk.bytes().len();
+            self.end = chunk.complete_end();
+            if length > MAX_TAIL_BYTES {
+                self.end = self.journal.complete_end()?;
+                return Ok(());
+            }
+            tail.push(chunk);
+        }
+        self.tail = Some(tail);
+        Ok(())
+    }
+
+    fn ensure_time_to_fold(&self, from: Position) -> Result<()> {
+        if self.deadline.is_set() {
+            ensure!(
+                self.journal.bytes_after(from)? <= MAX_HOOK_FOLD_BYTES,
+                TooFarBehind
+            );
+        }
+        Ok(())
+    }
+
+    fn view<V: View>(&self, key: &V::Key) -> Result<V> {
+        let loaded = match &self.saved {
+            Some(saved) => saved.load(hash_key(key)),
+            None => Ok(None),
+        };
+        let (from, mut view) = match loaded {
+            Ok(Some((folded_to, view))) => (folded_to.max(self.checkpoint()), view),
+            Ok(None) => (self.checkpoint(), V::default()),
+            // The journal makes up for the view now, and the next writer rebuilds the files.
+            Err(_) => {
+                self.found_damage.set(true);
+                (Position::START, V::default())
+            }
+        };
+
+        let is_due = |line: &Line<'_>| from <= line.position && line.position < self.end;
+        if let Some(tail) = &self.tail
+            && from >= self.checkpoint()
+        {
+            fold(
+                &mut view,
+                key,
+                tail.iter().flat_map(Chunk::lines).filter(is_due),
+            );
+            return Ok(view);
+        }
+        self.ensure_time_to_fold(from)?;
+        for chunk in self.journal.chunks(from) {
+            ensure!(!self.deadline.has_passed(), TooFarBehind);
+            fold(&mut view, key, chunk?.lines().filter(is_due));
+        }
+        Ok(view)
+    }
 }
 
 impl State {
+    pub(super) fn read(dir: &Path, deadline: Deadline) -> Result<Self> {
+        // The spool first: a batch that moves to the journal meanwhile is then seen in both
+        // places, and never in neither.
+        let spool = Spool::read(dir);
+        Ok(Self::new(Some(History::read(dir, deadline)?), spool))
+    }
+
+    pub(super) fn new(history: Option<History>, spool: Spool) -> Self {
+        let tail = history.as_ref().and_then(|history| history.tail.as_ref());
+        let spooled = spool.lines_not_in(&Vec::from_iter(tail.into_iter().flatten()));
+        Self {
+            history,
+            spool,
+            pending: Chunk::new(Position::START, spooled),
+            failure: RefCell::default(),
+        }
+    }
+
+    /// The view with this key.
+    ///
+    /// If its file is damaged and the journal cannot make up for that, it comes back empty, and
+    /// [`Self::ensure_complete`] fails. Nothing is ever recorded from such a state.
     pub fn view<V: View>(&self, key: &V::Key) -> V {
-        let (folded_to, mut view) = self.saved.load(key).unwrap_or_else(|_| self.refold(key));
-        let recent = self
-            .tail
-            .iter()
-            .flat_map(Chunk::lines)
-            .filter(|line| line.position >= folded_to);
-        fold_one(&mut view, key, recent.chain(self.pending.lines()));
+        let mut view = match self.history.as_ref().map(|history| history.view(key)) {
+            Some(Ok(view)) => view,
+            Some(Err(error)) => {
+                self.failure.borrow_mut().get_or_insert(error);
+                V::default()
+            }
+            None => V::default(),
+        };
+        fold(&mut view, key, self.pending.lines());
         view
     }
 
-    /// Makes up for a damaged view from the journal. The next writer rebuilds the files.
-    fn refold<V: View>(&self, key: &V::Key) -> (Position, V) {
-        self.found_damage.set(true);
-        let mut view = V::default();
-        for chunk in self.journal.chunks(Position::START).flatten() {
-            fold_one(
-                &mut view,
-                key,
-                chunk.lines().filter(|line| line.position < self.checkpoint),
-            );
-        }
-        (self.checkpoint, view)
+    /// Fails if a view that was asked for since the last call could not be read.
+    pub fn ensure_complete(&self) -> Result<()> {
+        self.failure.take().map_or(Ok(()), Err)
     }
 
-    /// Two states of one ledger with the same end hold the same records.
-    pub fn end(&self) -> Position {
-        self.pending.end()
+    /// False where the journal could not be read, and the views hold only what is in the spool.
+    pub(crate) fn has_history(&self) -> bool {
+        self.history.is_some()
     }
 
     /// The position after the last complete line of the journal.
-    pub fn journal_end(&self) -> Position {
-        self.tail
-            .last()
-            .map_or(self.checkpoint, Chunk::complete_end)
+    pub(crate) fn journal_end(&self) -> Position {
+        self.history
+            .as_ref()
+            .map_or(Position::START, |history| history.end)
     }
 
-    /// Gives `visit` every line, the oldest first, a segment at a time.
-    pub fn read_forwards(
+    /// Gives `visit` every line, the oldest first, a chunk at a time.
+    pub(crate) fn read_forwards(
         &self,
-        mut visit: impl FnMut(&mut dyn Iterator<Item = Line<'_>>) -> anyhow::Result<()>,
-    ) -> anyhow::Result<()> {
-        for segment in self.journal.segments() {
-            if let Some(chunk) = self.journal.chunk(Position { segment, offset: 0 })? {
-                visit(
-                    &mut chunk
-                        .lines()
-                        .filter(|line| line.position < self.journal_end()),
-                )?;
+        mut visit: impl FnMut(&mut dyn Iterator<Item = Line<'_>>) -> Result<()>,
+    ) -> Result<()> {
+        if let Some(history) = &self.history {
+            for chunk in history.journal.chunks(Position::START) {
+                visit(&mut chunk?.lines().filter(|line| line.position < history.end))?;
             }
         }
         visit(&mut self.pending.lines())
     }
 
     /// Visits the records that `wanted` picks, the newest first, until `visit` returns false.
-    pub fn search_backwards(
+    pub(crate) fn search_backwards(
         &self,
         wanted: impl Fn(Line<'_>) -> bool,
         mut visit: impl FnMut(&Record) -> bool,
     ) -> io::Result<()> {
-        let mut search = |chunk: &Chunk, end: Position| {
-            let lines = chunk
-                .lines()
-                .rev()
-                .filter(|line| line.position < end && wanted(*line));
-            lines.filter_map(Line::record).all(&mut visit)
-        };
-        if search(&self.pending, self.end()) {
-            for chunk in self.journal.chunks_backwards() {
-                if !search(&chunk?, self.pending.start()) {
-                    break;
-                }
-            }
-        }
-        Ok(())
-    }
-}
-
-fn fold_one<'a, V: View>(view: &mut V, key: &V::Key, lines: impl Iterator<Item = Line<'a>>) {
-    for record in lines
-        .filter(|line| V::may_concern(key, *line))
-        .filter_map(Line::record)
-    {
-        if V::keys(record).contains(key) {
-            view.apply(key, record);
+        let pending = self.pending.lines().rev().filter(|line| wanted(*line));
+        let goes_on = pending.filter_map(Line::record).all(&mut visit);
+        match &self.history {
+            Some(history) if goes_on => history.journal.read_backwards(|chunk| {
+                let lines = chunk
+                    .lines()
+                    .rev()
+                    .filter(|line| line.position < history.end && wanted(*line));
+                lines.filter_map(Line::record).all(&mut visit) && !history.deadline.has_passed()
+            }),
+            _ => Ok(()),
         }
     }
 }

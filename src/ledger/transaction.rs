@@ -1,189 +1,64 @@
-//! Reading a project's ledger, and appending to it under its lock.
+//! A state together with new records, which are appended all at once.
 
-use std::cell::Cell;
-use std::fs::File;
-use std::io::{self, ErrorKind};
+use std::io;
 use std::ops::Deref;
-use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use anyhow::{Context, Result, bail};
-use memchr::memmem;
+use anyhow::{Context, Result};
 
-use super::Record;
-use super::journal::{Chunk, Journal, Position};
+use super::chunk::{Chunk, Line, Position};
+use super::conflict;
+use super::handle::Ledger;
+use super::lock::{self, HeldLock};
+use super::schema::Record;
 use super::spool::Spool;
-use super::state::{Saved, State};
-use crate::util::disk;
-use crate::util::platform::{self, Lock};
+use super::state::State;
 
-/// How long a hook waits for the lock before it spools its records.
-const HOOK_WAIT: Duration = Duration::from_millis(250);
 const COMMAND_WAIT: Duration = Duration::from_secs(10);
-/// Every reader folds up to this much of the journal; a writer that passes it makes a checkpoint.
-const TAIL_BYTES: usize = 8 << 10;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Access {
-    ReadWrite,
-    /// Transactions work in memory and nothing reaches the disk.
-    ReadOnly,
+/// Its views include the records that were pushed.
+pub struct Transaction<'a> {
+    ledger: &'a Ledger,
+    pub(super) state: State,
+    /// Where its own lines begin among the pending ones.
+    own_start: Position,
+    /// Held from the start by an exclusive transaction. Any other takes it only to append.
+    lock: Option<HeldLock>,
+    must_reach_disk: bool,
 }
 
-/// The ledger of one project.
-#[derive(Clone, Debug)]
-pub struct Ledger {
-    dir: PathBuf,
-    access: Access,
+/// What others have recorded since a state was read.
+pub(super) struct Additions {
+    /// The journal after that state's end. There is at least one chunk.
+    journal: Vec<Chunk>,
+    pub spool: Spool,
 }
 
 impl Ledger {
-    pub fn at(dir: PathBuf, access: Access) -> Self {
-        Self { dir, access }
+    /// For a decision that exactly one contender may win. The lock is held until the commit, so
+    /// the work in between must be quick.
+    pub(crate) fn begin_exclusive(&self) -> Result<Transaction<'_>> {
+        // Far behind the journal, each view would be folded at length while the lock is held.
+        if self.is_writable() && self.state_lag().is_ok_and(|lag| lag.is_some()) {
+            self.catch_up()?;
+        }
+        let lock = self.wait_for_journal_lock()?;
+        Ok(Transaction {
+            lock: Some(lock),
+            ..Transaction::new(self, self.read()?)
+        })
     }
 
-    pub fn dir(&self) -> &Path {
-        &self.dir
-    }
-
-    pub fn is_writable(&self) -> bool {
-        self.access == Access::ReadWrite
-    }
-
-    /// False inside an agent's sandbox.
-    pub fn accepts_writes(&self) -> bool {
-        disk::open_to_append(&self.dir.join("lock")).is_ok()
-    }
-
-    pub fn exists(&self) -> bool {
-        self.dir.exists()
-    }
-
-    pub fn journal(&self) -> Journal {
-        Journal::in_project(&self.dir)
-    }
-
-    /// The current state. This takes no lock and writes nothing.
-    pub fn read(&self) -> Result<State> {
-        self.load(&Spool::in_project(&self.dir))
-            .with_context(|| self.failure("read"))
-    }
-
-    /// For hooks, which must not wait: without the lock, the records are spooled.
-    pub fn begin(&self) -> Result<Transaction<'_>> {
-        let lock = if self.is_writable() {
-            self.lock(HOOK_WAIT).ok().flatten()
-        } else {
-            None
-        };
-        self.transaction(lock)
-    }
-
-    /// For decisions that exactly one contender may win.
-    pub fn begin_exclusive(&self) -> Result<Transaction<'_>> {
-        match self
-            .lock(COMMAND_WAIT)
-            .with_context(|| self.failure("write"))?
-        {
-            Some(lock) => self.transaction(Some(lock)),
-            None => bail!(
+    pub(super) fn wait_for_journal_lock(&self) -> Result<HeldLock> {
+        let lock =
+            lock::take(&self.journal_lock(), COMMAND_WAIT).with_context(|| self.cannot("write"))?;
+        lock.with_context(|| {
+            format!(
                 "another process has held the lock of {} for 10 s",
                 self.dir.display()
-            ),
-        }
-    }
-
-    fn failure(&self, action: &str) -> String {
-        format!("cannot {action} the ledger in {}", self.dir.display())
-    }
-
-    pub(super) fn lock(&self, wait: Duration) -> io::Result<Option<File>> {
-        let file = disk::open_to_append(&self.dir.join("lock"))?;
-        let (began, mut pause) = (Instant::now(), Duration::from_micros(50));
-        while !platform::try_lock(&file, Lock::Exclusive)? {
-            if began.elapsed() > wait {
-                return Ok(None);
-            }
-            std::thread::sleep(pause);
-            pause = (pause * 2).min(Duration::from_millis(4));
-        }
-        Ok(Some(file))
-    }
-
-    fn transaction(&self, lock: Option<File>) -> Result<Transaction<'_>> {
-        let spool = Spool::in_project(&self.dir);
-        let saved = Saved::in_project(&self.dir);
-        if lock.is_some() && !self.journal_reaches(saved.checkpoint()) {
-            // Loading works without saved views, and the commit reports a disk that cannot be written.
-            let _ = saved.rebuild(&self.journal());
-        }
-        let state = self.load(&spool).with_context(|| self.failure("read"))?;
-        Ok(Transaction {
-            ledger: self,
-            spooled_bytes: state.pending.bytes().len(),
-            state,
-            spool,
-            lock,
-            sync: false,
-            is_appended: false,
+            )
         })
     }
-
-    fn journal_reaches(&self, checkpoint: Option<Position>) -> bool {
-        checkpoint.is_some_and(|Position { segment, offset }| {
-            offset
-                <= self
-                    .journal()
-                    .segment_path(segment)
-                    .metadata()
-                    .map_or(0, |meta| meta.len())
-        })
-    }
-
-    fn load(&self, spool: &Spool) -> io::Result<State> {
-        let (saved, journal) = (Saved::in_project(&self.dir), self.journal());
-        let checkpoint = saved.checkpoint().unwrap_or(Position::START);
-        let tail = match journal
-            .chunks(checkpoint)
-            .collect::<io::Result<Vec<Chunk>>>()
-        {
-            // A power cut took the journal's end. The saved views still know what it held.
-            Err(error) if error.kind() == ErrorKind::UnexpectedEof => Vec::new(),
-            other => other?,
-        };
-        let mut end = tail.last().map_or(checkpoint, Chunk::end);
-        let mut pending = Vec::new();
-        if end.is_segment_full() {
-            end = end.next_segment();
-        } else if tail.last().is_some_and(|chunk| chunk.complete_end() != end) {
-            pending.push(b'\n');
-        }
-        // A holder may have died between appending a batch and removing it.
-        let is_new = |batch: &Vec<u8>| {
-            tail.iter()
-                .all(|chunk| memmem::find(chunk.bytes(), batch).is_none())
-        };
-        pending.extend(spool.batches().filter(is_new).flatten());
-        Ok(State {
-            saved,
-            journal,
-            checkpoint,
-            tail,
-            pending: Chunk::new(end, pending),
-            found_damage: Cell::new(false),
-        })
-    }
-}
-
-/// The state, plus records that are appended together. Views include what was pushed.
-pub struct Transaction<'a> {
-    ledger: &'a Ledger,
-    state: State,
-    spool: Spool,
-    spooled_bytes: usize,
-    lock: Option<File>,
-    sync: bool,
-    is_appended: bool,
 }
 
 impl Deref for Transaction<'_> {
@@ -194,81 +69,136 @@ impl Deref for Transaction<'_> {
     }
 }
 
-impl Transaction<'_> {
+impl<'a> Transaction<'a> {
+    pub(super) fn new(ledger: &'a Ledger, state: State) -> Self {
+        Self {
+            ledger,
+            own_start: state.pending.end(),
+            state,
+            lock: None,
+            must_reach_disk: false,
+        }
+    }
+
     pub fn push(&mut self, record: Record) {
         self.state.pending.push(record);
     }
 
-    /// Makes the commit wait until its records have reached the disk.
-    pub fn sync_on_commit(&mut self) {
-        self.sync = true;
-    }
-
-    pub fn commit(self) -> Result<()> {
-        self.finish().1
-    }
-
-    /// Commits, and hands the state on for reading without the lock.
-    pub fn finish(mut self) -> (State, Result<()>) {
-        let written = if self.ledger.is_writable() {
-            self.write()
-        } else {
-            Ok(())
-        };
-        // The pushed records now have their places, by which a saved view knows that it has them.
-        if written.is_ok() && self.is_appended {
-            let pending = Chunk::new(self.state.pending.end(), Vec::new());
-            self.state
-                .tail
-                .push(std::mem::replace(&mut self.state.pending, pending));
+    pub fn extend(&mut self, records: impl IntoIterator<Item = Record>) {
+        for record in records {
+            self.push(record);
         }
-        (
-            self.state,
-            written.with_context(|| self.ledger.failure("write")),
+    }
+
+    /// Makes the commit wait until its records would survive a power cut.
+    pub fn sync_on_commit(&mut self) {
+        self.must_reach_disk = true;
+    }
+
+    /// Takes in what others have recorded since the state was read, and says whether there was
+    /// anything. This must come before the first push.
+    pub fn refresh(&mut self) -> bool {
+        debug_assert!(self.own_lines().is_empty());
+        let is_current =
+            |additions: Additions| !additions.has_lines() && additions.spool == self.state.spool;
+        if !self.has_history() || self.additions().is_ok_and(is_current) {
+            return false;
+        }
+        // If the ledger cannot be read again, the old state stays, and the commit fails.
+        let Ok(state) = self.ledger.read() else {
+            return false;
+        };
+        *self = Self::new(self.ledger, state);
+        true
+    }
+
+    /// Ends an exclusive transaction.
+    pub fn commit(mut self) -> Result<()> {
+        let ledger = self.ledger;
+        self.ensure_complete()
+            .with_context(|| ledger.cannot("read"))?;
+        let lock = self
+            .lock
+            .take()
+            .context("the transaction is not exclusive")?;
+        if !ledger.is_writable() {
+            return Ok(());
+        }
+        let appended = self
+            .additions()
+            .and_then(|additions| self.append(lock, &additions));
+        let appended = appended.with_context(|| ledger.cannot("write"))?;
+        ledger.checkpoint_if_due(&self.state, appended).map(drop)
+    }
+
+    pub(super) fn own_lines(&self) -> &[u8] {
+        &self.state.pending.bytes()[self.own_start.offset as usize..]
+    }
+
+    pub(super) fn additions(&self) -> io::Result<Additions> {
+        let spool = Spool::read(&self.ledger.dir);
+        let journal = self.ledger.journal();
+        Ok(Additions {
+            journal: journal
+                .chunks(self.journal_end())
+                .collect::<io::Result<_>>()?,
+            spool,
+        })
+    }
+
+    /// Whether `additions` speak of something that this transaction's records speak of too.
+    pub(super) fn conflicts_with(&self, additions: &Additions) -> bool {
+        let newly_spooled = additions.spool.lines_not_in(&[&self.state.pending]);
+        let newly_spooled = Chunk::new(Position::START, newly_spooled);
+        let theirs = additions
+            .journal
+            .iter()
+            .chain([&newly_spooled])
+            .flat_map(Chunk::lines);
+        let ours = self
+            .state
+            .pending
+            .lines()
+            .filter(|line| line.position >= self.own_start);
+        conflict::share_a_subject(
+            ours.filter_map(Line::record),
+            theirs.filter_map(Line::record),
         )
     }
 
-    fn write(&mut self) -> io::Result<()> {
-        let State {
-            saved,
-            journal,
-            checkpoint,
-            tail,
-            pending,
-            found_damage,
-        } = &self.state;
-        let own = &pending.bytes()[self.spooled_bytes..];
-        if self.lock.is_none() {
-            return if own.is_empty() {
-                Ok(())
-            } else {
-                self.spool.add(own)
-            };
-        }
-        let mut appended = None;
-        if !own.is_empty() || !self.spool.is_empty() {
-            appended = Some(journal.append(pending.start().segment, pending.bytes())?);
-            self.spool.clear()?;
-        }
-        let tail_bytes = tail
+    /// Appends what is spooled and then its own lines, and returns their length. `additions`
+    /// must have been read under `lock`.
+    pub(super) fn append(&self, lock: HeldLock, additions: &Additions) -> io::Result<usize> {
+        self.ledger.discard_damaged_views(&self.state)?;
+        let tail = self
+            .state
+            .history
             .iter()
-            .chain([pending])
-            .map(|chunk| chunk.bytes().len())
-            .sum::<usize>();
-        if found_damage.get() {
-            saved.rebuild(journal)?;
-        } else if tail_bytes > TAIL_BYTES && appended.is_some() {
-            // Read again, so that the views are folded from exactly what a rebuild would read.
-            saved
-                .catch_up(journal, *checkpoint)
-                .or_else(|error| match error.kind() {
-                    ErrorKind::InvalidData => saved.rebuild(journal),
-                    _ => Err(error),
-                })?;
+            .flat_map(|history| history.tail.iter().flatten());
+        let recent: Vec<&Chunk> = tail.chain(&additions.journal).collect();
+        let mut lines = additions.spool.lines_not_in(&recent);
+        lines.extend_from_slice(self.own_lines());
+
+        let file = match recent.last() {
+            Some(last) if !lines.is_empty() => Some(self.ledger.journal().append(last, &lines)?),
+            _ => None,
+        };
+        additions.spool.remove()?;
+        drop(lock);
+
+        if let Some(file) = file
+            && self.must_reach_disk
+        {
+            file.sync_data()?;
         }
-        (self.lock, self.is_appended) = (None, appended.is_some());
-        appended
-            .filter(|_| self.sync)
-            .map_or(Ok(()), |file| file.sync_data())
+        Ok(lines.len())
+    }
+}
+
+impl Additions {
+    pub fn has_lines(&self) -> bool {
+        self.journal
+            .iter()
+            .any(|chunk| chunk.lines().next().is_some())
     }
 }

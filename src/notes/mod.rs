@@ -3,11 +3,13 @@
 mod decisions;
 mod rank;
 mod recall;
+mod reminder;
 mod views;
 
 use anyhow::{Context, Result, ensure};
 pub use decisions::export;
 pub use recall::{Recalled, for_briefing, for_prompt, search};
+pub use reminder::Reminder;
 pub use views::{NoteIndex, NotePage, NotesAt, StoredNote};
 
 use crate::cooperate::{Operation, stored_text};

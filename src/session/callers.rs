@@ -4,13 +4,17 @@ use serde::{Deserialize, Serialize};
 
 use crate::host::McpCaller;
 use crate::ledger::journal::Line;
-use crate::ledger::{Actor, Body, Ledger, Record, View};
+use crate::ledger::{Actor, Body, CallId, Ledger, Record, View};
+use crate::util::push_bounded;
 
-/// The actor that `caller` stands for; `None` if no hook saw the call.
+const MAX_CALLS: usize = 64;
+
+/// The actor that `caller` stands for. `None` if no hook is known to have seen the call.
 pub fn mcp_actor(caller: McpCaller, ledger: &Ledger) -> Option<Actor> {
     match caller {
         McpCaller::Actor(actor) => Some(actor),
         McpCaller::Call(call) => {
+            // The tool reads the ledger next, and reports it if that fails.
             let Callers(callers) = ledger.read().ok()?.view(&());
             let (_, actor) = callers.into_iter().rfind(|(id, _)| *id == call)?;
             Some(actor)
@@ -20,14 +24,17 @@ pub fn mcp_actor(caller: McpCaller, ledger: &Ledger) -> Option<Actor> {
 
 /// Who made the latest calls of our MCP tools, for a host whose calls carry only their id.
 #[derive(Debug, Default, Serialize, Deserialize)]
-pub struct Callers(pub Vec<(crate::ledger::CallId, Actor)>);
+pub struct Callers(Vec<(CallId, Actor)>);
 
 impl View for Callers {
     const NAME: &'static str = "callers";
     type Key = ();
 
     fn keys(record: &Record) -> Vec<()> {
-        Vec::from_iter(matches!(record.body, Body::Caller).then_some(()))
+        match record.body {
+            Body::Caller => vec![()],
+            _ => Vec::new(),
+        }
     }
 
     fn may_concern((): &(), line: Line<'_>) -> bool {
@@ -35,13 +42,7 @@ impl View for Callers {
     }
 
     fn apply(&mut self, (): &(), record: &Record) {
-        crate::util::push_bounded(
-            &mut self.0,
-            (
-                record.call.clone().unwrap_or_default(),
-                record.actor.clone(),
-            ),
-            64,
-        );
+        let call = record.call.clone().unwrap_or_default();
+        push_bounded(&mut self.0, (call, record.actor.clone()), MAX_CALLS);
     }
 }

@@ -3,19 +3,21 @@
 use serde::{Deserialize, Serialize};
 
 use crate::ledger::journal::Line;
-use crate::ledger::schema::{Command, FileRead, FindingRecord, Message, Source, Verdict};
+use crate::ledger::schema::{
+    Command, FileRead, FindingRecord, Message, Source, Verdict, WorktreeId,
+};
 use crate::ledger::{Actor, Body, CallId, Outcome, Record, SessionId, State, View};
 use crate::util::push_bounded;
 use crate::util::text::shorten;
 use crate::util::time::Timestamp;
-use crate::worktree::WorktreeId;
 
 const MAX_COMMANDS: usize = 8;
-const MAX_SEEN: usize = 1_000;
+const MAX_COMMAND_BYTES: usize = 200;
+const MAX_SEEN_FILES: usize = 1_000;
 const MAX_TOLD: usize = 1_000;
 const MAX_REFUSALS: usize = 32;
 const MAX_INBOX: usize = 200;
-const MAX_VISITED: usize = 8;
+const MAX_OTHER_WORKTREES: usize = 8;
 const MAX_EVENTS: usize = 64;
 
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -29,19 +31,21 @@ pub struct Context {
     pub recovery: Recovery,
     /// When the last turn ended for good.
     pub turn_began: Timestamp,
-    /// A Stop hook has made this turn go on.
+    /// A hook has made this turn go on when it was about to end.
     pub is_prolonged: bool,
     pub commands: Vec<CommandRun>,
     pub refusals: Vec<Refusal>,
     /// Messages that wait for it, each with its sender and time.
     pub inbox: Vec<(Actor, Timestamp, Message)>,
     /// Worktrees of other projects in which it has worked.
-    pub visited: Vec<WorktreeId>,
-    seen: Vec<Seen>,
+    pub other_worktrees: Vec<WorktreeId>,
+    seen_files: Vec<SeenFile>,
+    /// Keys of the things that are said only once in a context.
     told: Vec<u64>,
 }
 
-/// Hosts differ in which hook comes first after a compaction, and in whether they announce one.
+/// Whether the actor is owed its task after a compaction. Hosts differ in which hook comes first
+/// after one, so whichever does gives it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Recovery {
     #[default]
@@ -59,21 +63,27 @@ pub struct CommandRun {
     pub at: Timestamp,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+/// A call that was refused, and what has happened about it since.
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Refusal {
+    /// See [`FindingRecord::key`].
     pub key: u64,
     pub at: Timestamp,
     pub call: Option<CallId>,
     pub transcript_length: Option<u64>,
+    /// A person ran `hookledger allow`.
     pub allowed: bool,
+    /// The call was repeated and let through.
     pub confirmed: bool,
 }
 
-/// The times of the newest change to a file that the actor has read, and has read or written.
+/// How much the actor knows of a file. Each time is that of a change to the file.
 #[derive(Debug, Serialize, Deserialize)]
-struct Seen {
+struct SeenFile {
     file: u32,
+    /// The newest change after which the actor read the whole file.
     read: Option<Timestamp>,
+    /// The newest change that it has made itself, or has seen any part of.
     touched: Timestamp,
 }
 
@@ -87,95 +97,84 @@ impl Context {
     }
 
     pub fn last_read(&self, file: u32) -> Option<Timestamp> {
-        self.seen.iter().find(|seen| seen.file == file)?.read
+        self.seen_file(file)?.read
     }
 
     pub fn last_touched(&self, file: u32) -> Option<Timestamp> {
-        self.seen
-            .iter()
-            .find(|seen| seen.file == file)
-            .map(|seen| seen.touched)
+        Some(self.seen_file(file)?.touched)
     }
 
     pub fn refusal(&self, key: u64) -> Option<&Refusal> {
         self.refusals.iter().find(|refusal| refusal.key == key)
     }
 
-    fn see(&mut self, file: u32, changed: Timestamp, by_reading: bool) {
-        let read = if by_reading {
+    fn seen_file(&self, file: u32) -> Option<&SeenFile> {
+        self.seen_files.iter().find(|seen| seen.file == file)
+    }
+
+    fn introduce(&mut self, actor: &Actor) {
+        self.known = true;
+        // A start that was recorded while the journal could not be read does not know the origin.
+        if actor.origin.is_some() {
+            self.origin = actor.origin.clone();
+        }
+    }
+
+    fn add_seen_file(&mut self, file: u32, changed: Timestamp, was_read_whole: bool) {
+        let read = if was_read_whole {
             Some(changed)
         } else {
             self.last_read(file)
         };
-        self.seen.retain(|seen| seen.file != file);
+        self.seen_files.retain(|seen| seen.file != file);
         push_bounded(
-            &mut self.seen,
-            Seen {
+            &mut self.seen_files,
+            SeenFile {
                 file,
                 read,
                 touched: changed,
             },
-            MAX_SEEN,
+            MAX_SEEN_FILES,
         );
     }
 
-    fn read(&mut self, sightings: &[FileRead]) {
-        sightings
-            .iter()
-            .for_each(|sighting| self.see(sighting.file, sighting.changed, !sighting.partial));
+    fn add_reads(&mut self, reads: &[FileRead]) {
+        for read in reads {
+            self.add_seen_file(read.file, read.changed, !read.partial);
+        }
     }
 
-    /// Looking around is the first to be forgotten, so that it cannot crowd out the last test run.
-    fn ran(
-        &mut self,
-        Command {
-            command,
-            outcome,
-            read_only,
-            ..
-        }: &Command,
-        at: Timestamp,
-    ) {
+    fn add_command(&mut self, command: &Command, at: Timestamp) {
         let run = CommandRun {
-            command: shorten(command, 200),
-            outcome: *outcome,
-            read_only: *read_only,
+            command: shorten(&command.command, MAX_COMMAND_BYTES),
+            outcome: command.outcome,
+            read_only: command.read_only,
             at,
         };
         self.commands
             .retain(|earlier| earlier.command != run.command);
         if self.commands.len() >= MAX_COMMANDS {
-            self.commands.remove(
-                self.commands
-                    .iter()
-                    .position(|run| run.read_only)
-                    .unwrap_or(0),
-            );
+            // A read-only command goes first, so that a few `grep`s cannot push out the last test.
+            let oldest_read_only = self.commands.iter().position(|run| run.read_only);
+            self.commands.remove(oldest_read_only.unwrap_or(0));
         }
         self.commands.push(run);
     }
 
-    fn found(
-        &mut self,
-        &FindingRecord {
-            key,
-            verdict,
-            transcript_length,
-            ..
-        }: &FindingRecord,
-        record: &Record,
-    ) {
-        let earlier = self.refusals.iter_mut().find(|refusal| refusal.key == key);
-        match (verdict, earlier) {
+    fn add_finding(&mut self, finding: &FindingRecord, record: &Record) {
+        let earlier = self
+            .refusals
+            .iter_mut()
+            .find(|refusal| refusal.key == finding.key);
+        match (finding.verdict, earlier) {
             (Verdict::Prolonged, _) => self.is_prolonged = true,
             (Verdict::Confirmed, Some(refusal)) => refusal.confirmed = true,
             (Verdict::Refused | Verdict::Denied, None) => {
-                let (at, call) = (record.at, record.call.clone());
                 let refusal = Refusal {
-                    key,
-                    at,
-                    call,
-                    transcript_length,
+                    key: finding.key,
+                    at: record.at,
+                    call: record.call.clone(),
+                    transcript_length: finding.transcript_length,
                     allowed: false,
                     confirmed: false,
                 };
@@ -184,10 +183,24 @@ impl Context {
             _ => {}
         }
     }
+
+    fn compact(&mut self) {
+        self.recovery = Recovery::Due;
+        self.told.clear();
+        // The model no longer has the reasons for a refusal, so a repeat would not confirm it.
+        self.refusals
+            .retain(|refusal| refusal.allowed || refusal.confirmed);
+    }
+
+    fn end_turn(&mut self, at: Timestamp) {
+        self.turn_began = at;
+        self.is_prolonged = false;
+    }
 }
 
 impl View for Context {
     const NAME: &'static str = "contexts";
+    /// The session, and the subagent in it.
     type Key = (SessionId, Option<String>);
 
     fn keys(record: &Record) -> Vec<Self::Key> {
@@ -213,63 +226,53 @@ impl View for Context {
         }
         match &record.body {
             Body::Start(start) => {
-                (self.known, self.origin) = (true, record.actor.origin.clone());
+                self.introduce(&record.actor);
                 if start.source == Source::Compact {
                     self.recovery = Recovery::None;
                 }
             }
-            Body::AgentStart { .. } => {
-                (self.known, self.origin) = (true, record.actor.origin.clone())
-            }
+            Body::AgentStart { .. } => self.introduce(&record.actor),
             Body::Command(command) => {
-                self.ran(command, record.at);
-                self.read(&command.read);
+                self.add_command(command, record.at);
+                self.add_reads(&command.read);
             }
-            Body::Read { read } => self.read(read),
-            Body::Edit(edit) => self.see(edit.worktree.file_key(&edit.path), edit.changed, false),
-            Body::Finding(finding) => self.found(finding, record),
+            Body::Read { read } => self.add_reads(read),
+            Body::Edit(edit) => {
+                self.add_seen_file(edit.worktree.file_key(&edit.path), edit.changed, false)
+            }
+            Body::Finding(finding) => self.add_finding(finding, record),
             Body::Allow { key, .. } => {
-                self.refusals
-                    .iter_mut()
-                    .filter(|refusal| refusal.key == *key)
-                    .for_each(|refusal| refusal.allowed = true);
+                if let Some(refusal) = self.refusals.iter_mut().find(|refusal| refusal.key == *key)
+                {
+                    refusal.allowed = true;
+                }
             }
-            Body::Told { keys } => keys
-                .iter()
-                .for_each(|key| push_bounded(&mut self.told, *key, MAX_TOLD)),
-            Body::Compact => {
-                self.recovery = Recovery::Due;
-                self.told.clear();
-                // The reasons are gone from the model's context, so a repeat would be unread.
-                self.refusals
-                    .retain(|refusal| refusal.allowed || refusal.confirmed);
+            Body::Told { keys } => {
+                for key in keys {
+                    push_bounded(&mut self.told, *key, MAX_TOLD);
+                }
             }
-            Body::Message(message) => push_bounded(
-                &mut self.inbox,
-                (record.actor.clone(), record.at, message.clone()),
-                MAX_INBOX,
-            ),
+            Body::Compact => self.compact(),
+            Body::Recovered => self.recovery = Recovery::Given,
+            Body::Message(message) => {
+                let waiting = (record.actor.clone(), record.at, message.clone());
+                push_bounded(&mut self.inbox, waiting, MAX_INBOX);
+            }
             Body::Delivered { count, through } => {
-                self.inbox.drain(
-                    ..self
-                        .inbox
-                        .iter()
-                        .take(*count)
-                        .take_while(|(_, at, _)| at <= through)
-                        .count(),
+                let oldest = self.inbox.iter().take(*count);
+                let delivered = oldest.take_while(|(_, sent, _)| sent <= through).count();
+                self.inbox.drain(..delivered);
+            }
+            Body::WorkedElsewhere { worktree } => {
+                push_bounded(
+                    &mut self.other_worktrees,
+                    worktree.clone(),
+                    MAX_OTHER_WORKTREES,
                 );
             }
-            Body::Visit { worktree } => {
-                push_bounded(&mut self.visited, worktree.clone(), MAX_VISITED)
-            }
-            Body::Stop { .. } | Body::AgentStop => {
-                (self.turn_began, self.is_prolonged) = (record.at, false)
-            }
-            // The prolonged turn never reached its second Stop.
-            Body::Prompt { .. } if self.is_prolonged => {
-                (self.turn_began, self.is_prolonged) = (record.at, false)
-            }
-            Body::Recovered => self.recovery = Recovery::Given,
+            Body::Stop { .. } | Body::AgentStop => self.end_turn(record.at),
+            // A prolonged turn that was cut short never reports its end, so the next prompt does.
+            Body::Prompt { .. } if self.is_prolonged => self.end_turn(record.at),
             _ => {}
         }
     }

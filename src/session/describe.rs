@@ -4,12 +4,16 @@ use std::cell::RefCell;
 use std::collections::HashMap;
 use std::rc::Rc;
 
+use super::roster::Liveness;
 use crate::ledger::views::{Ending, Session};
 use crate::ledger::{Actor, Author, SessionId, State};
-use crate::session::Liveness;
 use crate::util::text::{one_line, quote};
 use crate::util::time::Timestamp;
 
+/// A subagent is shown by this many bytes from the end of its id, which is the random part.
+const SUBAGENT_ID_BYTES: usize = 4;
+
+/// Loads each session once, however often it is named.
 pub struct ActorNames<'a> {
     state: &'a State,
     pub now: Timestamp,
@@ -26,74 +30,67 @@ impl<'a> ActorNames<'a> {
     }
 
     pub fn session(&self, id: &SessionId) -> Rc<Session> {
-        Rc::clone(
-            self.sessions
-                .borrow_mut()
-                .entry(id.clone())
-                .or_insert_with(|| Rc::new(self.state.view(id))),
-        )
+        let mut sessions = self.sessions.borrow_mut();
+        let session = sessions
+            .entry(id.clone())
+            .or_insert_with(|| Rc::new(self.state.view(id)));
+        Rc::clone(session)
     }
 
-    /// "claude/amber-fox".
+    /// Such as `codex/amber-fox`.
     pub fn session_name(&self, id: &SessionId) -> String {
         if *id == SessionId::outside() {
             return "outside any agent".into();
-        } else if !id.is_agent() {
+        }
+        if !id.is_agent() {
             return "the user".into();
         }
         let session = self.session(id);
-        format!(
-            "{}/{}",
-            id.host,
-            one_line(
-                if session.is_known() {
-                    &session.name
-                } else {
-                    &id.id
-                },
-                40
-            )
-        )
+        let name = if session.is_known() {
+            &session.name
+        } else {
+            &id.id
+        };
+        format!("{}/{}", id.host, one_line(name, 40))
     }
 
+    /// The session's name, with the subagent if the actor is one.
     pub fn name(&self, actor: &Actor) -> String {
         let session = self.session_name(&actor.session);
-        match &actor.agent {
-            // The end of an id is its random part.
-            Some(agent) => format!(
-                "{session}'s subagent {}",
-                one_line(
-                    &agent[agent.floor_char_boundary(agent.len().saturating_sub(4))..],
-                    20
-                )
-            ),
-            None => session,
-        }
+        let Some(id) = &actor.agent else {
+            return session;
+        };
+        let start = id.floor_char_boundary(id.len().saturating_sub(SUBAGENT_ID_BYTES));
+        format!("{session}'s subagent {}", one_line(&id[start..], 20))
     }
 
     pub fn author_name(&self, author: &Author) -> String {
+        let name = self.name(&author.actor);
         if author.uncertain {
-            format!("{} or a person", self.name(&author.actor))
+            format!("{name} or a person")
         } else {
-            self.name(&author.actor)
+            name
         }
     }
 
-    /// `working on "add token refresh"`.
+    /// Such as `working on "add token refresh"`.
     pub fn task(&self, id: &SessionId) -> Option<String> {
         let session = self.session(id);
-        Some(format!(
-            "working on {}",
-            quote(session.latest_request().or(session.goal())?, 70)
-        ))
+        let request = session.latest_request().or(session.goal())?;
+        Some(format!("working on {}", quote(request, 70)))
     }
 
-    /// `claude/amber-fox, 2 min ago, working on "add token refresh"`.
+    /// Such as `codex/amber-fox, 2 min ago, working on "add token refresh"`.
     pub fn describe(&self, author: &Author) -> String {
-        let (name, when) = (self.author_name(author), author.changed.ago(self.now));
+        let name = self.author_name(author);
+        if !author.actor.session.is_agent() {
+            return name;
+        }
+        let when = author.changed.ago(self.now);
+        if author.uncertain {
+            return format!("{name} (it changed while a command ran), {when}");
+        }
         match self.task(&author.actor.session) {
-            _ if !author.actor.session.is_agent() => name,
-            _ if author.uncertain => format!("{name} (it changed while a command ran), {when}"),
             Some(task) => format!("{name}, {when}, {task}"),
             None => format!("{name}, {when}"),
         }

@@ -1,4 +1,4 @@
-//! Which sessions were here lately, whether they are live, and who has which name.
+//! Which sessions were here lately, and whether they are live.
 
 use std::path::Path;
 use std::time::Duration;
@@ -6,15 +6,16 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use crate::ledger::journal::Line;
-use crate::ledger::schema::Source;
+use crate::ledger::schema::{Source, Start};
 use crate::ledger::{Actor, Body, Record, SessionId, View};
 use crate::util::disk;
 use crate::util::platform::{self, Lock};
 use crate::util::time::Timestamp;
 
-const IDLE_LIMIT: Duration = Duration::from_secs(30 * 60);
-/// Sessions that are over are dropped beyond the first number, and any beyond the second.
+pub(super) const IDLE_LIMIT: Duration = Duration::from_mins(30);
+/// Beyond this many entries, sessions that are over are dropped.
 const USUAL_LENGTH: usize = 48;
+/// Beyond this many, the oldest is dropped even if it may be live.
 const MAX_LENGTH: usize = 1_024;
 
 /// The latest sessions, the most recently seen last.
@@ -31,8 +32,9 @@ pub struct RosterEntry {
     pub awaits_successor: bool,
     /// A session has taken over from it after a `/clear`.
     pub is_continued: bool,
-    /// It was asked for something or changed something.
+    /// It was asked for something or changed something, so it is worth describing.
     pub has_story: bool,
+    /// A file that the host keeps locked while the session is loaded.
     life_lock: Option<String>,
 }
 
@@ -54,14 +56,9 @@ impl RosterEntry {
         if self.ended {
             return Liveness::Ended;
         }
-        // A missing lock file proves nothing: not every kind of session has one.
-        let lock = self
-            .life_lock
-            .as_ref()
-            .and_then(|path| disk::open_regular(Path::new(path)).ok());
-        match lock.and_then(|(file, _)| platform::try_lock(&file, Lock::Shared).ok()) {
-            Some(true) => Liveness::Killed,
-            Some(false) => Liveness::Live,
+        match self.is_locked_by_host() {
+            Some(true) => Liveness::Live,
+            Some(false) => Liveness::Killed,
             None if now.since(self.last_seen) < IDLE_LIMIT => Liveness::Live,
             None => Liveness::Idle,
         }
@@ -69,6 +66,13 @@ impl RosterEntry {
 
     pub fn is_live(&self, now: Timestamp) -> bool {
         self.liveness(now) == Liveness::Live
+    }
+
+    /// `None` if there is no lock file to ask. Not every kind of session has one.
+    fn is_locked_by_host(&self) -> Option<bool> {
+        let (file, _) = disk::open_regular(Path::new(self.life_lock.as_ref()?)).ok()?;
+        let is_free = platform::try_lock(&file, Lock::Shared).ok()?;
+        Some(!is_free)
     }
 }
 
@@ -79,28 +83,51 @@ impl Roster {
     }
 
     pub fn get(&self, session: &SessionId) -> Option<&RosterEntry> {
-        self.recent().find(|presence| presence.session() == session)
+        self.recent().find(|entry| entry.session() == session)
     }
 
     /// Whether any session of `actor`'s owner is live, such as the one that followed its `/clear`.
     pub fn is_owner_live(&self, actor: &Actor, now: Timestamp) -> bool {
         self.recent()
-            .any(|presence| presence.actor.same_owner(actor) && presence.is_live(now))
+            .any(|entry| entry.actor.same_owner(actor) && entry.is_live(now))
+    }
+
+    fn take_entry(&mut self, session: &SessionId) -> RosterEntry {
+        match self.0.iter().rposition(|entry| entry.session() == session) {
+            Some(index) => self.0.remove(index),
+            None => RosterEntry::default(),
+        }
+    }
+
+    /// A `/clear` ends the session that it continues, whether or not the host said so.
+    fn end_cleared_session(&mut self, start: &Start) {
+        if start.source != Source::Clear {
+            return;
+        }
+        for entry in &mut self.0 {
+            if Some(&entry.session().id) == start.continues.as_ref() {
+                entry.ended = true;
+                entry.awaits_successor = false;
+                entry.is_continued = true;
+            }
+        }
     }
 
     fn trim(&mut self, now: Timestamp) {
-        if self.0.len() > USUAL_LENGTH {
-            let is_over = |presence: &RosterEntry| {
-                presence.ended || now.since(presence.last_seen) > IDLE_LIMIT
-            };
-            let older_half = &self.0[..self.0.len() / 2];
-            let oldest = older_half
+        if self.0.len() <= USUAL_LENGTH {
+            return;
+        }
+        let older_half = &self.0[..self.0.len() / 2];
+        let ended = older_half.iter().position(|entry| entry.ended);
+        let idle = || {
+            older_half
                 .iter()
-                .position(|presence| presence.ended)
-                .or(older_half.iter().position(is_over));
-            if let Some(index) = oldest.or((self.0.len() > MAX_LENGTH).then_some(0)) {
-                self.0.remove(index);
-            }
+                .position(|entry| now.since(entry.last_seen) > IDLE_LIMIT)
+        };
+        if let Some(index) = ended.or_else(idle) {
+            self.0.remove(index);
+        } else if self.0.len() > MAX_LENGTH {
+            self.0.remove(0);
         }
     }
 }
@@ -111,12 +138,12 @@ impl View for Roster {
 
     fn keys(record: &Record) -> Vec<()> {
         // A peer's scan may record a session's edit, which is no sign of that session's life.
-        let is_own = record.event.is_some()
-            || !matches!(
+        let may_be_from_a_scan = record.event.is_none()
+            && matches!(
                 record.body,
                 Body::Edit(_) | Body::Commit { .. } | Body::Staged { .. } | Body::Head { .. }
             );
-        if record.actor.session.is_agent() && is_own {
+        if record.actor.session.is_agent() && !may_be_from_a_scan {
             vec![()]
         } else {
             Vec::new()
@@ -128,69 +155,27 @@ impl View for Roster {
     }
 
     fn apply(&mut self, (): &(), record: &Record) {
-        let index = self
-            .0
-            .iter()
-            .rposition(|presence| *presence.session() == record.actor.session);
-        let mut presence = index.map(|index| self.0.remove(index)).unwrap_or_default();
-        presence.actor = Actor {
-            agent: None,
-            ..record.actor.clone()
-        };
-        presence.last_seen = record.at;
-        presence.ended = matches!(record.body, Body::End { .. });
-        presence.awaits_successor = matches!(record.body, Body::End { cleared: true });
-        presence.is_continued &= presence.ended;
+        let mut entry = self.take_entry(&record.actor.session);
+        entry.actor = record.actor.main_agent();
+        entry.last_seen = record.at;
+        entry.ended = matches!(record.body, Body::End { .. });
+        entry.awaits_successor = matches!(record.body, Body::End { cleared: true });
+        entry.is_continued &= entry.ended;
+
         match &record.body {
             Body::Start(start) => {
-                presence.life_lock = start.life_lock.clone().or(presence.life_lock);
-                presence.has_story |= start.source == Source::Resume;
-                let cleared = start
-                    .continues
-                    .as_ref()
-                    .filter(|_| start.source == Source::Clear);
-                for earlier in self
-                    .0
-                    .iter_mut()
-                    .filter(|earlier| Some(&earlier.session().id) == cleared)
-                {
-                    (
-                        earlier.ended,
-                        earlier.awaits_successor,
-                        earlier.is_continued,
-                    ) = (true, false, true);
+                if start.life_lock.is_some() {
+                    entry.life_lock = start.life_lock.clone();
                 }
+                entry.has_story |= start.source == Source::Resume;
+                self.end_cleared_session(start);
             }
             Body::Prompt { .. } | Body::Patch | Body::Command(_) | Body::Handover(_) => {
-                presence.has_story = true
+                entry.has_story = true
             }
             _ => {}
         }
-        self.0.push(presence);
+        self.0.push(entry);
         self.trim(record.at);
-    }
-}
-
-/// The session that has a name, by that name.
-#[derive(Debug, Default, Serialize, Deserialize)]
-pub struct NameOwner(pub Option<SessionId>);
-
-impl View for NameOwner {
-    const NAME: &'static str = "names";
-    type Key = String;
-
-    fn keys(record: &Record) -> Vec<String> {
-        match &record.body {
-            Body::Start(start) => vec![start.name.clone()],
-            _ => Vec::new(),
-        }
-    }
-
-    fn may_concern(name: &String, line: Line<'_>) -> bool {
-        line.may_mention(name)
-    }
-
-    fn apply(&mut self, _: &String, record: &Record) {
-        self.0.get_or_insert_with(|| record.actor.session.clone());
     }
 }

@@ -3,68 +3,77 @@
 //! Hooks run outside the sandbox, so only plumbing that starts no other program is used, and
 //! never a `git` that an agent could have put on `PATH`.
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStringExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::sync::atomic::AtomicBool;
+use std::time::Duration;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 
-use super::{Content, Repository, Worktree};
+use super::{Content, ObjectId, Repository, Worktree};
+use crate::util::child::{self, Ending, Job};
+use crate::util::deadline::Deadline;
 use crate::util::env;
 use crate::util::path::{RepoPath, is_temporary, resolve};
 
-/// The first `program` on `PATH` that lies in no temporary directory, and in no worktree of
-/// `workspace` or of the directory where the host started us.
+const MAX_LISTED_COMMITS: &str = "--max-count=100";
+const REV_LIST_TIME_LIMIT: Duration = Duration::from_secs(5);
+const MAX_OUTPUT_BYTES: usize = 64 << 10;
+
+/// The first `program` on `PATH` that an agent cannot have written. It lies in no temporary
+/// directory, and in no worktree of `workspace` or of the directory where the host started us.
 pub fn trusted_program(program: &str, workspace: &Path) -> Option<PathBuf> {
-    let session = Worktree::around(&std::env::current_dir().unwrap_or_else(|_| workspace.into()));
-    let writable = [
-        Worktree::at(workspace).siblings(),
-        session.siblings(),
-        vec![workspace.to_owned()],
-    ]
-    .concat();
-    let is_writable = |path: &Path| {
-        is_temporary(path)
-            || writable
-                .iter()
-                .any(|dir| dir.parent().is_some() && path.starts_with(dir))
-    };
+    let started_in = std::env::current_dir().unwrap_or_else(|_| workspace.into());
+    let mut writable = vec![workspace.to_owned()];
+    writable.extend(Worktree::at(workspace).siblings());
+    writable.extend(Worktree::around(&started_in).siblings());
+    // A session that began in `/` must not rule out every program.
+    writable.retain(|dir| dir.parent().is_some());
+
+    let is_writable =
+        |path: &Path| is_temporary(path) || writable.iter().any(|dir| path.starts_with(dir));
     env::programs(program)
         .find(|path| path.is_absolute() && !is_writable(path) && !is_writable(&resolve(path)))
 }
 
 impl Repository {
-    /// What `git ARGS` prints.
-    pub fn git(&self, args: &[impl AsRef<std::ffi::OsStr>]) -> Result<Vec<u8>> {
-        let workspace = self
-            .root
-            .ancestors()
-            .nth(self.prefix.lineage().count() - 1)
-            .unwrap_or(&self.root);
-        let output = Command::new(trusted_program("git", workspace).context("git is not on PATH")?)
-            .args([
-                "--no-pager",
-                "-c",
-                "core.fsmonitor=false",
-                "-c",
-                "protocol.allow=never",
-            ])
+    fn git_command(&self, args: &[impl AsRef<OsStr>]) -> Result<Command> {
+        // For a submodule, the whole worktree around it is within the agent's reach.
+        let depth = self.prefix.lineage().count() - 1;
+        let workspace = self.root.ancestors().nth(depth).unwrap_or(&self.root);
+        let mut command =
+            Command::new(trusted_program("git", workspace).context("git is not on PATH")?);
+
+        command.args([
+            "--no-pager",
+            "-c",
+            "core.fsmonitor=false",
+            "-c",
+            "protocol.allow=never",
+        ]);
+        command
             .args(args)
             .current_dir(&self.root)
-            .env_clear()
-            .envs(
-                [env::HOME, env::PATH, env::XDG_CONFIG_HOME]
-                    .iter()
-                    .filter_map(|name| Some((name, env::get(name)?))),
-            )
-            .envs([
-                ("GIT_OPTIONAL_LOCKS", "0"),
-                ("GIT_NO_LAZY_FETCH", "1"),
-                ("GIT_ALLOW_PROTOCOL", "none"),
-            ])
             .stdin(Stdio::null())
-            .output()?;
+            .env_clear();
+        for name in [env::HOME, env::PATH, env::XDG_CONFIG_HOME] {
+            if let Some(value) = env::get(name) {
+                command.env(name, value);
+            }
+        }
+        command.envs([
+            ("GIT_OPTIONAL_LOCKS", "0"),
+            ("GIT_NO_LAZY_FETCH", "1"),
+            ("GIT_ALLOW_PROTOCOL", "none"),
+        ]);
+        Ok(command)
+    }
+
+    /// What `git ARGS` prints.
+    pub fn git(&self, args: &[impl AsRef<OsStr>]) -> Result<Vec<u8>> {
+        let output = self.git_command(args)?.output().context("cannot run git")?;
         ensure!(
             output.status.success(),
             "git failed: {}",
@@ -73,27 +82,53 @@ impl Repository {
         Ok(output.stdout)
     }
 
-    /// A committed file as `git checkout` would write it, where that is not simply the blob.
-    /// This runs the repository's smudge filters, so it is never for a hook.
-    pub fn filtered_blob(&self, path: &RepoPath, content: &Content) -> Option<Vec<u8>> {
-        let is_filtered = !content.is_symlink()
-            && (self.config().converts_line_ends || self.config().has_filters);
-        let path = OsString::from_vec([b"--path=", &*self.inner(path).bytes()].concat());
-        is_filtered.then(|| {
-            self.git(&[
-                "cat-file".into(),
-                "--filters".into(),
-                path,
-                content.blob.to_string().into(),
-            ])
-            .ok()
-        })?
-    }
-
-    pub fn git_lines(&self, args: &[impl AsRef<std::ffi::OsStr>]) -> Result<Vec<String>> {
-        Ok(String::from_utf8_lossy(&self.git(args)?)
+    pub fn git_lines(&self, args: &[impl AsRef<OsStr>]) -> Result<Vec<String>> {
+        let output = self.git(args)?;
+        Ok(String::from_utf8_lossy(&output)
             .lines()
             .map(str::to_owned)
             .collect())
+    }
+
+    /// The first commits that `git rev-list ARGS` lists. `None` if a revision does not exist.
+    pub fn rev_list(&self, args: &[&str], deadline: Deadline) -> Result<Option<Vec<ObjectId>>> {
+        let command =
+            self.git_command(&[&["rev-list", MAX_LISTED_COMMITS], args, &["--"]].concat())?;
+        let job = Job {
+            input: None,
+            timeout: deadline.allow(REV_LIST_TIME_LIMIT),
+            cancelled: &AtomicBool::new(false),
+            keep_bytes: MAX_OUTPUT_BYTES,
+        };
+        let ended = child::run(command, job).context("cannot run git")?;
+
+        // The environment is cleared, so git's messages are in English.
+        let complaint = String::from_utf8_lossy(&ended.stderr);
+        match ended.ending {
+            Ending::Exited(Some(0)) => {
+                let lines = ended.stdout.split(|byte| *byte == b'\n');
+                Ok(Some(lines.filter_map(ObjectId::parse).collect()))
+            }
+            Ending::Exited(_) if complaint.starts_with("fatal: bad revision") => Ok(None),
+            Ending::Exited(_) => bail!("`git rev-list` failed: {}", complaint.trim()),
+            Ending::TimedOut | Ending::Cancelled => bail!("`git rev-list` did not answer in time"),
+        }
+    }
+
+    /// A committed file as `git checkout` would write it, where that is not simply the blob.
+    /// This runs the repository's smudge filters, so it is never for a hook.
+    pub fn filtered_blob(&self, path: &RepoPath, content: &Content) -> Option<Vec<u8>> {
+        if content.is_symlink() || !(self.config().converts_line_ends || self.config().has_filters)
+        {
+            return None;
+        }
+        let path = OsString::from_vec([b"--path=", &*self.inner(path).bytes()].concat());
+        self.git(&[
+            "cat-file".into(),
+            "--filters".into(),
+            path,
+            content.blob.to_string().into(),
+        ])
+        .ok()
     }
 }

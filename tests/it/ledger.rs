@@ -115,7 +115,9 @@ fn a_held_lock_delays_no_one_for_long_and_loses_nothing() {
     let agent = repo.session("write files");
     let lock = std::fs::File::open(repo.ledger_dir().join("lock")).unwrap();
     lock.lock().unwrap();
-    agent.edit("a", "one").assert_silent();
+    let call = agent.edit("a", "one");
+    assert_has(&call.before.notice, &["another process is holding"]);
+    call.after.unwrap().assert_silent();
     assert_eq!(repo.authors("a"), [agent.id.as_str()]);
     assert_has(
         repo.cli("doctor").failed(),
@@ -139,7 +141,7 @@ fn damage_is_survived_named_and_mended() {
             "1 damaged line",
         ),
         ("for f in state-*/sessions/*; do echo junk > $f; done", ""),
-        ("rm state-*/sessions/*", "out of step"),
+        ("rm state-*/sessions/*", ""),
         ("rm -r state-* scans-*", ""),
         (
             "for f in versions/*; do printf '!' | dd of=$f conv=notrunc; done",

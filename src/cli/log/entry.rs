@@ -120,6 +120,6 @@ fn finding_detail(finding: &FindingRecord) -> String {
         .trim_start_matches("hookledger: ")
         .trim_end_matches(':');
 
-    let rule = paint(YELLOW, finding.rule);
+    let rule = paint(YELLOW, &finding.rule);
     format!("{rule}: {}", one_line(headline, SHOWN_FINDING_BYTES))
 }

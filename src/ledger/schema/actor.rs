@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Host;
 use crate::util::fingerprint;
+use crate::util::time::Timestamp;
 
 /// A session, under the id that its host gave it.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -22,7 +23,7 @@ impl SessionId {
 
     /// A new id, for a host that gives none.
     pub fn mint(host: Host) -> Self {
-        let entropy = (crate::util::time::Timestamp::now(), std::process::id());
+        let entropy = (Timestamp::now(), std::process::id());
         Self::new(host, format!("minted-{:016x}", fingerprint(&entropy)))
     }
 
@@ -57,6 +58,14 @@ impl Actor {
             self.session.host,
             self.origin.as_deref().unwrap_or(&self.session.id),
         )
+    }
+
+    /// The main agent of this actor's session.
+    pub fn main_agent(&self) -> Self {
+        Self {
+            agent: None,
+            ..self.clone()
+        }
     }
 
     pub fn same_owner(&self, other: &Self) -> bool {

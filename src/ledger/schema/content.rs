@@ -6,6 +6,8 @@ use serde::de::Error;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use sha2::{Digest, Sha256};
 
+use crate::util::fingerprint;
+
 const TYPE_BITS: u32 = 0o170_000;
 const SYMLINK: u32 = 0o120_000;
 
@@ -61,18 +63,20 @@ macro_rules! hash_formats {
 
         impl Serialize for $type {
             fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-                match serializer.is_human_readable() {
-                    true => serializer.collect_str(self),
-                    false => serializer.serialize_bytes(self.0.as_slice()),
+                if serializer.is_human_readable() {
+                    serializer.collect_str(self)
+                } else {
+                    serializer.serialize_bytes(self.0.as_slice())
                 }
             }
         }
 
         impl<'de> Deserialize<'de> for $type {
             fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-                let id = match deserializer.is_human_readable() {
-                    true => Self::from_bytes(&hex::deserialize::<_, Vec<u8>>(deserializer)?),
-                    false => Self::from_bytes(<&[u8]>::deserialize(deserializer)?),
+                let id = if deserializer.is_human_readable() {
+                    Self::from_bytes(&hex::deserialize::<_, Vec<u8>>(deserializer)?)
+                } else {
+                    Self::from_bytes(<&[u8]>::deserialize(deserializer)?)
                 };
                 id.ok_or_else(|| D::Error::custom("a hash of the wrong length"))
             }
@@ -82,6 +86,7 @@ macro_rules! hash_formats {
 hash_formats!(ObjectId);
 hash_formats!(VersionId);
 
+/// Where a content's bytes are.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Store {
@@ -163,7 +168,15 @@ pub fn same_content(one: Option<Content>, other: Option<Content>) -> bool {
     }
 }
 
+/// [`Content::same_bytes`], where `None` is an absent file.
+pub fn same_bytes(one: Option<Content>, other: Option<Content>) -> bool {
+    match (one, other) {
+        (Some(one), Some(other)) => one.same_bytes(&other),
+        _ => one.is_none() && other.is_none(),
+    }
+}
+
 /// A small stand-in for a file's bytes, which is the same whether or not they are committed.
 pub fn content_key(content: Option<Content>) -> u32 {
-    crate::util::fingerprint(&content.map(|content| content.blob)) as u32
+    fingerprint(&content.map(|content| content.blob)) as u32
 }

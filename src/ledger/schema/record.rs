@@ -1,11 +1,11 @@
-//! The lines of the journal. This is the stored format: fields are only ever added.
+//! One line of the journal: who did what, and when.
 
 use serde::{Deserialize, Serialize};
 
-use super::shared::{CheckRun, Claim, Handover, Message, Note, Task};
-use super::{Actor, CallId, Content, HeadMark, Host, ObjectId, SessionId, WorktreeId};
-use crate::settings::Rule;
-use crate::shell::Target;
+use super::{
+    Actor, Author, Call, CallId, CheckRun, Claim, Command, Content, Edit, FileRead, FindingRecord,
+    Handover, Head, Host, Message, Note, ObjectId, SessionId, Start, Step, Task, WorktreeId,
+};
 use crate::util::area::Area;
 use crate::util::is_default;
 use crate::util::path::RepoPath;
@@ -13,23 +13,23 @@ use crate::util::time::Timestamp;
 
 /// The journal format that this program writes, and the newest that it reads.
 pub const FORMAT: u32 = 1;
-/// How many files [`Head::brought`] lists at most.
-pub const MAX_BROUGHT: usize = 100;
 
+/// One line of the journal.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(from = "Line", into = "Line")]
+#[serde(from = "StoredRecord", into = "StoredRecord")]
 pub struct Record {
     pub at: Timestamp,
     pub actor: Actor,
     pub call: Option<CallId>,
-    /// A hash of the payload, by which a twin hook at another level knows that it is not needed.
+    /// A hash of the payload. Hooks installed at two levels both get it, and the second one
+    /// knows from this that the event is already recorded.
     pub event: Option<u32>,
     pub body: Body,
 }
 
 /// A record as it is spelled in the journal.
 #[derive(Serialize, Deserialize)]
-struct Line {
+struct StoredRecord {
     v: u32,
     at: Timestamp,
     host: Host,
@@ -46,60 +46,35 @@ struct Line {
     body: Body,
 }
 
-impl From<Line> for Record {
-    fn from(
-        Line {
-            v,
-            at,
-            host,
-            session,
-            agent,
-            origin,
-            call,
-            event,
-            body,
-        }: Line,
-    ) -> Self {
-        let actor = Actor {
-            session: SessionId::new(host, session),
-            agent,
-            origin,
-        };
+impl From<StoredRecord> for Record {
+    fn from(stored: StoredRecord) -> Self {
+        let is_newer = stored.v > FORMAT;
         Self {
-            at,
-            actor,
-            call,
-            event,
-            body: if v > FORMAT { Body::Unknown } else { body },
+            at: stored.at,
+            actor: Actor {
+                session: SessionId::new(stored.host, stored.session),
+                agent: stored.agent,
+                origin: stored.origin,
+            },
+            call: stored.call,
+            event: stored.event,
+            body: if is_newer { Body::Unknown } else { stored.body },
         }
     }
 }
 
-impl From<Record> for Line {
-    fn from(
-        Record {
-            at,
-            actor,
-            call,
-            event,
-            body,
-        }: Record,
-    ) -> Self {
-        let Actor {
-            session: SessionId { host, id: session },
-            agent,
-            origin,
-        } = actor;
+impl From<Record> for StoredRecord {
+    fn from(record: Record) -> Self {
         Self {
             v: FORMAT,
-            at,
-            host,
-            session,
-            agent,
-            origin,
-            call,
-            event,
-            body,
+            at: record.at,
+            host: record.actor.session.host,
+            session: record.actor.session.id,
+            agent: record.actor.agent,
+            origin: record.actor.origin,
+            call: record.call,
+            event: record.event,
+            body: record.body,
         }
     }
 }
@@ -114,8 +89,14 @@ impl Record {
             body,
         }
     }
+
+    /// A record that is no agent's doing, such as a change between calls.
+    pub fn outside(at: Timestamp, body: Body) -> Self {
+        Self::new(at, SessionId::outside().into(), body)
+    }
 }
 
+/// What happened.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub enum Body {
@@ -175,8 +156,9 @@ pub enum Body {
         worktree: WorktreeId,
         path: RepoPath,
     },
-    /// The actor worked in a worktree of another project, which must hear when it stops.
-    Visit {
+    /// The actor worked in a worktree of another project, whose ledger must learn when it stops.
+    #[serde(rename = "visit")]
+    WorkedElsewhere {
         worktree: WorktreeId,
     },
     /// A worktree no longer exists.
@@ -240,235 +222,4 @@ pub enum Body {
     /// Written by a newer hookledger.
     #[serde(other)]
     Unknown,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Source {
-    #[default]
-    Startup,
-    Resume,
-    Clear,
-    Compact,
-    Fork,
-    /// It joined through MCP or the command line, and no hook speaks for it.
-    Tool,
-    /// First seen at some other event than its start.
-    #[serde(other)]
-    Joined,
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Start {
-    pub source: Source,
-    pub name: String,
-    pub worktree: WorktreeId,
-    #[serde(skip_serializing_if = "is_default")]
-    pub transcript: Option<String>,
-    /// A file that the host keeps locked while the session is loaded.
-    #[serde(skip_serializing_if = "is_default")]
-    pub life_lock: Option<String>,
-    /// The session that was forked or cleared.
-    #[serde(skip_serializing_if = "is_default")]
-    pub continues: Option<String>,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Step {
-    pub text: String,
-    pub status: StepStatus,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum StepStatus {
-    InProgress,
-    Completed,
-    #[default]
-    #[serde(other)]
-    Pending,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Call {
-    pub worktree: WorktreeId,
-    /// The command line; absent for an editing tool, which changes only what it names.
-    pub command: Option<String>,
-    /// What the call is known to write.
-    pub writes: Vec<Target>,
-    /// What it is known to delete, or to put back as it is in `HEAD`.
-    pub removes: Vec<Target>,
-    /// The directories that it is known to make.
-    pub directories: Vec<Target>,
-    /// It may also write files that it does not name.
-    pub open_ended: bool,
-    /// It runs a git command that makes a commit or a stash.
-    pub commits: bool,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Outcome {
-    Passed,
-    Failed,
-    #[default]
-    Unknown,
-}
-
-impl Outcome {
-    pub fn of_exit_code(code: i64) -> Self {
-        if code == 0 {
-            Self::Passed
-        } else {
-            Self::Failed
-        }
-    }
-
-    pub fn as_str(self) -> &'static str {
-        match self {
-            Self::Passed => "passed",
-            Self::Failed => "failed",
-            Self::Unknown => "unknown",
-        }
-    }
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Command {
-    pub command: String,
-    pub outcome: Outcome,
-    #[serde(skip_serializing_if = "is_default")]
-    pub read_only: bool,
-    /// Still running in the background.
-    #[serde(skip_serializing_if = "is_default")]
-    pub running: bool,
-    #[serde(skip_serializing_if = "is_default")]
-    pub read: Vec<FileRead>,
-}
-
-/// An actor saw a file, whose last change was then at `changed`.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct FileRead {
-    /// See [`WorktreeId::file_key`].
-    pub file: u32,
-    pub changed: Timestamp,
-    /// It did not see to the end of the file.
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub partial: bool,
-}
-
-/// Someone who changed a file since it last matched `HEAD`.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Author {
-    pub actor: Actor,
-    /// When they last changed it, by the file system's clock.
-    pub changed: Timestamp,
-    /// The change came during a call of `actor`, but a person may have made it.
-    pub uncertain: bool,
-}
-
-impl Author {
-    /// Uncertain work is never one's own.
-    pub fn is(&self, actor: &Actor) -> bool {
-        !self.uncertain && self.actor.same_owner(actor)
-    }
-}
-
-/// Where the content that an edit replaced went.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Removal {
-    Committed,
-    Stashed,
-    Moved,
-    Discarded,
-}
-
-/// A call that was running when a change of uncertain origin was made.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct CallRef {
-    pub actor: Actor,
-    pub call: CallId,
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Edit {
-    pub worktree: WorktreeId,
-    pub path: RepoPath,
-    /// `None` is an absent file.
-    pub before: Option<Content>,
-    pub after: Option<Content>,
-    pub changed: Timestamp,
-    /// The file matches `HEAD` afterwards.
-    #[serde(skip_serializing_if = "is_default")]
-    pub clean: bool,
-    #[serde(skip_serializing_if = "is_default")]
-    pub ignored: bool,
-    #[serde(rename = "fate", skip_serializing_if = "is_default")]
-    pub removal: Option<Removal>,
-    /// The content came back from a stash, a version or another path, and with it these authors.
-    #[serde(skip_serializing_if = "is_default")]
-    pub inherited: Vec<Author>,
-    #[serde(skip_serializing_if = "is_default")]
-    pub uncertain: Vec<CallRef>,
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Head {
-    pub worktree: WorktreeId,
-    pub repository: RepoPath,
-    pub mark: HeadMark,
-    /// The commit before, if the move changed files that have no edit, as a pull or a reset does.
-    #[serde(skip_serializing_if = "is_default")]
-    pub from: Option<ObjectId>,
-    /// The first of those files, each with a key of its content before and after.
-    #[serde(skip_serializing_if = "is_default")]
-    pub brought: Vec<(RepoPath, u32, u32)>,
-}
-
-impl Edit {
-    /// Who made it, given the actor of its record.
-    pub fn author(&self, recorded: &Actor) -> Author {
-        let suspect = self.uncertain.first().map(|suspect| &suspect.actor);
-        Author {
-            actor: suspect.unwrap_or(recorded).clone(),
-            changed: self.changed,
-            uncertain: suspect.is_some(),
-        }
-    }
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct FindingRecord {
-    pub rule: Rule,
-    pub verdict: Verdict,
-    /// Stands for the actor, the call's text and the facts; a change in any of them gives a new key.
-    pub key: u64,
-    pub text: String,
-    /// The length of the transcript at the time.
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub transcript_length: Option<u64>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Verdict {
-    Advised,
-    /// Refused until repeated.
-    Refused,
-    /// Refused until a person allows it.
-    Denied,
-    /// Repeated or allowed, and let through.
-    Confirmed,
-    /// The turn was made to go on.
-    Prolonged,
-}
-
-/// What a person gives to `hookledger allow`.
-pub fn allow_code(key: u64) -> String {
-    format!("{:06x}", key & 0xff_ffff)
 }

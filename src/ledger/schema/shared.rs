@@ -1,10 +1,10 @@
-//! What agents and people put into the ledger on purpose. Like `record`, this is the stored format.
+//! What agents and people put into the ledger on purpose, and the checks that they ran.
 
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::Actor;
+use super::{Actor, Outcome};
 use crate::util::area::Area;
 use crate::util::path::RepoPath;
 use crate::util::time::Timestamp;
@@ -13,7 +13,8 @@ use crate::util::time::Timestamp;
 macro_rules! named_enum {
     ($(#[$meta:meta])* $name:ident { $($(#[$variant_meta:meta])* $variant:ident),* }) => {
         $(#[$meta])*
-        #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, clap::ValueEnum)]
+        #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+        #[derive(Serialize, Deserialize, clap::ValueEnum)]
         #[serde(rename_all = "lowercase")]
         pub enum $name { $($(#[$variant_meta])* $variant),* }
 
@@ -117,7 +118,7 @@ pub struct CheckRun {
     pub kind: Option<CheckKind>,
     /// A key of the declared command that it is a run of.
     pub declared: Option<u32>,
-    pub outcome: super::Outcome,
+    pub outcome: Outcome,
     /// Only a part of the suite ran.
     pub partial: bool,
     pub began: Timestamp,

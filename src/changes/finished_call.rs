@@ -1,0 +1,100 @@
+//! The call whose end is the reason for a snapshot.
+
+use std::collections::HashSet;
+use std::path::Path;
+
+use super::intent::Intent;
+use super::survey::Survey;
+use super::uncommitted::OpenCall;
+use crate::ledger::schema::Call;
+use crate::ledger::{Actor, CallId, Outcome};
+use crate::session::Participant;
+use crate::shell::How;
+use crate::util::path::RepoPath;
+use crate::util::time::Timestamp;
+
+pub struct FinishedCall {
+    pub actor: Actor,
+    pub id: CallId,
+    pub call: Call,
+    /// The host says that it wrote each file that it names.
+    pub wrote_all_named: bool,
+    /// The files whose content it built on, and so cannot have discarded unseen.
+    pub edited_in_place: HashSet<RepoPath>,
+    /// It brought back a stash, which may have been merged on the way.
+    pub unstashes: bool,
+    /// It made a stash and left it there.
+    pub leaves_stash: bool,
+    /// It is `hookledger restore`.
+    pub restores: bool,
+}
+
+impl FinishedCall {
+    pub fn of(
+        intent: &Intent,
+        id: &CallId,
+        outcome: Outcome,
+        participant: &Participant<'_>,
+        survey: &Survey<'_>,
+    ) -> Self {
+        let worktree = &survey.project.worktree;
+        let was_read_first = |path: &RepoPath| {
+            let last_change = survey.known(path).map(|file| file.latest_change());
+            let last_read = participant.context.last_read(worktree.id.file_key(path));
+            last_read.is_some() && last_read >= last_change
+        };
+
+        let mut edited_in_place = HashSet::new();
+        for write in &intent.effects.writes {
+            let Some(path) = worktree.relative(Path::new(&write.target.root)) else {
+                continue;
+            };
+            let is_in_place = match write.how {
+                How::Edit => write.target.is_literal(),
+                // Writing a file anew just after reading it is how some agents edit.
+                How::Overwrite => was_read_first(&path),
+                _ => false,
+            };
+            if is_in_place {
+                edited_in_place.insert(path);
+            }
+        }
+
+        Self {
+            actor: participant.actor.clone(),
+            id: id.clone(),
+            call: intent.call_record(worktree),
+            wrote_all_named: !intent.is_shell() && outcome == Outcome::Passed,
+            edited_in_place,
+            unstashes: intent.effects.unstashes,
+            leaves_stash: intent.effects.leaves_stash,
+            restores: intent.effects.restores,
+        }
+    }
+
+    /// A restore that a person ran, outside any agent's call.
+    pub fn restore(actor: Actor, id: CallId, call: Call) -> Self {
+        Self {
+            actor,
+            id,
+            call,
+            wrote_all_named: false,
+            edited_in_place: HashSet::new(),
+            unstashes: false,
+            leaves_stash: false,
+            restores: true,
+        }
+    }
+
+    /// Stands in for the open call where no hook saw this one begin.
+    pub(super) fn as_open_call(&self) -> OpenCall {
+        OpenCall {
+            id: self.id.clone(),
+            actor: self.actor.clone(),
+            began: Timestamp(0),
+            call: self.call.clone(),
+            overlapped: false,
+            discarded: Vec::new(),
+        }
+    }
+}

@@ -1,0 +1,47 @@
+//! The ledger and the whole worktree at one moment, for reports.
+
+use std::collections::BTreeMap;
+
+use anyhow::Result;
+
+use super::files::Files;
+use super::scope::ScanScope;
+use super::snapshot::Snapshot;
+use super::survey::Survey;
+use crate::ledger::State;
+use crate::project::Project;
+use crate::util::path::RepoPath;
+use crate::util::time::Timestamp;
+use crate::worktree::FileState;
+
+pub struct Overview<'a> {
+    pub project: &'a Project,
+    pub state: State,
+    pub now: Timestamp,
+    pub files: Files,
+    /// Each uncommitted file, as it is on disk.
+    pub seen: BTreeMap<RepoPath, FileState>,
+}
+
+impl<'a> Overview<'a> {
+    /// Scans, and records what it finds if `project` is writable.
+    pub fn take(project: &'a Project) -> Result<Self> {
+        let updated = project.ledger.update(|transaction| {
+            let survey = Survey::take(project, &ScanScope::whole_worktree(), transaction);
+            Snapshot::record(survey, None, transaction, Timestamp::now())
+        })?;
+        let (snapshot, state) = updated.or_fail()?.with_state(&project.ledger)?;
+        Ok(Self::new(snapshot, state, Timestamp::now()))
+    }
+
+    /// `state` must hold the snapshot's records.
+    pub fn new(snapshot: Snapshot<'a>, state: State, now: Timestamp) -> Self {
+        Self {
+            project: snapshot.project,
+            state,
+            now,
+            files: snapshot.files,
+            seen: snapshot.on_disk,
+        }
+    }
+}

@@ -1,0 +1,110 @@
+//! Whether a call may run.
+
+use super::later::only_news;
+use super::repeats::{Repeats, refusal_key};
+use crate::guard::facts::Facts;
+use crate::guard::finding::Finding;
+use crate::ledger::schema::Verdict;
+use crate::session::Refusal;
+use crate::settings::{Mode, Rule, Settings};
+use crate::util::time::Timestamp;
+
+#[derive(Debug)]
+pub enum Decision {
+    /// For these reasons. Any advice waits for a call that runs.
+    Refuse(Vec<Ruling>),
+    Run {
+        /// Findings that the agent has confirmed, or that a person has allowed.
+        confirmed: Vec<Ruling>,
+        advice: Vec<Finding>,
+    },
+}
+
+/// The verdict on one finding that can stop a call.
+#[derive(Debug)]
+pub struct Ruling {
+    pub finding: Finding,
+    pub verdict: Verdict,
+    /// See [`FindingRecord::key`](crate::ledger::schema::FindingRecord::key).
+    pub key: u64,
+    /// The journal says this already, as when a host sends one call twice.
+    pub is_recorded: bool,
+}
+
+impl Decision {
+    pub fn is_refusal(&self) -> bool {
+        matches!(self, Self::Refuse(_))
+    }
+}
+
+pub fn decide(
+    findings: Vec<Finding>,
+    facts: &Facts<'_>,
+    repeats: &Repeats,
+    settings: &Settings,
+    now: Timestamp,
+) -> Decision {
+    let mode_of = |finding: &Finding| settings.mode(finding.rule, finding.declared_mode);
+    let is_irreversible_denied = findings
+        .iter()
+        .any(|finding| finding.rule == Rule::Irreversible && mode_of(finding) == Mode::Deny);
+
+    let mut rulings = Vec::new();
+    let mut advice = Vec::new();
+    for finding in findings {
+        match mode_of(&finding) {
+            Mode::Off => {}
+            Mode::Advise => advice.push(finding),
+            // A person who allows what cannot be undone has allowed the discard in it too.
+            _ if is_irreversible_denied && finding.rule == Rule::Discard => {}
+            mode => rulings.push(rule_on(finding, mode, facts, repeats, now)),
+        }
+    }
+
+    let (confirmed, refused): (Vec<Ruling>, Vec<Ruling>) = rulings
+        .into_iter()
+        .partition(|ruling| ruling.verdict == Verdict::Confirmed);
+    if !refused.is_empty() {
+        return Decision::Refuse(refused);
+    }
+
+    // The agent has just read about these changes in the refusal that it is now confirming.
+    let said = || confirmed.iter().flat_map(|ruling| &ruling.finding.entries);
+    for finding in &mut advice {
+        finding
+            .entries
+            .retain(|entry| !said().any(|other| entry.repeats(other)));
+    }
+    Decision::Run {
+        advice: only_news(advice, facts.context),
+        confirmed,
+    }
+}
+
+fn rule_on(
+    finding: Finding,
+    mode: Mode,
+    facts: &Facts<'_>,
+    repeats: &Repeats,
+    now: Timestamp,
+) -> Ruling {
+    let key = refusal_key(&finding, facts);
+    let earlier = facts.context.refusal(key);
+    let verdict = match earlier {
+        Some(refusal) if refusal.allowed => Verdict::Confirmed,
+        _ if mode == Mode::Deny => Verdict::Denied,
+        // A confirmation lasts, since a host that escalates its sandbox sends the call once more.
+        Some(refusal) if refusal.confirmed || repeats.was_read(refusal, now) => Verdict::Confirmed,
+        _ => Verdict::Refused,
+    };
+    let says_the_same = |refusal: &Refusal| match verdict {
+        Verdict::Confirmed => refusal.confirmed,
+        _ => refusal.call.as_ref() == Some(facts.call),
+    };
+    Ruling {
+        finding,
+        verdict,
+        key,
+        is_recorded: earlier.is_some_and(says_the_same),
+    }
+}

@@ -1,0 +1,139 @@
+//! The facts about a call that is about to run.
+
+use std::cell::LazyCell;
+
+use super::ownership::others_claims;
+use super::unreachable::Unreachable;
+use super::{touches, unkept};
+use crate::changes::{Intent, Snapshot};
+use crate::guard::facts::{Facts, Peer, Touch, VitalPlaces};
+use crate::ledger::views::Session;
+use crate::ledger::{Actor, CallId, State};
+use crate::project::Project;
+use crate::session::{Participant, Roster};
+use crate::settings::Settings;
+use crate::shell::How;
+use crate::util::env;
+use crate::util::path::{RepoPath, resolve};
+
+/// A call as one worktree is about to judge it.
+pub struct PendingCall<'a> {
+    pub id: &'a CallId,
+    pub intent: &'a Intent,
+    /// The project where the call's session began, which may not be the one that is judged.
+    pub session_project: &'a Project,
+    /// The settings of the worktree that is judged.
+    pub settings: &'a Settings,
+    pub unreachable: &'a Unreachable,
+}
+
+impl<'a> Facts<'a> {
+    pub fn gather(
+        call: &PendingCall<'a>,
+        participant: &'a Participant<'_>,
+        snapshot: &Snapshot<'a>,
+        state: &State,
+    ) -> Self {
+        let intent = call.intent;
+        let actor = &participant.actor;
+        let worktree = &snapshot.project.worktree;
+        let writes = &intent.effects.writes;
+
+        let touches = touches::here(writes, snapshot, actor);
+        let touches_elsewhere = touches::elsewhere(writes, snapshot);
+        let claims = others_claims(state, participant);
+        let written = if claims.is_empty() && call.settings.paths.is_empty() {
+            Vec::new()
+        } else {
+            all_written(intent.files_written(worktree), &touches)
+        };
+
+        let is_sessions_own = worktree.id == call.session_project.worktree.id;
+        let mut unkept_dirs = unkept::dirs_at_risk(writes, snapshot, actor);
+        if !is_sessions_own
+            && let Some(git_dir) =
+                unkept::other_history(writes, worktree, call.session_project, actor)
+        {
+            unkept_dirs.push(git_dir);
+        }
+
+        Self {
+            actor,
+            context: &participant.context,
+            call: call.id,
+            identity: intent.identity,
+            subject: intent.subject(),
+            effects: &intent.effects,
+            worktree: &worktree.id,
+            peers: peers(touches.iter().chain(&touches_elsewhere), participant, state),
+            touches,
+            touches_elsewhere,
+            written,
+            claims,
+            path_entries: &call.settings.paths,
+            unkept_dirs,
+            unscanned_paths: unkept::unscanned_at_risk(writes, snapshot),
+            history: call.unreachable.with_makers(snapshot),
+            vital_places: is_sessions_own.then(|| vital_places(intent, snapshot.project)),
+        }
+    }
+}
+
+/// The files that the call's words name, and the uncommitted ones that it reaches through git.
+fn all_written(mut named: Vec<RepoPath>, touches: &[Touch]) -> Vec<RepoPath> {
+    let on_disk = touches
+        .iter()
+        .filter(|touch| touch.how.touches_files() && !touch.staged_only);
+    named.extend(on_disk.map(|touch| touch.path.clone()));
+    named.sort();
+    named.dedup();
+    named
+}
+
+fn peers<'t>(
+    touches: impl Iterator<Item = &'t Touch>,
+    participant: &Participant<'_>,
+    state: &State,
+) -> Vec<Peer> {
+    let mut actors: Vec<&Actor> = Vec::new();
+    let mut is_sweeping = false;
+    for touch in touches {
+        is_sweeping |= matches!(touch.how, How::Stage { .. } | How::Stash { .. });
+        for author in &touch.authors {
+            let actor = &author.actor;
+            let is_listed = actors.iter().any(|listed| listed.same_owner(actor));
+            if actor.session.is_agent() && !actor.same_owner(&participant.actor) && !is_listed {
+                actors.push(actor);
+            }
+        }
+    }
+
+    let roster = LazyCell::new(|| state.view::<Roster>(&()));
+    // Only `sweep` asks who was active, and the session's own view can be large.
+    let session_began = LazyCell::new(|| state.view::<Session>(&participant.actor.session).started);
+    let describe = |actor: &Actor| {
+        let entry = roster.recent().find(|entry| entry.actor.same_owner(actor));
+        Peer {
+            actor: actor.clone(),
+            is_live: roster.is_owner_live(actor, participant.now),
+            was_active_meanwhile: is_sweeping
+                && entry.is_some_and(|entry| entry.last_seen >= *session_began),
+        }
+    };
+    actors.into_iter().map(describe).collect()
+}
+
+fn vital_places(intent: &Intent, project: &Project) -> VitalPlaces {
+    let mut writes = intent.effects.writes.iter();
+    if !writes.any(|write| matches!(write.how, How::Delete { .. } | How::Clean { .. })) {
+        return VitalPlaces::default();
+    }
+    let repository = project.worktree.repository();
+    VitalPlaces {
+        user_home: env::user_home().map(|dir| resolve(&dir)),
+        project_root: repository.map(|_| project.worktree.project_root.clone()),
+        git_dir: repository.map(|repository| repository.common_dir().to_owned()),
+        ledger_dir: Some(resolve(project.ledger.dir())),
+        home: resolve(project.home.dir()),
+    }
+}

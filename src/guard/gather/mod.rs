@@ -1,0 +1,13 @@
+//! Finding out, from the disk, the ledger and git, what the rules need to know.
+
+mod after_tool;
+mod before_tool;
+mod ownership;
+mod touches;
+mod turn_end;
+mod unkept;
+mod unreachable;
+
+pub use after_tool::EndedCall;
+pub use before_tool::PendingCall;
+pub use unreachable::Unreachable;

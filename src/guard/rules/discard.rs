@@ -1,0 +1,52 @@
+//! `discard`: a call would revert or delete others' uncommitted work, or overwrite it unread.
+
+use crate::guard::facts::Facts;
+use crate::guard::finding::{Entry, Finding};
+use crate::settings::Rule;
+use crate::shell::How;
+use crate::util::text::list;
+
+pub(super) fn judge(facts: &Facts<'_>) -> Option<Finding> {
+    let subject = &facts.subject;
+    let at_risk = facts.work_at_risk();
+    let dirs = facts.unkept_dirs.iter().map(Entry::unkept);
+    let files = at_risk
+        .iter()
+        .map(|work| Entry::work("discard", work.touch, work.author));
+    let only_files = facts.unkept_dirs.is_empty();
+
+    if only_files && at_risk.iter().all(|work| work.touch.how == How::Overwrite) {
+        let headline = format!(
+            "{subject} would overwrite uncommitted changes that this session has not read:"
+        );
+        let finding = Finding::new(Rule::Discard, headline, files)?
+            .with_way_forward("Reading the file first, or editing it in place, keeps them.")
+            .repeat_if("replacing them is what the user asked for");
+        return Some(finding);
+    }
+
+    // Such a change came during one of the actor's own long calls, and may be a person's.
+    let may_all_be_own = only_files
+        && at_risk
+            .iter()
+            .all(|work| work.author.actor.same_owner(facts.actor));
+    let whose = if may_all_be_own {
+        "may not have made"
+    } else {
+        "did not make"
+    };
+    let headline =
+        format!("{subject} would discard uncommitted changes that this session {whose}:");
+    let finding = Finding::new(Rule::Discard, headline, dirs.chain(files))?;
+
+    let own_files = facts.own_files();
+    if own_files.is_empty() {
+        return Some(finding.repeat_if("discarding them is what the user asked for"));
+    }
+    let way_forward = format!("Your own files: {}.", list(own_files, 8));
+    Some(
+        finding
+            .with_way_forward(way_forward)
+            .repeat_if("discarding the others is what the user asked for"),
+    )
+}

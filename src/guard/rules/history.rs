@@ -1,0 +1,64 @@
+//! `history`: commits or stashes that this session did not make would become unreachable.
+
+use crate::guard::facts::{Facts, Orphan, OrphanKind};
+use crate::guard::finding::{Entry, Finding};
+use crate::settings::Rule;
+use crate::util::text::quote;
+
+pub(super) fn judge(facts: &Facts<'_>) -> Option<Finding> {
+    if let Some(failure) = &facts.history.failure {
+        return cannot_tell(facts, failure);
+    }
+
+    let is_own = |orphan: &Orphan| {
+        orphan
+            .maker
+            .as_ref()
+            .is_some_and(|maker| maker.is(facts.actor))
+    };
+    let is_lost = |orphan: &&Orphan| !is_own(orphan) || orphan.loses_others_work;
+    let lost: Vec<&Orphan> = facts.history.orphans.iter().filter(is_lost).collect();
+    let entries = lost.iter().map(|orphan| {
+        let label = format!("{} {}", orphan.id.short(), quote(&orphan.subject, 60));
+        if is_own(orphan) {
+            Entry::plain(label, "yours, but made of others' uncommitted changes")
+        } else {
+            Entry {
+                author: orphan.maker.clone(),
+                ..Entry::plain(label, "")
+            }
+        }
+    });
+
+    let first = lost.first()?;
+    let id = first.id.short();
+    let (action, way_forward) = match first.kind {
+        OrphanKind::PoppedStash => (
+            "take a stash that this session did not make",
+            "All worktrees share one stash; `git stash list` shows it.".into(),
+        ),
+        OrphanKind::DroppedStash => (
+            "drop stashed work that this session did not make",
+            format!("`git stash apply {id}` brings it back until git prunes it."),
+        ),
+        OrphanKind::Commit => (
+            "leave committed work that this session did not do on no branch",
+            format!("`git branch NAME {id}` keeps them."),
+        ),
+    };
+    let headline = format!("{} would {action}:", facts.subject);
+    Some(Finding::new(Rule::History, headline, entries)?.with_way_forward(way_forward))
+}
+
+fn cannot_tell(facts: &Facts<'_>, failure: &str) -> Option<Finding> {
+    let headline = format!(
+        "{} may make commits unreachable, and git could not say which:",
+        facts.subject
+    );
+    // The words of a failure can differ from one attempt to the next, and a repeat must still count.
+    let entry = Entry::plain(failure, "").with_key(&"git failed");
+    let finding = Finding::new(Rule::History, headline, [entry])?
+        .with_way_forward("`git log` and `git stash list` show what is there.")
+        .repeat_if("nobody else's work would be lost");
+    Some(finding)
+}

@@ -1,0 +1,162 @@
+//! `irreversible`: a call would do what no version can undo, or what only a person may.
+
+use std::path::Path;
+
+use crate::guard::facts::{Facts, VitalPlaces};
+use crate::guard::finding::{Entry, Finding};
+use crate::ledger::schema::Store;
+use crate::settings::Rule;
+use crate::shell::{How, Write};
+use crate::util::path::friendly;
+use crate::util::text::{count, is_listed};
+
+/// How the names of disks in `/dev` begin.
+const DISK_DEVICES: [&str; 11] = [
+    "sd", "hd", "vd", "xvd", "nvme", "mmcblk", "disk", "rdisk", "mapper/", "dm-", "md",
+];
+const SYSTEM_DIRS: &str =
+    "/bin /boot /etc /home /lib /opt /sbin /usr /var /Applications /Library /System /Users";
+/// Losing any of these loses the history. `any` stands for each file in its directory.
+const HISTORY_FILES: [&str; 3] = ["HEAD", "objects/pack/any", "refs/heads/any"];
+
+pub(super) fn judge(facts: &Facts<'_>) -> Option<Finding> {
+    let mut harms = Vec::new();
+    if reaches_unscanned_work(facts) {
+        let paths = count(facts.unscanned_paths, "path");
+        harms.push(format!(
+            "it reaches {paths} that a scan had no time or room to keep"
+        ));
+    }
+    for branch in &facts.history.overwritten_defaults {
+        harms.push(format!(
+            "it would overwrite or delete {branch}, the default branch"
+        ));
+    }
+
+    let mut for_a_person = None;
+    if let Some(places) = &facts.vital_places {
+        let wiped = facts
+            .effects
+            .writes
+            .iter()
+            .filter_map(|write| wiped_by(write, places));
+        harms.extend(wiped.map(|what| format!("it would wipe {what}")));
+        for_a_person = facts.effects.person_only.as_ref();
+    }
+
+    let headline = if harms.is_empty() && for_a_person.is_some() {
+        format!("{} is not an agent's decision:", facts.subject)
+    } else {
+        format!("{} could not be undone:", facts.subject)
+    };
+    if let Some(command) = for_a_person {
+        harms.push(format!("`hookledger {command}` is for a person to run"));
+    }
+
+    let mut entries: Vec<Entry> = harms
+        .into_iter()
+        .map(|harm| Entry::plain(harm, ""))
+        .collect();
+    for work in facts.work_at_risk() {
+        if work
+            .touch
+            .content
+            .is_some_and(|content| content.store == Store::Nowhere)
+        {
+            entries.push(
+                Entry::work("unsaved", work.touch, work.author).with_note("could not be kept"),
+            );
+        }
+    }
+    Finding::new(Rule::Irreversible, headline, entries)
+}
+
+/// Paths that a scan passed over are taken to be the actor's own if all those around them are,
+/// as when it deletes a large directory that it generated.
+fn reaches_unscanned_work(facts: &Facts<'_>) -> bool {
+    let mut authors = facts.touches.iter().flat_map(|touch| &touch.authors);
+    let rest_is_own =
+        !facts.touches.is_empty() && authors.all(|author| author.actor.same_owner(facts.actor));
+    facts.unscanned_paths > 0 && !rest_is_own
+}
+
+/// The vital thing that `write` would wipe, in words.
+fn wiped_by(write: &Write, places: &VitalPlaces) -> Option<String> {
+    let root = Path::new(&write.target.root);
+    if is_disk(&write.target.root) {
+        return Some(format!("the device {}", friendly(root)));
+    }
+    if !deletes_any_file(write, places) {
+        return None;
+    }
+
+    let empties_system_dir = is_listed(SYSTEM_DIRS, &write.target.root) && empties(write, root);
+    let removes_history = |git_dir: &Path| {
+        HISTORY_FILES
+            .iter()
+            .any(|file| reaches(write, &git_dir.join(file)))
+    };
+
+    if empties(write, Path::new("/")) || empties_system_dir {
+        Some(friendly(root))
+    } else if places
+        .user_home
+        .as_deref()
+        .is_some_and(|dir| empties(write, dir))
+    {
+        Some("the home directory".into())
+    } else if places
+        .project_root
+        .as_deref()
+        .is_some_and(|dir| removes_dir(write, dir))
+    {
+        Some("the whole repository".into())
+    } else if places.git_dir.as_deref().is_some_and(removes_history) {
+        Some("the repository's history in .git".into())
+    } else if places
+        .ledger_dir
+        .as_deref()
+        .is_some_and(|dir| reaches(write, &dir.join("versions/any")))
+    {
+        Some(format!(
+            "hookledger's versions in {}",
+            friendly(&places.home)
+        ))
+    } else {
+        None
+    }
+}
+
+fn is_disk(path: &str) -> bool {
+    path.strip_prefix("/dev/")
+        .is_some_and(|name| DISK_DEVICES.iter().any(|kind| name.starts_with(kind)))
+}
+
+/// Whether `write` deletes files whatever git thinks of them. `git clean -d` does in effect where
+/// the repository holds the user's home, since nearly all of that is untracked.
+fn deletes_any_file(write: &Write, places: &VitalPlaces) -> bool {
+    match (write.how, &write.git, &places.user_home) {
+        (How::Delete { .. }, ..) => write.target.status().is_none(),
+        (
+            How::Clean {
+                directories: true, ..
+            },
+            Some(git),
+            Some(user_home),
+        ) => user_home.starts_with(&git.dir),
+        _ => false,
+    }
+}
+
+/// Whether `write` removes the directory, or each file in it whatever its name.
+fn empties(write: &Write, dir: &Path) -> bool {
+    removes_dir(write, dir) || reaches(write, &dir.join("any name at all"))
+}
+
+fn reaches(write: &Write, file: &Path) -> bool {
+    write.reaches(&file.to_string_lossy())
+}
+
+fn removes_dir(write: &Write, dir: &Path) -> bool {
+    write.how.is_recursive() && write.target.covers(&dir.to_string_lossy(), true)
+}

@@ -1,0 +1,54 @@
+//! Facts, findings and decisions in one line each, for the trace.
+
+use super::decision::{Decision, Ruling};
+use super::facts::{Facts, Touch};
+use super::finding::Finding;
+use crate::settings::Settings;
+use crate::util::text::list;
+
+const MAX_ITEMS: usize = 10;
+
+impl Facts<'_> {
+    pub fn summary(&self) -> String {
+        let describe = |touch: &Touch| {
+            let whose = match touch.others(self.actor).next() {
+                Some(author) if author.uncertain => {
+                    format!("{} or a person", author.actor.session.id)
+                }
+                Some(author) => author.actor.session.id.clone(),
+                None => "own".into(),
+            };
+            format!("{} ({whose})", touch.path)
+        };
+        format!(
+            "uncommitted files reached [{}], unkept directories [{}], commits lost {}, others' claims {}",
+            list(self.touches.iter().map(describe), MAX_ITEMS),
+            list(self.unkept_dirs.iter().map(|dir| &dir.path), MAX_ITEMS),
+            self.history.orphans.len(),
+            self.claims.len()
+        )
+    }
+}
+
+/// Each finding's rule, and the mode that the settings give it.
+pub fn summarize_findings(findings: &[Finding], settings: &Settings) -> String {
+    let describe = |finding: &Finding| {
+        let mode = settings.mode(finding.rule, finding.declared_mode);
+        format!("{} (mode {mode:?})", finding.rule).to_lowercase()
+    };
+    format!("[{}]", list(findings.iter().map(describe), MAX_ITEMS))
+}
+
+impl Decision {
+    pub fn summary(&self) -> String {
+        let rules =
+            |rulings: &[Ruling]| list(rulings.iter().map(|ruling| ruling.finding.rule), MAX_ITEMS);
+        match self {
+            Self::Refuse(rulings) => format!("refuse, by [{}]", rules(rulings)),
+            Self::Run { confirmed, advice } => {
+                let advised = list(advice.iter().map(|finding| finding.rule), MAX_ITEMS);
+                format!("run; confirmed [{}], advised [{advised}]", rules(confirmed))
+            }
+        }
+    }
+}

@@ -1,0 +1,166 @@
+//! Findings as the agent and the person read them: a fact, its sources, then the way forward.
+
+use super::finding::{Entry, Finding};
+use super::impact;
+use crate::changes::Snapshot;
+use crate::ledger::State;
+use crate::ledger::schema::{Edit, Store};
+use crate::project::Project;
+use crate::session::ActorNames;
+use crate::util::redact::redact;
+use crate::util::text::{count, list, size};
+use crate::util::time::Timestamp;
+use crate::worktree::{MAX_FILE_BYTES, MAX_IGNORED_FILE_BYTES};
+
+const MAX_ENTRIES: usize = 6;
+/// One very long path does not push the other lines' details off the screen.
+const MAX_LABEL_WIDTH: usize = 48;
+
+pub struct Wording<'a> {
+    project: &'a Project,
+    state: &'a State,
+    names: ActorNames<'a>,
+}
+
+impl<'a> Wording<'a> {
+    pub fn new(project: &'a Project, state: &'a State, now: Timestamp) -> Self {
+        Self {
+            project,
+            state,
+            names: ActorNames::new(state, now),
+        }
+    }
+
+    pub(super) fn finding(&self, finding: &Finding) -> String {
+        self.compose(finding, Vec::new(), "")
+    }
+
+    /// `way_through` says how the call can still be made to run.
+    pub(super) fn refusal(&self, finding: &Finding, way_through: &str) -> String {
+        let background = match &finding.explain_impact_of {
+            Some(path) => impact::lines(self.project, self.state, path),
+            None => Vec::new(),
+        };
+        self.compose(finding, background, way_through)
+    }
+
+    fn compose(&self, finding: &Finding, background: Vec<String>, closing: &str) -> String {
+        let mut lines = vec![format!("hookledger: {}", finding.headline)];
+        lines.extend(self.table(&finding.entries));
+        lines.extend(background);
+        lines.push(format!("{} {closing}", finding.way_forward).trim().into());
+        redact(lines.join("\n").trim_end()).into_owned()
+    }
+
+    fn table(&self, entries: &[Entry]) -> Vec<String> {
+        let shown = &entries[..entries.len().min(MAX_ENTRIES)];
+        let sizes: Vec<String> = shown
+            .iter()
+            .map(|entry| self.size_of_change(entry))
+            .collect();
+        let longest_label = shown.iter().map(|entry| entry.label.chars().count()).max();
+        let label_width = longest_label.unwrap_or(0).min(MAX_LABEL_WIDTH);
+        let size_width = sizes.iter().map(String::len).max().unwrap_or(0);
+
+        let mut lines = Vec::new();
+        for (entry, size) in shown.iter().zip(sizes) {
+            let mut line = format!("  {:label_width$}   ", entry.label);
+            if size_width > 0 {
+                line += &format!("{size:size_width$}   ");
+            }
+            line += &self.details(entry);
+            lines.push(line.trim_end().into());
+        }
+        if entries.len() > shown.len() {
+            lines.push(format!("  and {} more", entries.len() - shown.len()));
+        }
+        lines
+    }
+
+    fn details(&self, entry: &Entry) -> String {
+        match &entry.author {
+            Some(author) if entry.note.is_empty() => self.names.describe(author),
+            Some(author) => format!("{}; {}", self.names.describe(author), entry.note),
+            None => entry.note.clone(),
+        }
+    }
+
+    /// Such as "+41 -3", against `HEAD`.
+    fn size_of_change(&self, entry: &Entry) -> String {
+        let Some(change) = &entry.change else {
+            return String::new();
+        };
+        let measure = |project: &Project| {
+            project.size_of_change(
+                &change.path,
+                project.worktree.committed(&change.path),
+                change.content,
+            )
+        };
+        if change.worktree == self.project.worktree.id {
+            measure(self.project)
+        } else {
+            measure(&self.project.open_other(change.worktree.root()))
+        }
+    }
+}
+
+/// A line for the person, which is shown once in a session for each `topic`.
+pub struct Notice {
+    pub topic: String,
+    pub text: String,
+}
+
+/// What a limit kept from being saved when `snapshot` was taken.
+pub fn unkept_notices(snapshot: &Snapshot<'_>) -> Vec<Notice> {
+    let mut notices = Vec::new();
+
+    // A large ignored file, such as a database, is named when it appears and not at each change.
+    let is_unkept = |edit: &&Edit| {
+        edit.after
+            .is_some_and(|content| content.store == Store::Nowhere)
+            && !(edit.ignored && edit.before.is_some())
+    };
+    let unkept: Vec<&Edit> = snapshot
+        .edits
+        .iter()
+        .map(|found| &found.edit)
+        .filter(is_unkept)
+        .collect();
+    if !unkept.is_empty() {
+        let paths = list(unkept.iter().map(|edit| &edit.path), 5);
+        let text = format!("hookledger: not kept ({}): {paths}", why_unkept(&unkept));
+        notices.push(Notice {
+            topic: text.clone(),
+            text,
+        });
+    }
+
+    if let Some(example) = snapshot.scan.unread.first() {
+        let paths = count(snapshot.scan.unread.len(), "path");
+        let text = format!(
+            "hookledger: {paths} not kept yet, such as {example}. A scan stops after 5 s or \
+             20,000 untracked files; ignoring generated files in .gitignore helps."
+        );
+        notices.push(Notice {
+            topic: "unread".into(),
+            text,
+        });
+    }
+    notices
+}
+
+fn why_unkept(edits: &[&Edit]) -> String {
+    let limit = |edit: &Edit| {
+        if edit.ignored {
+            MAX_IGNORED_FILE_BYTES
+        } else {
+            MAX_FILE_BYTES
+        }
+    };
+    let is_too_large = |edit: &&Edit| edit.after.is_some_and(|content| content.size > limit(edit));
+    match edits.iter().map(|edit| limit(edit)).min() {
+        Some(lowest) if edits.iter().all(is_too_large) => format!("larger than {}", size(lowest)),
+        _ => "unreadable, or the disk is nearly full".into(),
+    }
+}

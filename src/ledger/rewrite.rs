@@ -1,0 +1,96 @@
+//! Taking lines out of the journal, for `forget` and `doctor --fix`, and rebuilding the state.
+
+use std::io::{self, BufWriter, Write};
+
+use anyhow::Result;
+use memchr::memmem;
+
+use super::chunk::{Condition, Line, Position};
+use super::handle::Ledger;
+use super::saved::SavedViews;
+use super::schema::{Body, Record};
+use crate::util::disk;
+
+/// What `Ledger::rewrite` does with a line.
+pub enum Rewrite {
+    Keep,
+    Drop,
+    /// Keeps what happened, as the doing of no agent.
+    Disown,
+}
+
+impl Ledger {
+    /// Passes each line through `decide`, the oldest first, and rebuilds the state.
+    /// Lines from a newer hookledger are kept as they are, unasked.
+    pub(crate) fn rewrite(&self, mut decide: impl FnMut(Line<'_>) -> Rewrite) -> Result<()> {
+        // This moves the spool into the journal, so that its lines are rewritten too.
+        self.begin_exclusive()?.commit()?;
+
+        let checkpoint_lock = self.wait_for_checkpoint_lock()?;
+        let journal_lock = self.wait_for_journal_lock()?;
+        SavedViews::invalidate(&self.dir)?;
+        for segment in self.journal().segments()? {
+            self.rewrite_segment(segment, &mut decide)?;
+        }
+        drop(journal_lock);
+
+        self.save_views(&checkpoint_lock)?;
+        Ok(())
+    }
+
+    fn rewrite_segment(
+        &self,
+        segment: u32,
+        decide: &mut impl FnMut(Line<'_>) -> Rewrite,
+    ) -> io::Result<()> {
+        let journal = self.journal();
+        let path = journal.segment_path(segment);
+        let mut replacement = BufWriter::new(disk::create_beside(&path)?);
+        let mut is_changed = false;
+        for chunk in journal.chunks(Position::start_of(segment)) {
+            let chunk = chunk?;
+            if chunk.end().segment != segment {
+                break;
+            }
+            for line in chunk.lines() {
+                let is_newer = line.condition() == Condition::Newer;
+                let rewrite = if is_newer {
+                    Rewrite::Keep
+                } else {
+                    decide(line)
+                };
+                is_changed |= !matches!(rewrite, Rewrite::Keep);
+                match rewrite {
+                    Rewrite::Keep => replacement.write_all(line.bytes)?,
+                    Rewrite::Disown => replacement.write_all(&disowned(line)?)?,
+                    Rewrite::Drop => continue,
+                }
+                replacement.write_all(b"\n")?;
+            }
+            // Half a line that a killed writer left may hold what is to be forgotten.
+            is_changed |= chunk.complete_end() != chunk.end();
+        }
+
+        if is_changed {
+            let replacement = replacement
+                .into_inner()
+                .map_err(io::IntoInnerError::into_error)?;
+            replacement.as_file().sync_data()?;
+            replacement.persist(path)?;
+        }
+        Ok(())
+    }
+}
+
+/// The line with its actor replaced. The body is copied as text, since encoding it again would
+/// drop any field that a newer version has added.
+fn disowned(line: Line<'_>) -> io::Result<Vec<u8>> {
+    let body_start =
+        |json: &[u8]| memmem::find(json, b"\"kind\":").ok_or(io::ErrorKind::InvalidData);
+    let record = line.record().ok_or(io::ErrorKind::InvalidData)?;
+
+    let mut json = serde_json::to_vec(&Record::outside(record.at, Body::Compact))?;
+    json.truncate(body_start(&json)?);
+    json.extend_from_slice(&line.bytes[body_start(line.bytes)?..]);
+    Ok(json)
+}

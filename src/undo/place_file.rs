@@ -1,0 +1,57 @@
+//! Putting one file on disk, with its type and mode, in a single step.
+
+use std::ffi::OsStr;
+use std::fs::{self, Permissions};
+use std::io::{self, Write};
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::{PermissionsExt, symlink};
+use std::path::Path;
+
+use anyhow::{Context, Result};
+
+use crate::worktree::{Content, Store};
+
+/// Writes `bytes` as the file or symlink that `content` describes. `dir` is its directory.
+pub(super) fn place_file(path: &Path, dir: &Path, content: &Content, bytes: &[u8]) -> Result<()> {
+    fs::create_dir_all(dir).context("its directory cannot be made")?;
+    if path
+        .symlink_metadata()
+        .is_ok_and(|metadata| metadata.is_dir())
+    {
+        remove_empty_dirs(path).context("a directory is in its place")?;
+    }
+
+    let mut builder = tempfile::Builder::new();
+    if content.is_symlink() {
+        builder
+            .make_in(dir, |link| symlink(OsStr::from_bytes(bytes), link))?
+            .persist(path)?;
+        return Ok(());
+    }
+
+    // git knows only the executable bit, and leaves the rest to the umask. A version has all bits.
+    let like_git = Permissions::from_mode(if content.is_executable() {
+        0o777
+    } else {
+        0o666
+    });
+    let mut file = builder.permissions(like_git).tempfile_in(dir)?;
+    if content.store != Store::Git {
+        file.as_file()
+            .set_permissions(Permissions::from_mode(content.mode & 0o7777))?;
+    }
+    file.write_all(bytes)?;
+    file.persist(path)?;
+    Ok(())
+}
+
+/// Fails if there is a file anywhere in `dir`.
+fn remove_empty_dirs(dir: &Path) -> io::Result<()> {
+    for entry in fs::read_dir(dir)? {
+        let entry = entry?;
+        if entry.file_type()?.is_dir() {
+            remove_empty_dirs(&entry.path())?;
+        }
+    }
+    fs::remove_dir(dir)
+}
