@@ -1,19 +1,26 @@
-//! Fitting lines into a number of bytes: the most useful are chosen first, and printed in place.
+//! Fits lines into a number of bytes.
+//!
+//! Each line has a rank, and the lowest ranks are chosen first. The chosen lines are printed in
+//! the order in which they were added.
 
 use crate::util::redact::redact;
+
+/// The heading of a line that stands by itself.
+pub(super) const NO_HEADING: &str = "";
+
+#[derive(Default)]
+pub struct Rendered {
+    pub text: String,
+    /// The keys of the lines in `text` that an actor is told only once.
+    pub told: Vec<u64>,
+}
 
 struct Line {
     heading: &'static str,
     rank: u32,
     text: String,
+    /// Set for a line that an actor is told only once.
     key: Option<u64>,
-}
-
-#[derive(Default)]
-pub struct Rendered {
-    pub text: String,
-    /// The keys of the things in it that are said once in a context.
-    pub told: Vec<u64>,
 }
 
 #[derive(Default)]
@@ -22,22 +29,23 @@ pub(super) struct Budget {
 }
 
 impl Budget {
-    /// Lines with one heading must be added together. A lower rank is more useful.
-    pub fn add(&mut self, heading: &'static str, rank: u32, text: impl AsRef<str>) {
+    /// Adds a line. Lines with the same heading must be added one after another.
+    pub fn add(&mut self, heading: &'static str, rank: u32, text: &str) {
+        self.push(heading, rank, text, None);
+    }
+
+    /// Adds a line that [`Self::drop_told`] removes if the actor has been told `key`.
+    pub fn add_once(&mut self, heading: &'static str, rank: u32, text: &str, key: u64) {
+        self.push(heading, rank, text, Some(key));
+    }
+
+    fn push(&mut self, heading: &'static str, rank: u32, text: &str, key: Option<u64>) {
         self.lines.push(Line {
             heading,
             rank,
-            text: redact(text.as_ref()).into_owned(),
-            key: None,
+            text: redact(text).into_owned(),
+            key,
         });
-    }
-
-    pub fn add_once(&mut self, heading: &'static str, rank: u32, text: impl AsRef<str>, key: u64) {
-        self.add(heading, rank, text);
-        self.lines
-            .last_mut()
-            .into_iter()
-            .for_each(|line| line.key = Some(key));
     }
 
     pub fn drop_told(&mut self, was_told: impl Fn(u64) -> bool) {
@@ -48,43 +56,51 @@ impl Budget {
         self.lines.is_empty()
     }
 
-    /// Empty if not even one line fits under the title.
+    /// The title and the lines that fit. The text is empty if not even one line does.
     pub fn render(&self, title: &str, max_bytes: usize) -> Rendered {
+        let chosen = self.choose(max_bytes.saturating_sub(title.len()));
+        if chosen.is_empty() {
+            return Rendered::default();
+        }
+
+        let mut parts = vec![title];
+        let mut last_heading = NO_HEADING;
+        for line in &chosen {
+            if line.heading != NO_HEADING && line.heading != last_heading {
+                parts.push(line.heading);
+            }
+            parts.push(&line.text);
+            last_heading = line.heading;
+        }
+
+        Rendered {
+            text: parts.join("\n"),
+            told: chosen.iter().filter_map(|line| line.key).collect(),
+        }
+    }
+
+    /// The best-ranked lines that fit in `room` bytes with their headings and line breaks.
+    fn choose(&self, mut room: usize) -> Vec<&Line> {
         let mut by_rank: Vec<usize> = (0..self.lines.len()).collect();
         by_rank.sort_by_key(|index| self.lines[*index].rank);
-        let (mut chosen, mut size): (Vec<usize>, _) = (Vec::new(), title.len());
+
+        let mut chosen = Vec::new();
+        let mut counted_headings = vec![NO_HEADING];
         for index in by_rank {
-            let Line { heading, text, .. } = &self.lines[index];
-            let needs_heading = !heading.is_empty()
-                && chosen
-                    .iter()
-                    .all(|other| self.lines[*other].heading != *heading);
-            let cost = text.len() + 1 + if needs_heading { heading.len() + 1 } else { 0 };
-            if size + cost <= max_bytes {
-                size += cost;
+            let line = &self.lines[index];
+            let mut cost = line.text.len() + 1;
+            if !counted_headings.contains(&line.heading) {
+                cost += line.heading.len() + 1;
+            }
+
+            if cost <= room {
+                room -= cost;
                 chosen.push(index);
+                counted_headings.push(line.heading);
             }
         }
+
         chosen.sort_unstable();
-        let (mut parts, mut last_heading) = (vec![title], "");
-        for Line { heading, text, .. } in chosen.iter().map(|index| &self.lines[*index]) {
-            parts.extend(
-                Some(*heading).filter(|heading| !heading.is_empty() && *heading != last_heading),
-            );
-            parts.push(text);
-            last_heading = heading;
-        }
-        let told = chosen
-            .iter()
-            .filter_map(|index| self.lines[*index].key)
-            .collect();
-        Rendered {
-            text: if chosen.is_empty() {
-                String::new()
-            } else {
-                parts.join("\n")
-            },
-            told,
-        }
+        chosen.into_iter().map(|index| &self.lines[index]).collect()
     }
 }

@@ -1,24 +1,21 @@
-//! Who is here, what they are working on, and whose each uncommitted file is.
-
-use std::fmt::Write;
+//! The status: who is here, what they are working on, and whose each uncommitted file is.
+//!
+//! These types are the JSON that `hookledger status --json` prints.
 
 use serde::Serialize;
 
 use crate::changes::Overview;
-use crate::checks;
+use crate::checks::{self, CheckStatus};
 use crate::cooperate::Claims;
-use crate::ledger::Host;
-use crate::ledger::schema::Claim;
-use crate::session::{ActorNames, Liveness, Roster, ending};
+use crate::ledger::{Author, Host, State};
+use crate::session::{ActorNames, Liveness, Roster, RosterEntry, ending};
 use crate::util::area::Area;
-use crate::util::path::{RepoPath, friendly};
-use crate::util::table::{BOLD, DIM, GREEN, Table, paint};
-use crate::util::text::{list, one_line, quote};
-use crate::util::time::{Timestamp, rough};
+use crate::util::path::RepoPath;
+use crate::util::time::Timestamp;
 use crate::worktree::WorktreeId;
 
-const SHOWN_EARLIER: usize = 3;
-const SHOWN_FILES: usize = 40;
+/// How many uncommitted files the text lists.
+pub(super) const SHOWN_FILES: usize = 40;
 
 #[derive(Serialize)]
 pub struct Status {
@@ -27,10 +24,10 @@ pub struct Status {
     /// The latest sessions, live or not, the most recently seen first.
     pub sessions: Vec<SessionStatus>,
     pub claims: Vec<ClaimStatus>,
-    pub checks: Vec<checks::CheckStatus>,
+    pub checks: Vec<CheckStatus>,
     pub uncommitted: Vec<FileStatus>,
     #[serde(skip)]
-    now: Timestamp,
+    pub(super) now: Timestamp,
 }
 
 #[derive(Serialize)]
@@ -64,9 +61,9 @@ pub struct FileStatus {
     pub deleted: bool,
     /// The latest first.
     pub authors: Vec<AuthorStatus>,
-    /// Counted only for the files that are shown.
+    /// The lines added and removed. It is empty past the first [`SHOWN_FILES`] files.
     #[serde(skip)]
-    size: String,
+    pub(super) size: String,
 }
 
 #[derive(Serialize)]
@@ -79,200 +76,93 @@ pub struct AuthorStatus {
 
 impl Status {
     pub fn of(overview: &Overview<'_>) -> Self {
-        let (project, now) = (overview.project, overview.now);
-        let who = ActorNames::new(&overview.state, now);
-        let roster: Roster = overview.state.view(&());
-        let sessions = roster.recent().map(|presence| {
-            let (id, liveness) = (presence.session(), presence.liveness(now));
-            let session = who.session(id);
-            SessionStatus {
-                id: id.id.clone(),
-                name: session.name.clone(),
-                host: id.host,
-                live: liveness == Liveness::Live,
-                state: ending(liveness, session.ending),
-                last_seen: presence.last_seen,
-                worktree: session.worktree.clone(),
-                goal: session.goal().map(str::to_owned),
-                latest_request: session.latest_request().map(str::to_owned),
-                files: session.files().into_iter().cloned().collect(),
-            }
-        });
-        let files = overview
-            .files
-            .all_uncommitted(&project.worktree.id)
-            .filter(|(_, file)| !file.ignored);
-        let uncommitted = files.enumerate().map(|(index, (path, file))| {
-            let authors = file.authors.iter().rev().map(|author| AuthorStatus {
-                session: author.actor.session.id.clone(),
-                name: who.author_name(author),
-                uncertain: author.uncertain,
-                changed: author.changed,
-            });
-            let base = overview.seen.get(path).and_then(|state| state.base);
-            let size = if index < SHOWN_FILES {
-                project.size_of_change(path, base, file.content)
-            } else {
-                String::new()
-            };
-            FileStatus {
-                path: path.clone(),
-                deleted: file.content.is_none(),
-                authors: authors.collect(),
-                size,
-            }
-        });
-        let claims = Claims::in_force(&overview.state, now).into_iter().map(
-            |(
-                holder,
-                Claim {
-                    area,
-                    until,
-                    reason,
-                    task,
-                },
-            )| ClaimStatus {
-                path: area,
-                name: who.name(&holder),
-                session: holder.session.id,
-                until,
-                reason,
-                task,
-            },
-        );
-        let branch = project
-            .worktree
-            .repository()
-            .and_then(|repository| repository.branch())
-            .map(str::to_owned);
+        let state = &overview.state;
+        let worktree = &overview.project.worktree;
+        let names = ActorNames::new(state, overview.now);
+
+        let roster: Roster = state.view(&());
+        let sessions = roster.recent().map(|entry| session_status(&names, entry));
+        let branch = worktree.repository().and_then(|git| git.branch());
+
         Self {
-            worktree: project.worktree.id.clone(),
-            branch,
+            worktree: worktree.id.clone(),
+            branch: branch.map(str::to_owned),
             sessions: sessions.collect(),
-            claims: claims.collect(),
-            checks: checks::evidence(&overview.state, &project.worktree.id),
-            uncommitted: uncommitted.collect(),
-            now,
+            claims: claims_in_force(&names, state),
+            checks: checks::evidence(state, &worktree.id),
+            uncommitted: uncommitted_files(&names, overview),
+            now: overview.now,
         }
     }
+}
 
-    /// With colour codes, which the caller strips where they do not belong.
-    pub fn render(&self) -> String {
-        let branch = self
-            .branch
-            .as_ref()
-            .map(|branch| format!(" on {}", one_line(branch, 80)))
-            .unwrap_or_default();
-        let mut text = format!("{}{branch}\n", paint(BOLD, friendly(self.worktree.root())));
-        let mut section = |title: &str, table: Table| {
-            if !table.is_empty() {
-                let _ = write!(text, "\n{}\n{table}", paint(BOLD, title));
-            }
+fn session_status(names: &ActorNames<'_>, entry: &RosterEntry) -> SessionStatus {
+    let id = entry.session();
+    let liveness = entry.liveness(names.now);
+    let session = names.session(id);
+
+    SessionStatus {
+        id: id.id.clone(),
+        name: session.name.clone(),
+        host: id.host,
+        live: liveness == Liveness::Live,
+        state: ending(liveness, session.ending),
+        last_seen: entry.last_seen,
+        worktree: session.worktree.clone(),
+        goal: session.goal().map(str::to_owned),
+        latest_request: session.latest_request().map(str::to_owned),
+        files: session.files().into_iter().cloned().collect(),
+    }
+}
+
+fn claims_in_force(names: &ActorNames<'_>, state: &State) -> Vec<ClaimStatus> {
+    let mut claims = Vec::new();
+    for (holder, claim) in Claims::in_force(state, names.now) {
+        claims.push(ClaimStatus {
+            path: claim.area,
+            name: names.name(&holder),
+            session: holder.session.id,
+            until: claim.until,
+            reason: claim.reason,
+            task: claim.task,
+        });
+    }
+    claims
+}
+
+fn uncommitted_files(names: &ActorNames<'_>, overview: &Overview<'_>) -> Vec<FileStatus> {
+    let project = overview.project;
+
+    let mut files = Vec::new();
+    for (path, file) in overview.files.all_uncommitted(&project.worktree.id) {
+        if file.ignored {
+            continue;
+        }
+
+        // Counting lines takes a diff, which is wasted on a file that is not shown.
+        let size = if files.len() < SHOWN_FILES {
+            let base = overview.seen.get(path).and_then(|scanned| scanned.base);
+            project.size_of_change(path, base, file.content)
+        } else {
+            String::new()
         };
-        let live = self.sessions_table(self.sessions.iter().filter(|session| session.live));
-        let has_story = |session: &&SessionStatus| {
-            !session.live && (session.goal.is_some() || !session.files.is_empty())
-        };
-        let nobody_is_live = live.is_empty();
-        section("Live sessions", live);
-        section(
-            "Earlier sessions",
-            self.sessions_table(self.sessions.iter().filter(has_story).take(SHOWN_EARLIER)),
-        );
-        section("Claims", self.claims_table());
-        let mut checks = Table::indented();
-        self.checks
-            .iter()
-            .for_each(|seen| checks.row([paint(DIM, seen.at.ago(self.now)), seen.line()]));
-        section("Checks", checks);
-        section("Uncommitted files", self.files_table());
-        if nobody_is_live {
-            text += if self.sessions.is_empty() {
-                "\nNo session has been recorded here. `hookledger doctor` checks the hooks.\n"
-            } else {
-                "\nNo session is live.\n"
-            };
-        }
-        text
-    }
+        let authors = file.authors.iter().rev();
 
-    fn sessions_table<'a>(&self, sessions: impl Iterator<Item = &'a SessionStatus>) -> Table {
-        let mut table = Table::indented();
-        for session in sessions {
-            let name = paint(
-                if session.live { GREEN } else { DIM },
-                format!("{}/{}", session.host, session.name),
-            );
-            table.row([
-                name,
-                session.state.into(),
-                session.last_seen.ago(self.now),
-                session
-                    .goal
-                    .as_deref()
-                    .map(|goal| quote(goal, 80))
-                    .unwrap_or_default(),
-            ]);
-            let details = [
-                session
-                    .latest_request
-                    .as_ref()
-                    .map(|request| format!("latest request {}", quote(request, 80))),
-                (session.worktree != self.worktree)
-                    .then(|| format!("in {}", friendly(session.worktree.root()))),
-                (!session.files.is_empty()).then(|| format!("changed {}", list(&session.files, 5))),
-            ];
-            details
-                .into_iter()
-                .flatten()
-                .for_each(|detail| table.line(paint(DIM, format!("  {detail}"))));
-        }
-        table
+        files.push(FileStatus {
+            path: path.clone(),
+            deleted: file.content.is_none(),
+            authors: authors.map(|author| author_status(names, author)).collect(),
+            size,
+        });
     }
+    files
+}
 
-    fn claims_table(&self) -> Table {
-        let mut table = Table::indented();
-        for claim in &self.claims {
-            let until = claim.task.map_or_else(
-                || format!("{} left", rough(claim.until.since(self.now))),
-                |id| format!("task {id}"),
-            );
-            let reason = if claim.reason.is_empty() {
-                String::new()
-            } else {
-                quote(&claim.reason, 80)
-            };
-            table.row([
-                claim.path.to_string(),
-                claim.name.clone(),
-                paint(DIM, until),
-                reason,
-            ]);
-        }
-        table
-    }
-
-    fn files_table(&self) -> Table {
-        let mut table = Table::indented();
-        for file in self.uncommitted.iter().take(SHOWN_FILES) {
-            let when = file
-                .authors
-                .first()
-                .map(|author| author.changed.ago(self.now))
-                .unwrap_or_default();
-            table.row([
-                file.path.to_string(),
-                file.size.clone(),
-                list(file.authors.iter().map(|author| &author.name), 3),
-                paint(DIM, when),
-            ]);
-        }
-        if self.uncommitted.len() > SHOWN_FILES {
-            table.line(format!(
-                "and {} more; --json lists them all",
-                self.uncommitted.len() - SHOWN_FILES
-            ));
-        }
-        table
+fn author_status(names: &ActorNames<'_>, author: &Author) -> AuthorStatus {
+    AuthorStatus {
+        session: author.actor.session.id.clone(),
+        name: names.author_name(author),
+        uncertain: author.uncertain,
+        changed: author.changed,
     }
 }
