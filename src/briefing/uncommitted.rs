@@ -37,7 +37,9 @@ struct AuthorFiles<'a> {
 
 /// The worktree's uncommitted files that git does not ignore.
 pub(super) fn latest_first<'a>(overview: &'a Overview<'_>) -> Vec<(&'a RepoPath, &'a Uncommitted)> {
-    let all = overview.files.all_uncommitted(&overview.project.worktree.id);
+    let all = overview
+        .files
+        .all_uncommitted(&overview.project.worktree.id);
     let mut files: Vec<_> = all.filter(|(_, file)| !file.ignored).collect();
     files.sort_by_key(|(_, file)| Reverse(file.latest_change()));
     files

@@ -1,9 +1,14 @@
-//! Finding the notes and decision records that bear on a prompt, a query or a new session.
+//! Finds the notes and decision records that bear on a prompt, a query or a new session.
 
-use super::decisions::{self, Decision};
+use std::cmp::Reverse;
+use std::collections::HashSet;
+
+use super::decision_files;
+use super::operations::text_key;
 use super::rank::Ranking;
+use super::views::{IndexedNote, NoteIndex, NotePage, StoredNote};
 use crate::ledger::State;
-use crate::notes::{NoteIndex, NotePage, StoredNote};
+use crate::ledger::schema::Note;
 use crate::project::Project;
 use crate::util::fingerprint;
 use crate::util::path::RepoPath;
@@ -12,6 +17,8 @@ use crate::util::text::{list, quote};
 
 const PER_PROMPT: usize = 3;
 const PER_BRIEFING: usize = 5;
+/// Two texts that begin with this many of the same words are told as one.
+const KEY_WORDS: usize = 24;
 
 pub enum Recalled {
     Note(StoredNote),
@@ -27,38 +34,45 @@ impl Recalled {
         }
     }
 
-    /// By its words, so that a note and the record exported from it are one thing.
+    pub fn is_important(&self) -> bool {
+        matches!(self, Self::Note(stored) if stored.note.important)
+    }
+
+    /// The key by which it is told only once. A note and the record exported from it share one.
     pub fn key(&self) -> u64 {
-        fingerprint(&(
-            "note",
-            self.text().split_whitespace().take(24).collect::<Vec<_>>(),
-        ))
+        let words: Vec<&str> = self.text().split_whitespace().take(KEY_WORDS).collect();
+        fingerprint(&("note", words))
     }
 
     /// `decision 12: "…"`.
     pub fn line(&self, max_bytes: usize) -> String {
         let label = match self {
+            Self::Note(stored) => label_of(&stored.note),
             Self::Record(path, _) => path.to_string(),
-            Self::Note(StoredNote { note, .. }) => {
-                let about = if note.paths.is_empty() {
-                    String::new()
-                } else {
-                    format!(" on {}", list(&note.paths, 2))
-                };
-                format!(
-                    "{} {}{about}{}",
-                    note.kind,
-                    note.id,
-                    if note.model_written {
-                        " (model-written)"
-                    } else {
-                        ""
-                    }
-                )
-            }
         };
         format!("{label}: {}", quote(self.text(), max_bytes))
     }
+}
+
+fn label_of(note: &Note) -> String {
+    let mut label = format!("{} {}", note.kind, note.id);
+    if !note.paths.is_empty() {
+        label += &format!(" on {}", list(&note.paths, 2));
+    }
+    if note.model_written {
+        label += " (model-written)";
+    }
+    label
+}
+
+/// The notes that are clearly about `prompt`. For most prompts there are none.
+pub fn for_prompt(project: &Project, state: &State, prompt: &str) -> Vec<Recalled> {
+    find(project, state, prompt, PER_PROMPT, Ranking::convincing)
+}
+
+/// The notes that share any word with `query`, the best first.
+pub fn search(project: &Project, state: &State, query: &str, limit: usize) -> Vec<Recalled> {
+    find(project, state, query, limit, Ranking::all)
 }
 
 fn find(
@@ -66,77 +80,60 @@ fn find(
     state: &State,
     query: &str,
     limit: usize,
-    pick: impl FnOnce(&Ranking) -> Vec<usize>,
+    choose: fn(&Ranking) -> Vec<usize>,
 ) -> Vec<Recalled> {
-    let (index, mut records): (NoteIndex, Vec<Decision>) =
-        (state.view(&()), decisions::in_force(project));
-    records.retain(|record| {
-        index.retired.is_empty() || !index.retired.contains(&super::text_key(&record.summary))
-    });
-    let (ids, notes): (Vec<u32>, Vec<&[Term]>) =
-        index.notes().map(|note| (note.id, note.terms)).unzip();
-    // Records first: among equal scores the later document wins, and a note says more.
-    let documents: Vec<&[Term]> = records
-        .iter()
-        .map(|record| &record.terms[..])
-        .chain(notes)
-        .collect();
+    let index: NoteIndex = state.view(&());
+    let mut records = decision_files::in_force(project);
+    if !index.retired.is_empty() {
+        records.retain(|record| !index.retired.contains(&text_key(&record.summary)));
+    }
+
+    // Among equal scores the later document wins. Notes go last, since they say more.
+    let mut documents: Vec<&[Term]> = records.iter().map(|record| &record.terms[..]).collect();
+    let mut note_ids = Vec::new();
+    for note in index.notes() {
+        documents.push(note.terms);
+        note_ids.push(note.id);
+    }
     if documents.is_empty() {
         return Vec::new();
     }
-    let recalled = pick(&Ranking::new(query, &documents))
+
+    let load = |document: usize| match records.get(document) {
+        Some(record) => Some(Recalled::Record(
+            record.path.clone(),
+            record.summary.clone(),
+        )),
+        None => NotePage::note(state, note_ids[document - records.len()]).map(Recalled::Note),
+    };
+
+    // A note and the record exported from it have the same text.
+    let mut texts_seen = HashSet::new();
+    choose(&Ranking::new(query, &documents))
         .into_iter()
-        .filter_map(|document| match records.get(document) {
-            Some(record) => Some(Recalled::Record(
-                record.path.clone(),
-                record.summary.clone(),
-            )),
-            None => NotePage::note(state, ids[document - records.len()]).map(Recalled::Note),
-        });
-    let mut keys = std::collections::HashSet::new();
-    recalled
-        .filter(|found| keys.insert(fingerprint(found.text())))
+        .filter_map(load)
+        .filter(|found| texts_seen.insert(fingerprint(found.text())))
         .take(limit)
         .collect()
 }
 
-/// Nothing for a prompt that no note is clearly about.
-pub fn for_prompt(project: &Project, state: &State, prompt: &str) -> Vec<Recalled> {
-    find(project, state, prompt, PER_PROMPT, |ranking| {
-        ranking.convincing().collect()
-    })
-}
-
-/// Someone asked, so any shared word will do.
-pub fn search(project: &Project, state: &State, query: &str, limit: usize) -> Vec<Recalled> {
-    find(project, state, query, limit, |ranking| {
-        ranking
-            .scores
-            .iter()
-            .map(|(document, _)| *document)
-            .collect()
-    })
-}
-
-/// The notes that matter in any session, and whether each is marked as important.
-pub fn for_briefing(state: &State) -> Vec<(Recalled, bool)> {
+/// The notes that matter in any session: the best rank first, and among equals the newest.
+pub fn for_briefing(state: &State) -> Vec<Recalled> {
     let index: NoteIndex = state.view(&());
-    let mut best: Vec<(u8, std::cmp::Reverse<u32>)> = index
+    let mut best: Vec<IndexedNote<'_>> = index
         .notes()
         .filter(|note| note.rank != NoteIndex::NOT_FOR_BRIEFING)
-        .map(|note| (note.rank, std::cmp::Reverse(note.id)))
         .collect();
+
+    let order = |note: &IndexedNote<'_>| (note.rank, Reverse(note.id));
     if best.len() > PER_BRIEFING {
-        best.select_nth_unstable(PER_BRIEFING);
+        best.select_nth_unstable_by_key(PER_BRIEFING, order);
         best.truncate(PER_BRIEFING);
     }
-    best.sort_unstable();
-    best.into_iter()
-        .filter_map(|(rank, id)| {
-            Some((
-                Recalled::Note(NotePage::note(state, id.0)?),
-                rank == NoteIndex::IMPORTANT,
-            ))
-        })
+    best.sort_unstable_by_key(order);
+
+    best.iter()
+        .filter_map(|note| NotePage::note(state, note.id))
+        .map(Recalled::Note)
         .collect()
 }

@@ -1,6 +1,9 @@
 //! The notes, in three views, so that a hook never loads the text of more than a few.
+//!
+//! These types are stored by the order of their fields.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
 
 use bstr::BString;
 use serde::{Deserialize, Serialize};
@@ -10,18 +13,22 @@ use crate::ledger::schema::Note;
 use crate::ledger::{Actor, Body, Record, State, View};
 use crate::util::area::Area;
 use crate::util::path::RepoPath;
+use crate::util::push_bounded;
 use crate::util::terms::{Term, as_tag, terms};
 use crate::util::time::Timestamp;
 
 const NOTES_PER_PAGE: u32 = 32;
+const MAX_NOTES_PER_BASE: usize = 256;
+/// A packed note begins with four bytes for its id, one for its rank and one for its term count.
 const HEADER_BYTES: usize = 6;
+const MAX_TERMS: usize = u8::MAX as usize;
 
 fn is_about_notes(line: Line<'_>) -> bool {
     matches!(line.kind(), "note" | "note_removed")
 }
 
-/// The id of the note that a record takes away.
-fn removed(record: &Record) -> Option<u32> {
+/// The id of the note that a record removes or replaces.
+fn removed_id(record: &Record) -> Option<u32> {
     match &record.body {
         Body::Note { note } => note.replaces,
         Body::NoteRemoved { id } => Some(*id),
@@ -36,19 +43,20 @@ pub struct StoredNote {
     pub at: Timestamp,
 }
 
-/// The notes with consecutive ids, whole.
+/// The whole notes of one range of ids, by id.
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct NotePage(BTreeMap<u32, StoredNote>);
 
 impl NotePage {
     pub fn note(state: &State, id: u32) -> Option<StoredNote> {
-        state.view::<Self>(&(id / NOTES_PER_PAGE)).0.remove(&id)
+        let mut page: Self = state.view(&(id / NOTES_PER_PAGE));
+        page.0.remove(&id)
     }
 
     /// Every note, the oldest first.
     pub fn all(state: &State) -> impl DoubleEndedIterator<Item = StoredNote> {
-        (0..=state.view::<NoteIndex>(&()).last_id / NOTES_PER_PAGE)
-            .flat_map(|page| state.view::<Self>(&page).0.into_values())
+        let last_page = state.view::<NoteIndex>(&()).last_id / NOTES_PER_PAGE;
+        (0..=last_page).flat_map(|page| state.view::<Self>(&page).0.into_values())
     }
 }
 
@@ -57,16 +65,13 @@ impl View for NotePage {
     type Key = u32;
 
     fn keys(record: &Record) -> Vec<u32> {
-        let added = if let Body::Note { note } = &record.body {
-            Some(note.id)
-        } else {
-            None
-        };
-        let mut pages: Vec<u32> = added
-            .into_iter()
-            .chain(removed(record))
-            .map(|id| id / NOTES_PER_PAGE)
-            .collect();
+        let mut pages = Vec::new();
+        if let Body::Note { note } = &record.body {
+            pages.push(note.id / NOTES_PER_PAGE);
+        }
+        if let Some(id) = removed_id(record) {
+            pages.push(id / NOTES_PER_PAGE);
+        }
         pages.dedup();
         pages
     }
@@ -76,18 +81,19 @@ impl View for NotePage {
     }
 
     fn apply(&mut self, page: &u32, record: &Record) {
-        removed(record).and_then(|id| self.0.remove(&id));
+        if let Some(id) = removed_id(record) {
+            self.0.remove(&id);
+        }
+
         if let Body::Note { note } = &record.body
             && note.id / NOTES_PER_PAGE == *page
         {
-            self.0.insert(
-                note.id,
-                StoredNote {
-                    note: note.clone(),
-                    author: record.actor.clone(),
-                    at: record.at,
-                },
-            );
+            let stored = StoredNote {
+                note: note.clone(),
+                author: record.actor.clone(),
+                at: record.at,
+            };
+            self.0.insert(note.id, stored);
         }
     }
 }
@@ -98,18 +104,19 @@ pub struct NoteIndex {
     pub last_id: u32,
     /// See [`Note::retires`].
     pub retired: Vec<u32>,
+    /// For each note, a header of [`HEADER_BYTES`] and then its terms.
     packed: BString,
 }
 
 pub struct IndexedNote<'a> {
     pub id: u32,
-    /// Its claim to a place in the briefing; lower is stronger.
+    /// The briefing takes the notes with the lowest ranks.
     pub rank: u8,
     pub terms: &'a [Term],
 }
 
 impl NoteIndex {
-    pub const IMPORTANT: u8 = 0;
+    const IMPORTANT: u8 = 0;
     pub const NOT_FOR_BRIEFING: u8 = u8::MAX;
 
     /// The oldest first.
@@ -128,69 +135,87 @@ impl NoteIndex {
     }
 
     fn add(&mut self, note: &Note) {
-        let paths = note.paths.iter().map(|area| area.base().name().to_owned());
-        let text = [note.text.clone()]
-            .into_iter()
-            .chain(note.tags.iter().cloned())
-            .chain(paths)
-            .collect::<Vec<_>>()
-            .join(" ");
-        let tags = terms(&note.tags.join(" and "))
-            .into_iter()
-            .map(|(term, _)| as_tag(term));
-        let terms: Vec<Term> = tags
-            .chain(terms(&text).into_iter().map(|(term, _)| term))
-            .take(u8::MAX.into())
-            .collect();
-        // A note about particular files comes back with them.
-        let rank = match note.important {
-            true => Self::IMPORTANT,
-            false if note.model_written || !note.paths.is_empty() => Self::NOT_FOR_BRIEFING,
-            false => note.kind as u8 + 1,
-        };
+        let terms = terms_of(note);
+        self.packed.extend(note.id.to_le_bytes());
+        self.packed.push(Self::rank_of(note));
+        self.packed.push(terms.len() as u8);
+        self.packed.extend_from_slice(terms.as_flattened());
+
         self.last_id = self.last_id.max(note.id);
-        self.packed.extend(
-            note.id
-                .to_le_bytes()
-                .into_iter()
-                .chain([rank, terms.len() as u8])
-                .chain(terms.into_iter().flatten()),
-        );
+        if let Some(key) = note.retires {
+            self.retired.push(key);
+        }
+    }
+
+    fn rank_of(note: &Note) -> u8 {
+        // A note about particular files comes back when they are touched.
+        let is_about_files = !note.paths.is_empty();
+        if note.important {
+            Self::IMPORTANT
+        } else if note.model_written || is_about_files {
+            Self::NOT_FOR_BRIEFING
+        } else {
+            note.kind as u8 + 1
+        }
     }
 
     fn remove(&mut self, id: u32) {
-        let mut start = 0;
-        let found = self.notes().find_map(|note| {
-            let range = start..start + HEADER_BYTES + size_of_val(note.terms);
-            start = range.end;
-            (note.id == id).then_some(range)
-        });
-        self.packed.drain(found.unwrap_or_default());
+        if let Some(bytes) = self.bytes_of(id) {
+            self.packed.drain(bytes);
+        }
     }
+
+    /// Where a note lies in `packed`.
+    fn bytes_of(&self, id: u32) -> Option<Range<usize>> {
+        let mut start = 0;
+        for note in self.notes() {
+            let end = start + HEADER_BYTES + size_of_val(note.terms);
+            if note.id == id {
+                return Some(start..end);
+            }
+            start = end;
+        }
+        None
+    }
+}
+
+/// The terms by which a note is found: its tags as such, then all its words and its files' names.
+fn terms_of(note: &Note) -> Vec<Term> {
+    // A stop word between the tags keeps neighbours from being read as a pair of words.
+    let tags = terms(&note.tags.join(" and "));
+
+    let mut parts = vec![note.text.clone()];
+    parts.extend_from_slice(&note.tags);
+    parts.extend(note.paths.iter().map(|area| area.base().name().to_owned()));
+    let words = terms(&parts.join(" "));
+
+    let tags = tags.into_iter().map(|(term, _)| as_tag(term));
+    let words = words.into_iter().map(|(term, _)| term);
+    tags.chain(words).take(MAX_TERMS).collect()
 }
 
 impl View for NoteIndex {
     const NAME: &'static str = "note-index";
     type Key = ();
 
-    /// The fields in their order. `packed` is the last, so it is the end of `bytes`.
+    /// Reads the fields in their order. `packed` is the last, so it takes over the buffer.
     fn decode(mut bytes: Vec<u8>) -> postcard::Result<(Position, Self)> {
         let (position, last_id, retired, packed): (_, _, _, &[u8]) = postcard::from_bytes(&bytes)?;
         bytes.drain(..bytes.len() - packed.len());
-        Ok((
-            position,
-            Self {
-                last_id,
-                retired,
-                packed: bytes.into(),
-            },
-        ))
+
+        let index = Self {
+            last_id,
+            retired,
+            packed: bytes.into(),
+        };
+        Ok((position, index))
     }
 
     fn keys(record: &Record) -> Vec<()> {
-        Vec::from_iter(
-            matches!(record.body, Body::Note { .. } | Body::NoteRemoved { .. }).then_some(()),
-        )
+        match record.body {
+            Body::Note { .. } | Body::NoteRemoved { .. } => vec![()],
+            _ => Vec::new(),
+        }
     }
 
     fn may_concern((): &(), line: Line<'_>) -> bool {
@@ -198,19 +223,20 @@ impl View for NoteIndex {
     }
 
     fn apply(&mut self, (): &(), record: &Record) {
-        removed(record).into_iter().for_each(|id| self.remove(id));
+        if let Some(id) = removed_id(record) {
+            self.remove(id);
+        }
+
         match &record.body {
-            Body::Note { note } => {
-                self.retired.extend(note.retires);
-                self.add(note);
-            }
+            Body::Note { note } => self.add(note),
             // An id is never given out twice, even after `forget` has taken its note.
-            _ => self.last_id = self.last_id.max(removed(record).unwrap_or(0)),
+            Body::NoteRemoved { id } => self.last_id = self.last_id.max(*id),
+            _ => {}
         }
     }
 }
 
-/// The latest notes whose area has a given base. Some may have been removed since.
+/// The area and id of the latest notes whose area has a given base. Some may since be removed.
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct NotesAt(Vec<(Area, u32)>);
 
@@ -236,12 +262,8 @@ impl View for NotesAt {
         let Body::Note { note } = &record.body else {
             return Vec::new();
         };
-        note.paths
-            .iter()
-            .map(Area::base)
-            .collect::<std::collections::BTreeSet<_>>()
-            .into_iter()
-            .collect()
+        let bases: BTreeSet<RepoPath> = note.paths.iter().map(Area::base).collect();
+        bases.into_iter().collect()
     }
 
     fn may_concern(_: &RepoPath, line: Line<'_>) -> bool {
@@ -253,7 +275,7 @@ impl View for NotesAt {
             return;
         };
         for area in note.paths.iter().filter(|area| area.base() == *base) {
-            crate::util::push_bounded(&mut self.0, (area.clone(), note.id), 256);
+            push_bounded(&mut self.0, (area.clone(), note.id), MAX_NOTES_PER_BASE);
         }
     }
 }
