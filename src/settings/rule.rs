@@ -4,6 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+/// A rule of the guard. The order of the variants is stored in views and caches.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Rule {
@@ -19,7 +20,7 @@ pub enum Rule {
     Checks,
 }
 
-/// From the loosest to the tightest.
+/// What a rule does when it fires, from the loosest to the tightest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Mode {
@@ -32,12 +33,15 @@ pub enum Mode {
     Deny,
 }
 
+/// A setting for all rules at once, from the loosest to the tightest.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Profile {
+    /// No rule goes further than `advise`.
     Observe,
     #[default]
     Standard,
+    /// Before a tool, `confirm` becomes `deny`.
     Strict,
 }
 
@@ -51,6 +55,7 @@ impl Rule {
         }
     }
 
+    /// Whether the rule is judged before a call runs, and so can refuse it.
     pub fn comes_before_a_tool(self) -> bool {
         !matches!(self, Self::Discarded | Self::Checks)
     }

@@ -1,122 +1,124 @@
-//! Reading the settings files through a cache, which is also their last good version.
+//! Reads the user's settings file and the team's, each through its cache.
 
-use std::os::unix::ffi::OsStrExt;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use serde::{Deserialize, Serialize};
-
-use super::SettingsFile;
+use super::cache::Cache;
+use super::file::SettingsFile;
+use super::reading::FileText;
 use crate::ledger::Home;
-use crate::util::path::{RepoPath, friendly, resolve};
-use crate::util::{disk, fingerprint};
-use crate::worktree::{ObjectId, Worktree};
+use crate::util::disk;
+use crate::util::path::{friendly, resolve};
+use crate::worktree::{Repository, Worktree};
 
+/// The name of the team's settings file, at the root of a worktree.
 pub const TEAM_FILE: &str = ".hookledger.toml";
 
-#[derive(Default, Serialize, Deserialize)]
-struct Cached {
-    /// Of the text that was last read; zero for no file.
-    hash: u64,
-    last_good: Option<SettingsFile>,
-    error: Option<String>,
-    head: Option<ObjectId>,
-    committed: Option<SettingsFile>,
+const NOTHING_HOLDS: &str = "Nothing in the file is in force.";
+const ONLY_COMMITTED_HOLDS: &str = "Only the committed version of the file is in force.";
+const NOTHING_COMMITTED_HOLDS: &str = "Nothing in the committed version is in force.";
+
+#[derive(Default)]
+pub(super) struct UserFile {
+    pub file: SettingsFile,
+    pub problems: Vec<String>,
 }
 
-struct Source<'a> {
-    home: &'a Home,
-    path: PathBuf,
-    cached: Cached,
-    changed: bool,
+pub(super) struct TeamFile {
+    pub on_disk: SettingsFile,
+    pub committed: SettingsFile,
+    pub problems: Vec<String>,
 }
 
-impl<'a> Source<'a> {
-    fn cache_path(home: &Home, path: &Path) -> PathBuf {
-        let key = (env!("CARGO_PKG_VERSION"), path.as_os_str().as_bytes());
-        home.dir()
-            .join(format!("settings/{:016x}", fingerprint(&key)))
-    }
-
-    fn open(home: &'a Home, path: PathBuf, text: anyhow::Result<Option<String>>) -> Self {
-        let mut cached: Cached = disk::load_cache(&Self::cache_path(home, &path))
-            .ok()
-            .flatten()
-            .unwrap_or_default();
-        let text = text.map_err(|error| format!(" {}", error.root_cause()));
-        let hash = if text == Ok(None) {
-            0
-        } else {
-            fingerprint(&text)
-        };
-        let changed = hash != cached.hash;
-        if changed {
-            match text.and_then(|text| text.map(|text| SettingsFile::parse(&text)).transpose()) {
-                Ok(file) => (cached.last_good, cached.error) = (file, None),
-                Err(error) => cached.error = Some(error),
-            }
-            cached.hash = hash;
-        }
-        Self {
-            home,
-            path,
-            cached,
-            changed,
-        }
-    }
-
-    fn close(self) -> (Cached, Option<String>) {
-        if self.changed && self.home.is_writable() {
-            // Parsing again next time costs little.
-            let _ = disk::save_cache(&Self::cache_path(self.home, &self.path), &self.cached);
-        }
-        let problem = self
-            .cached
-            .error
-            .as_ref()
-            .map(|error| format!("{}:{error}", friendly(&self.path)));
-        (self.cached, problem)
-    }
-}
-
-pub(super) fn user_file(home: &Home) -> (SettingsFile, Option<String>) {
+pub(super) fn user_file(home: &Home) -> UserFile {
     let path = home.settings_path();
-    let text = disk::read_text(&path);
-    if matches!(text, Ok(None)) {
-        return Default::default();
+    let text = read(&path);
+    if matches!(text, FileText::Absent) {
+        return UserFile::default();
     }
-    let (cached, problem) = Source::open(home, path, text).close();
-    (cached.last_good.unwrap_or_default(), problem)
+
+    let mut cache = Cache::load(home, &path, &text);
+    if cache.on_disk.update(text) {
+        cache.save(home, &path);
+    }
+
+    let mut problems = Vec::new();
+    if cache.on_disk.has_problems() {
+        problems = cache.on_disk.problems(&friendly(&path), NOTHING_HOLDS);
+    }
+    UserFile {
+        file: cache.on_disk.into_file_in_force(),
+        problems,
+    }
 }
 
-/// The team's file as it is on disk and as it is committed, so that deleting an entry takes a commit.
-pub(super) fn team_files(home: &Home, worktree: &Worktree) -> (Vec<SettingsFile>, Option<String>) {
+pub(super) fn team_file(home: &Home, worktree: &Worktree) -> TeamFile {
     let path = worktree.root.join(TEAM_FILE);
     let leaves_project = path.is_symlink() && !resolve(&path).starts_with(&worktree.root);
     let text = if leaves_project {
-        Err(anyhow::anyhow!("it links to outside the project"))
+        FileText::Unreadable("it links to outside the project".to_owned())
     } else {
-        disk::read_text(&path)
+        read(&path)
     };
-    let mut source = Source::open(home, path, text);
-    if let Some(repository) = worktree
-        .repository()
-        .filter(|repository| repository.head_commit() != source.cached.head)
+
+    let mut cache = Cache::load(home, &path, &text);
+    let mut has_changed = cache.on_disk.update(text);
+    if let Some(repository) = worktree.repository()
+        && repository.head_commit() != cache.head
     {
-        let blob = worktree
-            .committed(&RepoPath::from(TEAM_FILE))
-            .and_then(|content| repository.blob(content.blob).ok());
-        source.cached.committed =
-            blob.and_then(|bytes| SettingsFile::parse(&String::from_utf8_lossy(&bytes)).ok());
-        source.cached.head = repository.head_commit();
-        source.changed = true;
+        cache.committed.update(read_committed(worktree, repository));
+        cache.head = repository.head_commit();
+        has_changed = true;
     }
-    let (cached, problem) = source.close();
-    (
-        cached
-            .last_good
-            .into_iter()
-            .chain(cached.committed)
-            .collect(),
-        problem,
-    )
+    if has_changed {
+        cache.save(home, &path);
+    }
+
+    TeamFile {
+        problems: team_problems(&cache, &path),
+        on_disk: cache.on_disk.into_file_in_force(),
+        committed: cache.committed.into_file_in_force(),
+    }
+}
+
+fn team_problems(cache: &Cache, path: &Path) -> Vec<String> {
+    let mut problems = Vec::new();
+
+    if cache.on_disk.has_problems() {
+        let if_nothing_holds = if cache.committed.has_anything_in_force() {
+            ONLY_COMMITTED_HOLDS
+        } else {
+            NOTHING_HOLDS
+        };
+        problems = cache.on_disk.problems(&friendly(path), if_nothing_holds);
+    }
+
+    // A committed mistake is usually on disk as well, and is then named once.
+    if !cache.on_disk.has_the_mistakes_of(&cache.committed) {
+        let name = format!("the committed version of {}", friendly(path));
+        problems.extend(cache.committed.problems(&name, NOTHING_COMMITTED_HOLDS));
+    }
+    problems
+}
+
+fn read(path: &Path) -> FileText {
+    match disk::read_text(path) {
+        Ok(Some(text)) => FileText::Text(text),
+        Ok(None) => FileText::Absent,
+        Err(error) => FileText::Unreadable(error.root_cause().to_string()),
+    }
+}
+
+fn read_committed(worktree: &Worktree, repository: &Repository) -> FileText {
+    let Some(content) = worktree.committed(&TEAM_FILE.into()) else {
+        return FileText::Absent;
+    };
+    // The blob of a link holds a path, and no settings.
+    if content.is_symlink() {
+        return FileText::Absent;
+    }
+
+    match repository.blob(content.blob) {
+        Ok(bytes) => FileText::Text(String::from_utf8_lossy(&bytes).into_owned()),
+        Err(error) => FileText::Unreadable(error.root_cause().to_string()),
+    }
 }
