@@ -24,3 +24,4 @@ mod settings;
 mod summaries;
 mod support;
 mod sync;
+mod upgrade;

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::support::history::{command, prompt};
+use crate::support::history::command;
 use crate::support::{Repo, assert_has, assert_lacks, codex, program};
 
 const SOURCE: &str = env!("CARGO_MANIFEST_DIR");
@@ -52,46 +52,6 @@ fn the_example_hook_reads_the_ledger() {
         crate::support::Ran::with_input(&mut repo.command(example), payload.as_bytes()).ok(),
         &["ship the parser"],
     );
-}
-
-/// The fixture is never regenerated: a later format gets one of its own beside it.
-#[test]
-fn what_format_1_stored_still_opens() {
-    let repo = Repo::with([("a.txt", "committed\n")]);
-    repo.session("make the ledger's directory");
-    let (fixture, ledger, root) = (
-        format!("{SOURCE}/tests/fixtures/format-1"),
-        repo.ledger_dir(),
-        repo.root.display(),
-    );
-    repo.sh(&format!("cd '{}' && rm -r ./* && cp -R '{fixture}/versions' . && cp -R '{fixture}/summaries' '{fixture}/forgotten.json' ../..", ledger.display()));
-    let journal = repo
-        .read(format!("{fixture}/journal.jsonl"))
-        .replace("/project", &root.to_string());
-    repo.write(ledger.join("journal/000001.jsonl"), &journal);
-    repo.rollout("forgotten", &prompt("pelican"));
-    let records = journal
-        .lines()
-        .map(|line| serde_json::from_str::<hookledger::ledger::Record>(line).unwrap());
-    assert!(
-        records
-            .into_iter()
-            .all(|record| record.body != hookledger::ledger::Body::Unknown)
-    );
-    assert_has(
-        repo.cli("note list").ok() + &repo.cli("task list").ok(),
-        &["Money is whole cents", "Write the docs"],
-    );
-    assert_eq!(repo.found("pelican --all"), ["summarised"]);
-    let history = repo.json_lines("history a.txt");
-    let version = history
-        .iter()
-        .find(|version| version["added"] == 2)
-        .unwrap()["version"]
-        .as_str()
-        .unwrap();
-    repo.cli(&format!("restore a.txt --version {version}")).ok();
-    assert_eq!(repo.read("a.txt"), "first\ndraft\n");
 }
 
 #[test]

@@ -30,3 +30,6 @@ pub use shared::{
     CheckKind, CheckRun, Claim, Handover, Message, Note, NoteKind, Priority, Task, TaskStatus,
 };
 pub use worktree::{HeadMark, WorktreeId};
+
+#[cfg(test)]
+mod tests;
