@@ -1,27 +1,55 @@
-//! Each hook beside `cat`, in a new project, a busy one, and one with a long history.
+//! Each hook beside `cat` and beside the last release: in a new project, a busy one, and one with
+//! a long history.
 
 use std::fs;
 
 use crate::measure::{Report, Samples, Target, memory, time, times};
-use crate::world::{READ_ONLY, Session, World, peer, source_file};
+use crate::world::{Build, READ_ONLY, Session, World, peer, source_file};
 
-const ROUNDS: usize = 400;
+const ROUNDS: usize = 600;
+const FILES: usize = 1_000;
+const HISTORY_EVENTS: usize = 1_000_000;
+const SEGMENT_BYTES: usize = 8 << 20;
+/// No hook may be more than this much slower than it was in the last release.
+const AGAINST_RELEASE: Option<Target> = times(1.05);
 const ONE_STATUS: Option<Target> = Some(Target {
     factor: 1.0,
     slack: 3.0,
 });
-pub const CASES: [(&str, &str, Option<Target>); 10] = [
-    ("pre-tool, read-only", "cat", times(1.5)),
-    ("post-tool, read-only", "cat", times(1.5)),
-    ("pre-tool, patch", "cat", times(2.5)),
-    ("post-tool, patch", "cat", times(2.5)),
-    ("prompt", "cat", None),
-    ("pre-compact", "cat", None),
-    ("session-start, compact", "cat", None),
-    ("git status", "cat", None),
-    ("session-start", "git status", ONE_STATUS),
-    ("stop", "git status", ONE_STATUS),
+
+pub struct Case {
+    pub name: &'static str,
+    pub baseline: &'static str,
+    pub target: Option<Target>,
+}
+
+const fn case(name: &'static str, baseline: &'static str, target: Option<Target>) -> Case {
+    Case {
+        name,
+        baseline,
+        target,
+    }
+}
+
+pub const TOOL_CASES: [Case; 4] = [
+    case("pre-tool, read-only", "cat", times(1.5)),
+    case("post-tool, read-only", "cat", times(1.5)),
+    case("pre-tool, patch", "cat", times(2.5)),
+    case("post-tool, patch", "cat", times(2.5)),
 ];
+const OTHER_CASES: [Case; 7] = [
+    case("prompt", "cat", None),
+    case("pre-compact", "cat", None),
+    case("session-start, compact", "cat", None),
+    case("pre-tool, command", "git status", None),
+    case("post-tool, command", "git status", None),
+    case("session-start", "git status", ONE_STATUS),
+    case("stop", "git status", ONE_STATUS),
+];
+
+fn cases() -> impl Iterator<Item = &'static Case> {
+    TOOL_CASES.iter().chain(&OTHER_CASES)
+}
 
 /// Plays one session of a thousand events, and repeats its journal under a thousand ids.
 fn add_history(world: &World) {
@@ -37,107 +65,203 @@ fn add_history(world: &World) {
         drop(world.sh("git commit -qam work"))
     });
     session.end();
+
     let journal = world.ledger_dir().join("journal");
     let template = fs::read_to_string(journal.join("000001.jsonl")).unwrap();
-    let copies = 1_000_000usize.div_ceil(template.lines().count()).max(1_000);
-    let sessions: Vec<String> = (0..copies)
-        .map(|copy| template.replace(&session.id, &format!("past-{copy:031}")))
-        .collect();
-    for (index, segment) in sessions.chunks((8 << 20) / template.len() + 1).enumerate() {
+    let copies = HISTORY_EVENTS.div_ceil(template.lines().count()).max(1_000);
+    let copy = |number: usize| template.replace(&session.id, &format!("past-{number:031}"));
+    let sessions: Vec<String> = (0..copies).map(copy).collect();
+    for (index, segment) in sessions
+        .chunks(SEGMENT_BYTES / template.len() + 1)
+        .enumerate()
+    {
         fs::write(
             journal.join(format!("{:06}.jsonl", index + 1)),
             segment.concat(),
         )
         .unwrap();
     }
+    delete_state(world);
+}
+
+fn delete_state(world: &World) {
     world.sh(&format!(
         "rm -r {}/state-* && sync",
         world.ledger_dir().display()
     ));
 }
 
+/// Runs each tool hook once, and in every third round the others too.
 pub fn round(session: &Session<'_>, number: usize, label: &str, samples: &mut Samples) {
     let world = session.world;
     let mut add = |case: &str, time: f64| samples.add(format!("{case}{label}"), time);
-    add(
-        "cat",
-        time(
-            &mut world.command("cat"),
-            &session.payload("PreToolUse", session.tool_fields("Bash", READ_ONLY)),
-        )
-        .0,
-    );
+    let payload = session.payload("PreToolUse", session.tool_fields("Bash", READ_ONLY));
+    add("cat", time(&mut world.command("cat"), &payload).0);
+
     let (pre, post) = session.shell(READ_ONLY, || {});
     add("pre-tool, read-only", pre);
     add("post-tool, read-only", post);
     let (pre, post) = session.patch(&source_file(number % 20));
     add("pre-tool, patch", pre);
     add("post-tool, patch", post);
-    if number.is_multiple_of(5) {
-        add("git status", world.git_status());
-        let newcomer = world.session();
-        add("session-start", newcomer.start());
-        newcomer.end();
-        add("stop", session.stop());
-        add(
-            "prompt",
-            session.prompt(&format!(
-                "Now handle the timeout in step {number} as well, and add a test for it"
-            )),
-        );
-        let (before, after) = session.compact();
-        add("pre-compact", before);
-        add("session-start, compact", after);
+    if !number.is_multiple_of(3) {
+        return;
     }
+
+    add("git status", world.git_status());
+    let newcomer = world.session();
+    add("session-start", newcomer.start());
+    newcomer.end();
+    let (pre, post) = session.shell("./scripts/build", || {});
+    add("pre-tool, command", pre);
+    add("post-tool, command", post);
+    add("stop", session.stop());
+    let prompt = format!("Now handle the timeout in step {number} as well, and add a test for it");
+    add("prompt", session.prompt(&prompt));
+    let (before, after) = session.compact();
+    add("pre-compact", before);
+    add("session-start, compact", after);
+}
+
+/// The long history is written by the last release, which also builds its state. So the first
+/// hook of this build meets what a user's does after an upgrade.
+fn upgrade_with_history(report: &mut Report) -> World {
+    let mut world = World::built_by(Build::Released, FILES);
+    add_history(&world);
+    report.heading("With 1,000 past sessions and a million events");
+    let rebuild = world.session().start();
+    report.figure("the last release rebuilding its state", rebuild, "ms", None);
+
+    world.build = Build::Current;
+    report.figure(
+        "the first hook after the upgrade",
+        world.session().start(),
+        "ms",
+        Some(0.0..=100.0),
+    );
+
+    delete_state(&world);
+    let payload = world
+        .session()
+        .payload("UserPromptSubmit", serde_json::json!({"prompt": "go"}));
+    let (first, _) = time(&mut world.session().hook("prompt"), &payload);
+    report.figure(
+        "the first hook without a state",
+        first,
+        "ms",
+        Some(0.0..=100.0),
+    );
+    // A claim waits for the rebuild that this hook has started.
+    report.figure(
+        "the rebuild in the background",
+        world.cli(&["claim", "docs"]),
+        "ms",
+        None,
+    );
+    world.cli(&["release"]);
+
+    delete_state(&world);
+    let mut rebuild = world.session().hook("prompt");
+    rebuild.arg("--rebuild").arg(world.ledger_dir());
+    report.figure(
+        "the rebuild, peak memory",
+        memory(&rebuild, ""),
+        "MiB",
+        Some(0.0..=95.0),
+    );
+    world.sh("sync");
+    world
 }
 
 pub fn run(report: &mut Report) {
-    let (new, busy, old) = (World::new(1_000), World::new(1_000), World::new(1_000));
-    busy.make_busy(500);
-    add_history(&old);
-    let sessions = [
-        ("", new.session()),
-        (" (busy)", busy.session()),
-        (" (history)", old.session()),
+    let busy_world = |build| {
+        let world = World::built_by(build, FILES);
+        world.make_busy(500);
+        world
+    };
+    let worlds = [
+        ("", World::new(FILES)),
+        (" (released)", World::built_by(Build::Released, FILES)),
+        (" (busy)", busy_world(Build::Current)),
+        (" (busy) (released)", busy_world(Build::Released)),
+        (" (history)", upgrade_with_history(report)),
     ];
-    let rebuild = sessions[2].1.start();
-    sessions[..2]
+    let mut sessions: Vec<_> = worlds
         .iter()
-        .for_each(|(_, session)| assert!(session.start() > 0.0));
+        .map(|(label, world)| (*label, world.session()))
+        .collect();
+    for (_, session) in &sessions {
+        session.start();
+    }
+
     let mut samples = Samples::default();
-    let first = &sessions[0].1;
+    let plain = worlds[0].1.session();
     for number in 0..ROUNDS {
-        sessions
-            .iter()
-            .for_each(|(label, session)| round(session, number, label, &mut samples));
-        if number % 20 == 0 {
-            let payload = first.payload("PreToolUse", first.tool_fields("Bash", READ_ONLY));
+        // The order turns, so that no project always runs on the caches that another has warmed.
+        sessions.rotate_left(1);
+        for (label, session) in &sessions {
+            round(session, number, label, &mut samples);
+        }
+        if number.is_multiple_of(30) {
+            let payload = plain.payload("PreToolUse", plain.tool_fields("Bash", READ_ONLY));
+            let mut command = plain.world.command(peer("cc-safety-net"));
             samples.add(
                 "cc-safety-net",
-                time(
-                    new.command(peer("cc-safety-net")).args(["hook", "--codex"]),
-                    &payload,
-                )
-                .0,
+                time(command.args(["hook", "--codex"]), &payload).0,
             );
         }
     }
 
+    report_history(report, &samples, &worlds[4].1);
     report.heading("A new project of 1,000 files");
-    report.compare(&samples, "cat", "cat", None);
     report.compare(&samples, "cc-safety-net", "cat", None);
-    CASES
-        .iter()
-        .for_each(|(case, baseline, target)| report.compare(&samples, case, baseline, *target));
+    report_cases(report, &samples, "");
+    report_memory(report, &plain);
+    report.heading("With 8 live sessions and 500 uncommitted files");
+    report_cases(report, &samples, " (busy)");
+
+    report.heading("Beside the last release");
+    for label in ["", " (busy)"] {
+        for case in cases() {
+            let name = format!("{}{label}", case.name);
+            report.compare(
+                &samples,
+                &name,
+                &format!("{name} (released)"),
+                AGAINST_RELEASE,
+            );
+        }
+    }
+}
+
+fn report_cases(report: &mut Report, samples: &Samples, label: &str) {
+    for baseline in ["cat", "git status"] {
+        report.compare(
+            samples,
+            &format!("{baseline}{label}"),
+            &format!("cat{label}"),
+            None,
+        );
+    }
+    for case in cases() {
+        let baseline = format!("{}{label}", case.baseline);
+        report.compare(
+            samples,
+            &format!("{}{label}", case.name),
+            &baseline,
+            case.target,
+        );
+    }
+}
+
+fn report_memory(report: &mut Report, session: &Session<'_>) {
     for (hook, event) in [("pre-tool", "PreToolUse"), ("post-tool", "PostToolUse")] {
         let calls = [
-            first.tool_fields("Bash", READ_ONLY),
-            first.tool_fields("apply_patch", &Session::patch_text(&source_file(1))),
+            session.tool_fields("Bash", READ_ONLY),
+            session.tool_fields("apply_patch", &Session::patch_text(&source_file(1))),
         ];
-        let peak = calls
-            .map(|call| memory(&first.hook(hook), &first.payload(event, call)))
-            .into_iter()
-            .fold(0.0, f64::max);
+        let peaks = calls.map(|call| memory(&session.hook(hook), &session.payload(event, call)));
+        let peak = peaks.into_iter().fold(0.0, f64::max);
         report.figure(
             &format!("{hook}, peak memory"),
             peak,
@@ -145,25 +269,18 @@ pub fn run(report: &mut Report) {
             Some(0.0..=5.0),
         );
     }
-    report.heading("With 8 live sessions and 500 uncommitted files");
-    CASES.iter().for_each(|(case, baseline, target)| {
+}
+
+fn report_history(report: &mut Report, samples: &Samples, world: &World) {
+    for case in cases() {
+        let target = case.target.and(times(1.2));
         report.compare(
-            &samples,
-            &format!("{case} (busy)"),
-            &format!("{baseline} (busy)"),
-            *target,
-        )
-    });
-    report.heading("With 1,000 past sessions and a million events");
-    for (case, _, target) in CASES.iter().filter(|(case, ..)| *case != "git status") {
-        report.compare(
-            &samples,
-            &format!("{case} (history)"),
-            case,
-            target.and(times(1.2)),
+            samples,
+            &format!("{} (history)", case.name),
+            case.name,
+            target,
         );
     }
-    report.figure("rebuilding the state from the journal", rebuild, "ms", None);
     let file = source_file(1);
     for args in [
         &["status"][..],
@@ -172,11 +289,7 @@ pub fn run(report: &mut Report) {
         &["history", &file],
         &["history", "no-such-file"],
     ] {
-        report.figure(
-            &format!("hookledger {}", args.join(" ")),
-            old.cli(args).min(old.cli(args)),
-            "ms",
-            None,
-        );
+        let best = world.cli(args).min(world.cli(args));
+        report.figure(&format!("hookledger {}", args.join(" ")), best, "ms", None);
     }
 }

@@ -138,9 +138,9 @@ fn with_settings(report: &mut Report) {
     let session = world.session();
     session.start();
     (0..200).for_each(|number| hooks::round(&session, number, "", &mut samples));
-    hooks::CASES[..4]
-        .iter()
-        .for_each(|(case, baseline, target)| report.compare(&samples, case, baseline, *target));
+    for case in &hooks::TOOL_CASES {
+        report.compare(&samples, case.name, case.baseline, case.target);
+    }
     for number in 0..60 {
         session.prompt("Go on");
         session.patch(&source_file(number % 20));

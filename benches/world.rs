@@ -1,6 +1,7 @@
 //! A generated repository in a scratch home, and a session that works in it through the hook programs.
 
 use std::cell::Cell;
+use std::ffi::OsString;
 use std::fs;
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -22,6 +23,33 @@ pub fn program(name: &str) -> PathBuf {
         .join(name)
 }
 
+/// Whose programs work in a world.
+#[derive(Clone, Copy)]
+pub enum Build {
+    Current,
+    /// The last release, which `scripts/bench` builds into `target/released`.
+    Released,
+}
+
+impl Build {
+    fn program(self, name: &str) -> PathBuf {
+        match self {
+            Self::Current => program(name),
+            Self::Released => Path::new(env!("CARGO_MANIFEST_DIR"))
+                .join("target/released/bin")
+                .join(name),
+        }
+    }
+}
+
+#[expect(
+    clippy::disallowed_methods,
+    reason = "the benchmark is not part of the product"
+)]
+fn search_path() -> OsString {
+    std::env::var_os("PATH").unwrap()
+}
+
 pub fn peer(name: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR"))
         .join("target/peers/node_modules/.bin")
@@ -39,16 +67,22 @@ pub fn source_file(number: usize) -> String {
 pub struct World {
     scratch: tempfile::TempDir,
     pub root: PathBuf,
+    pub build: Build,
     counter: Cell<u64>,
 }
 
 impl World {
     /// A packed repository of `files` source files of about 2 kB, sixteen to a directory.
     pub fn new(files: usize) -> Self {
+        Self::built_by(Build::Current, files)
+    }
+
+    pub fn built_by(build: Build, files: usize) -> Self {
         let scratch = tempfile::tempdir().unwrap();
         let world = Self {
             root: scratch.path().join("project"),
             scratch,
+            build,
             counter: Cell::new(0),
         };
         for number in 0..files {
@@ -89,14 +123,16 @@ impl World {
 
     /// The program is found here, so that no search of `PATH` is timed.
     pub fn command(&self, program: impl AsRef<Path>) -> Command {
-        let found = hookledger::util::env::programs(program.as_ref().to_str().unwrap()).next();
+        let found = std::env::split_paths(&search_path())
+            .map(|dir| dir.join(&program))
+            .find(|path| path.is_file());
         let mut command = Command::new(
             found.unwrap_or_else(|| panic!("{} is missing", program.as_ref().display())),
         );
         command
             .env_clear()
             .env("HOME", self.home())
-            .env("PATH", hookledger::util::env::get("PATH").unwrap())
+            .env("PATH", search_path())
             .current_dir(&self.root);
         command
     }
@@ -110,7 +146,11 @@ impl World {
     }
 
     pub fn cli(&self, args: &[&str]) -> f64 {
-        time(self.command(program("hookledger")).args(args), "").0
+        time(
+            self.command(self.build.program("hookledger")).args(args),
+            "",
+        )
+        .0
     }
 
     pub fn ledger_dir(&self) -> PathBuf {
@@ -174,7 +214,8 @@ impl Session<'_> {
     }
 
     pub fn hook(&self, name: &str) -> Command {
-        self.world.command(program(&format!("hookledger-{name}")))
+        self.world
+            .command(self.world.build.program(&format!("hookledger-{name}")))
     }
 
     fn send(&self, name: &str, event: &str, fields: Value) -> f64 {
