@@ -109,7 +109,7 @@ impl Intent {
         let Some(dir) = Path::new(&write.target.root).parent() else {
             return false;
         };
-        // For `cp a b` the analysis names both `b` and `b/a`. The second needs `b` to be a directory.
+        // For `cp a b` the analysis names both `b` and `b/a`, which needs `b` to be a directory.
         let dir_is_written_as_file =
             |other: &Write| Path::new(&other.target.root) == dir && other.how != How::Create;
         !self.is_shell() || dir.is_dir() || !self.effects.writes.iter().any(dir_is_written_as_file)

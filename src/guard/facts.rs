@@ -151,7 +151,7 @@ impl Facts<'_> {
         self.peers.iter().find(|peer| author.is(&peer.actor))
     }
 
-    /// Others' work that the call would discard, or would overwrite without the actor having read it.
+    /// Others' work that the call would discard, or would overwrite unread.
     pub fn work_at_risk(&self) -> Vec<WorkAtRisk<'_>> {
         let mut at_risk = Vec::new();
         for touch in &self.touches {

@@ -21,7 +21,8 @@ impl Facts<'_> {
             format!("{} ({whose})", touch.path)
         };
         format!(
-            "uncommitted files reached [{}], unkept directories [{}], commits lost {}, others' claims {}",
+            "uncommitted files reached [{}], unkept directories [{}], commits lost {}, \
+             others' claims {}",
             list(self.touches.iter().map(describe), MAX_ITEMS),
             list(self.unkept_dirs.iter().map(|dir| &dir.path), MAX_ITEMS),
             self.history.orphans.len(),

@@ -13,6 +13,7 @@ use crate::host::{Kind, Reply, Tool, ToolCall};
 use crate::ledger::{Body, Transaction};
 use crate::project::Project;
 use crate::session::Participant;
+use crate::settings::Settings;
 
 /// `hookledger-pre-tool`.
 pub const PRE_TOOL: Program = Program {
@@ -55,9 +56,9 @@ fn pass_read_only(hook: &Hook<'_>, call: &ToolCall) -> Reply {
 /// A refused call never opens. So it opens in the session's own worktree only if no other has
 /// refused it, and in the others only after that.
 fn guard_call(hook: &Hook<'_>, call: &ToolCall, intent: &Intent) -> Reply {
-    if let Some(refusal) = safety_net::refusal_if_unjudged(intent, &hook.user_settings) {
-        hook.reporter.on_sudden_exit(Some(refusal));
-    }
+    // Reading the team's settings can hang too, so the user's own decide until those are read.
+    let user_settings = hook.user_settings.with_sections_for(&hook.project.worktree);
+    refuse_if_cut_short(hook, intent, &user_settings);
     let others = hook.locator().other_projects(intent);
 
     let mut reply = Reply::default();
@@ -81,6 +82,13 @@ fn guard_call(hook: &Hook<'_>, call: &ToolCall, intent: &Intent) -> Reply {
     reply
 }
 
+/// Prepares the refusal that a known discard gets if this hook runs out of time or crashes.
+fn refuse_if_cut_short(hook: &Hook<'_>, intent: &Intent, settings: &Settings) {
+    if let Some(refusal) = safety_net::refusal_if_unjudged(intent, settings) {
+        hook.reporter.on_sudden_exit(Some(refusal));
+    }
+}
+
 /// One worktree's answer to a call.
 struct Judgement {
     reply: Reply,
@@ -98,6 +106,7 @@ fn judge_in(
     open_with: Option<&[Project]>,
 ) -> Judgement {
     let settings = hook.settings_for(project);
+    refuse_if_cut_short(hook, intent, &settings);
     let scope = ScanScope::of(intent, project, &hook.locator());
     let unreachable = Unreachable::find(
         &project.worktree,

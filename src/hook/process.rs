@@ -125,7 +125,7 @@ fn answer(
     let mut work_home = home.clone().with_deadline(deadline);
     if let Some(mistake) = mistake {
         reporter.fail(&mistake);
-        // The call is still judged, but nothing is recorded under a host or a home that may be wrong.
+        // The call is still judged. Nothing is recorded, since the host or the home may be wrong.
         work_home = work_home.with_access(Access::ReadOnly);
     }
 

@@ -24,8 +24,9 @@ pub(super) struct Trace {
 }
 
 impl Trace {
-    pub fn start(home: &Home, program: &'static str, _: &Settings) -> Self {
-        let is_wanted = env::get(env::HOOKLEDGER_LOG).is_some_and(|level| level == "debug");
+    pub fn start(home: &Home, program: &'static str, settings: &Settings) -> Self {
+        let is_wanted = settings.traces()
+            || env::get(env::HOOKLEDGER_LOG).is_some_and(|level| level == "debug");
         let file = (is_wanted && home.is_writable()).then(|| home.dir().join("trace.log"));
         Self {
             file,

@@ -49,8 +49,8 @@ impl Settings {
         }
     }
 
-    /// Adds the user's sections for `worktree`, and the team's file in it.
-    pub fn for_worktree(&self, home: &Home, worktree: &Worktree) -> Self {
+    /// Adds the user's sections for `worktree`. This reads nothing in the repository.
+    pub fn with_sections_for(&self, worktree: &Worktree) -> Self {
         let mut user = self.user.clone();
         for (pattern, section) in std::mem::take(&mut user.project) {
             if is_under(&pattern, &worktree.root) || is_under(&pattern, &worktree.project_root) {
@@ -58,7 +58,7 @@ impl Settings {
             }
         }
 
-        let mut settings = Self {
+        Self {
             profile: user.profile.unwrap_or_default(),
             modes: user.rules.clone(),
             checks: user.check.clone(),
@@ -67,7 +67,12 @@ impl Settings {
             user,
             problems: self.problems.clone(),
             overruled: Vec::new(),
-        };
+        }
+    }
+
+    /// Adds the user's sections for `worktree`, and the team's file in it.
+    pub fn for_worktree(&self, home: &Home, worktree: &Worktree) -> Self {
+        let mut settings = self.with_sections_for(worktree);
 
         // The committed version counts too, so that deleting an entry takes a commit.
         let team = source::team_file(home, worktree);

@@ -25,7 +25,7 @@ const GRACE: Duration = Duration::from_secs(15);
 const LEFTOVER_AGE: Duration = Duration::from_hours(1);
 /// A session that is resumed after this long finds its project from its directory again.
 const LINK_AGE: Duration = Duration::from_hours(30 * 24);
-/// A call that keeps a file this large, or this many files, may fill the store before its turn ends.
+/// A call that keeps a file this large, or this many files, may fill the store in mid-turn.
 const LARGE_FILE_BYTES: u64 = 1 << 20;
 const MANY_FILES: usize = 100;
 

@@ -48,7 +48,8 @@ pub fn set_limit(limit: Duration) {
     nix::unistd::alarm::set(limit.as_secs() as u32);
 }
 
-/// Replaces what would be printed. A process does this only a few times.
+/// Replaces what would be printed. Only the first few calls count, since a handler cannot safely
+/// read a value that is being replaced.
 pub fn prepare_output(output: String) {
     if let Some(free) = OUTPUTS.iter().find(|slot| slot.get().is_none()) {
         let _ = free.set(output);

@@ -8,6 +8,7 @@ mod commands;
 mod compaction;
 mod consult;
 mod cooperation;
+mod fail_safe;
 mod hook_contract;
 mod install;
 mod ledger;

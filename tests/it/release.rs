@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::support::history::command;
+use crate::support::history::{command, prompt};
 use crate::support::{Repo, assert_has, assert_lacks, codex, program};
 
 const SOURCE: &str = env!("CARGO_MANIFEST_DIR");
@@ -34,9 +34,10 @@ fn every_command_and_setting_in_the_docs_is_accepted() {
             &["is not a directory"],
         )
     });
-    settings
-        .iter()
-        .for_each(|text| drop(hookledger::settings::SettingsFile::parse(text).unwrap()));
+    for text in &settings {
+        repo.user_settings(text);
+        assert_eq!(repo.agent("codex").start("startup").notice, "", "{text}");
+    }
 }
 
 #[test]

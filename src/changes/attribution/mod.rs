@@ -111,7 +111,7 @@ impl RunningCall {
         self.writes.iter().any(is_it) || (change.is_removal && self.removes.iter().any(is_it))
     }
 
-    /// Removing a directory removes all in it, but writing into one says nothing of its other files.
+    /// Removing a directory removes all in it, but writing into one changes only some files.
     fn names_by_pattern(&self, change: &FileChange<'_>) -> bool {
         self.writes
             .iter()

@@ -55,7 +55,7 @@ fn cannot_tell(facts: &Facts<'_>, failure: &str) -> Option<Finding> {
         "{} may make commits unreachable, and git could not say which:",
         facts.subject
     );
-    // The words of a failure can differ from one attempt to the next, and a repeat must still count.
+    // The words of a failure can differ between attempts, and a repeat must still count.
     let entry = Entry::plain(failure, "").with_key(&"git failed");
     let finding = Finding::new(Rule::History, headline, [entry])?
         .with_way_forward("`git log` and `git stash list` show what is there.")
