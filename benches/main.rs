@@ -12,6 +12,7 @@ mod world;
 use std::process::ExitCode;
 
 use measure::Report;
+use world::Build;
 
 type Suite = (&'static str, fn(&mut Report));
 
@@ -32,6 +33,9 @@ fn main() -> ExitCode {
             .all(|name| SUITES.iter().any(|(suite, _)| suite == name)),
         "no such suite"
     );
+    Build::Current.evict_from_page_cache();
+    Build::Released.evict_from_page_cache();
+
     let mut report = Report::default();
     for (_, run) in SUITES
         .iter()

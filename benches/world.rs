@@ -32,6 +32,17 @@ pub enum Build {
 }
 
 impl Build {
+    /// Has the kernel read the programs from disk anew, as after a reboot. One that was just
+    /// linked or copied can lie in larger pages, and then starts a fifth faster.
+    pub fn evict_from_page_cache(self) {
+        #[cfg(target_os = "linux")]
+        for entry in fs::read_dir(self.program("")).unwrap() {
+            let file = fs::File::open(entry.unwrap().path()).unwrap();
+            file.sync_all().unwrap();
+            rustix::fs::fadvise(&file, 0, None, rustix::fs::Advice::DontNeed).unwrap();
+        }
+    }
+
     fn program(self, name: &str) -> PathBuf {
         match self {
             Self::Current => program(name),
