@@ -3,14 +3,19 @@
 //! A program that is not here "may write": the worktree is scanned around it, so its edits are
 //! still recorded and can be undone. A line only adds the power to skip the scan or to warn first.
 
-use super::How;
+use super::effects::How;
 use crate::util::text::is_listed;
 
+/// The options of `cp`, `mv` and `ln` that name the directory to put things in.
+pub(super) const TARGET_DIRECTORY: &str = "-t --target-directory";
+
 #[rustfmt::skip]
-const COMMANDS: &[Command] = &[
-    inert("true false : test [ sleep seq expr exit return wait shift which type hash whoami id uname hostname date"),
-    inert("printenv stat du df basename dirname realpath readlink wc cmp nproc uptime free ps pgrep lsof tr locale"),
-    inert("md5sum sha1sum sha256sum sha512sum shasum cksum getconf arch tty unset ulimit umask continue break"),
+const COMMANDS: &[Program] = &[
+    inert("true false : test [ sleep seq expr exit return wait shift which type hash continue break"),
+    inert("unset ulimit umask printenv whoami id uname hostname date locale getconf arch tty"),
+    inert("stat du df basename dirname realpath readlink wc cmp tr"),
+    inert("nproc uptime free ps pgrep lsof"),
+    inert("md5sum sha1sum sha256sum sha512sum shasum cksum"),
     inert("file").opaque("-C --compile"),
     inert("tree").valued("-L -I -P").outputs("-o"),
     inert("fd fdfind").opaque("-x -X --exec --exec-batch"),
@@ -20,7 +25,9 @@ const COMMANDS: &[Command] = &[
     reads("base64").valued("-w").outputs("-o"),
     reads("sort").valued("-k -t -S -T").outputs("-o --output").opaque("--compress-program"),
     reads("grep egrep fgrep").after_script("-e -f --regexp --file").valued("-A -B -C -m"),
-    reads("rg ag ack").after_script("-e -f --regexp --file --files").valued("-A -B -C -m -g -t -T -r -M -j --glob --type --max-count --context").opaque("--pre --hostname-bin"),
+    reads("rg ag ack").after_script("-e -f --regexp --file").no_script_with("--files")
+        .valued("-A -B -C -m -g -t -T -r -M -j --glob --type --max-count --context")
+        .opaque("--pre --hostname-bin"),
     reads("jq").after_script("-f --from-file"),
     reads("yq").after_script("").in_place("-i --inplace --in-place").opaque("-s --split-exp"),
     writes("rm", How::Delete { recursive: false }).recursive("-r -R --recursive"),
@@ -54,9 +61,12 @@ const COMMANDS: &[Command] = &[
     special("sh bash zsh dash ksh", Role::Shell).valued("-o -O --rcfile"),
     special("eval", Role::Eval),
     special("watch", Role::Eval).valued("-n --interval"),
-    special("xargs", Role::Xargs).valued("-I -i= -n -P -L -d -a -E -s --arg-file --delimiter --max-args --max-procs"),
-    special("sed gsed", Role::Sed).after_script("-e -f --expression --file").valued("-i= -l").in_place("-i --in-place").opaque("-f --file"),
-    special("awk gawk mawk nawk", Role::Awk).after_script("-f").valued("-F -v").opaque("-f -i --file --include"),
+    special("xargs", Role::Xargs)
+        .valued("-I -i= -n -P -L -d -a -E -s --arg-file --delimiter --max-args --max-procs"),
+    special("sed gsed", Role::Sed).after_script("-e -f --expression --file").valued("-i= -l")
+        .in_place("-i --in-place").opaque("-f --file"),
+    special("awk gawk mawk nawk", Role::Awk).after_script("-f").valued("-F -v")
+        .opaque("-f -i --file --include"),
     special("perl ruby", Role::Opaque).after_script("-e -E").valued("-i= -M= -I=").in_place("-i"),
     special("uniq xxd", Role::ReadsThenWrites).valued("-f -s -w -l -c= -g"),
     special("cd pushd popd", Role::ChangesDirectory),
@@ -73,10 +83,12 @@ const COMMANDS: &[Command] = &[
     special("hookledger", Role::Hookledger).valued("-C"),
 ];
 
+/// What a program does with its operands.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Role {
     /// Writes nothing, and shows no file's content.
     Inert,
+    /// Shows the content of its operands.
     Reads,
     Writes(How),
     /// Changes its operands in place, and perhaps more.
@@ -85,17 +97,18 @@ pub(super) enum Role {
     Opaque,
     Copies,
     Moves,
-    /// Moves, but over no file that exists.
-    MovesCarefully,
     Links,
     Rsync,
     /// Runs the rest of its words as a command.
     Wraps,
+    /// Runs a script, given with `-c` or on standard input.
     Shell,
+    /// Joins its words and runs them as a script.
     Eval,
     Xargs,
     Sed,
     Awk,
+    /// Reads its first operand and overwrites its second.
     ReadsThenWrites,
     ChangesDirectory,
     Assigns,
@@ -111,16 +124,21 @@ pub(super) enum Role {
     Hookledger,
 }
 
-/// Every list is of names separated by spaces.
+/// One line of the table. Every list is of names separated by spaces.
 #[derive(Clone, Copy)]
-pub(super) struct Command {
+pub(super) struct Program {
     names: &'static str,
     pub role: Role,
-    /// The first operand is no file, unless one of these options is given instead.
+    /// If set, the first operand is not a file but a script, a pattern, a mode or a duration,
+    /// unless one of these options supplies that instead.
     pub script_options: Option<&'static str>,
-    pub valued: &'static str,
+    /// With one of these, it needs no script at all.
+    pub no_script_with: &'static str,
+    /// Options that take a value, besides those in the other lists that plainly do.
+    valued: &'static str,
     /// With one of these, it edits its operands.
     pub in_place: &'static str,
+    /// With one of these, it deletes whole directories.
     pub recursive: &'static str,
     /// Options whose value is a file that it overwrites.
     pub outputs: &'static str,
@@ -128,49 +146,51 @@ pub(super) struct Command {
     pub directory: &'static str,
     /// With one of these, it may write anything.
     pub opaque: &'static str,
+    /// With one of these, it only prints.
     pub inert_with: &'static str,
 }
 
-const fn special(names: &'static str, role: Role) -> Command {
-    let none = "";
-    Command {
+const fn special(names: &'static str, role: Role) -> Program {
+    Program {
         names,
         role,
         script_options: None,
-        valued: none,
-        in_place: none,
-        recursive: none,
-        outputs: none,
-        directory: none,
-        opaque: none,
-        inert_with: none,
+        no_script_with: "",
+        valued: "",
+        in_place: "",
+        recursive: "",
+        outputs: "",
+        directory: "",
+        opaque: "",
+        inert_with: "",
     }
 }
 
-const fn inert(names: &'static str) -> Command {
+const fn inert(names: &'static str) -> Program {
     special(names, Role::Inert)
 }
 
-const fn reads(names: &'static str) -> Command {
+const fn reads(names: &'static str) -> Program {
     special(names, Role::Reads)
 }
 
-const fn writes(names: &'static str, how: How) -> Command {
+const fn writes(names: &'static str, how: How) -> Program {
     special(names, Role::Writes(how)).inert_with("--help --version")
 }
 
-const fn formats(names: &'static str) -> Command {
+const fn formats(names: &'static str) -> Program {
     special(names, Role::Formats)
 }
 
-const fn copies(names: &'static str) -> Command {
+const fn copies(names: &'static str) -> Program {
     special(names, Role::Copies)
 }
 
-const fn wraps(names: &'static str) -> Command {
+const fn wraps(names: &'static str) -> Program {
     special(names, Role::Wraps)
 }
 
+/// Defines a method for each field, so that a line of the table names only what it sets.
 macro_rules! setters {
     ($($field:ident),*) => {
         $(const fn $field(self, $field: &'static str) -> Self {
@@ -179,9 +199,16 @@ macro_rules! setters {
     };
 }
 
-impl Command {
+impl Program {
     setters!(
-        valued, in_place, recursive, outputs, directory, opaque, inert_with
+        no_script_with,
+        valued,
+        in_place,
+        recursive,
+        outputs,
+        directory,
+        opaque,
+        inert_with
     );
 
     const fn after_script(self, options: &'static str) -> Self {
@@ -191,35 +218,45 @@ impl Command {
         }
     }
 
-    pub fn named(program: &str) -> Option<&'static Self> {
-        let program = if program.starts_with("mkfs.") {
+    pub fn named(name: &str) -> Option<&'static Self> {
+        // There is a `mkfs.ext4`, a `mkfs.vfat` and so on for each file system.
+        let name = if name.starts_with("mkfs.") {
             "mkfs"
         } else {
-            program
+            name
         };
         COMMANDS
             .iter()
-            .find(|command| is_listed(command.names, program))
+            .find(|program| is_listed(program.names, name))
     }
 
     /// Every option that takes a value.
     pub fn all_valued(&self) -> String {
-        let scripts = self
-            .script_options
-            .unwrap_or_default()
-            .replace("--files", "");
-        let targets = if matches!(self.role, Role::Copies | Role::Moves | Role::Links) {
-            "-t --target-directory"
-        } else {
-            ""
+        let scripts = self.script_options.unwrap_or_default();
+        let target_directory = match self.role {
+            Role::Copies | Role::Moves | Role::Links => TARGET_DIRECTORY,
+            _ => "",
         };
-        [self.valued, self.outputs, self.directory, &scripts, targets].join(" ")
+        [
+            self.valued,
+            self.outputs,
+            self.directory,
+            scripts,
+            target_directory,
+        ]
+        .join(" ")
+    }
+
+    /// Whether its operands are another command, with options of its own.
+    pub fn runs_another(&self) -> bool {
+        matches!(
+            self.role,
+            Role::Wraps | Role::Shell | Role::Eval | Role::Xargs
+        )
     }
 
     /// Whether an unknown word could be an option that makes it write.
     pub fn has_risky_options(&self) -> bool {
-        [self.in_place, self.outputs, self.opaque]
-            .iter()
-            .any(|options| !options.is_empty())
+        !(self.in_place.is_empty() && self.outputs.is_empty() && self.opaque.is_empty())
     }
 }

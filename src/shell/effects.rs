@@ -1,8 +1,8 @@
-//! What a call would do.
+//! What a call would do: the result of analysing a command line or a patch.
 
 use serde::Serialize;
 
-use super::Target;
+use super::target::Target;
 
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Effects {
@@ -14,7 +14,7 @@ pub struct Effects {
     pub may_write: bool,
     /// Where its programs that may write run.
     pub dirs: Vec<String>,
-    /// Those programs, without their wrappers.
+    /// The programs that write or may write, without their wrappers.
     pub runs: Vec<Run>,
     /// A `hookledger` subcommand that only a person may run.
     pub person_only: Option<String>,
@@ -34,7 +34,7 @@ impl Effects {
         !self.may_write && self.writes.is_empty()
     }
 
-    /// `apply_patch <<EOF` and nothing else, which a host may treat as its patch tool.
+    /// Whether it is `apply_patch <<EOF` alone, which a host may treat as its patch tool.
     pub fn is_only_a_patch(&self) -> bool {
         self.applies_patch && !self.may_write && self.runs.len() == 1
     }
@@ -64,7 +64,7 @@ impl Write {
         }
     }
 
-    /// Whether it gets at the file with this absolute path.
+    /// Whether the file with this absolute path is among those written.
     pub fn reaches(&self, file: &str) -> bool {
         if self.how.is_recursive() {
             self.target.covers(file, false)
@@ -88,7 +88,7 @@ pub struct GitScope {
 pub enum How {
     /// Makes a directory, and leaves one that exists alone.
     Create,
-    /// Creates, appends or changes in place: what was there is built on.
+    /// Creates, appends or changes in place, so that the old content is not simply lost.
     Edit,
     Overwrite,
     Delete {
@@ -97,7 +97,9 @@ pub enum How {
     MoveAway,
     /// Puts tracked files back to what the index holds, or to a commit.
     Revert {
+        /// The content comes from the index, so staged changes survive.
         to_index: bool,
+        /// Staged changes are dropped too.
         resets_index: bool,
     },
     /// Resets the index and leaves the files.
@@ -107,6 +109,7 @@ pub enum How {
         untracked: bool,
         ignored: bool,
         directories: bool,
+        /// Nested repositories go too, which takes `-ff`.
         repositories: bool,
     },
     /// Takes files into the index, and so into the next commit.
@@ -147,6 +150,7 @@ pub enum RefChange {
     Set {
         reference: String,
         to: Option<String>,
+        /// The changes of the dropped commits stay on disk, as with `git reset --soft`.
         keeps_files: bool,
     },
     Amend,
@@ -159,6 +163,7 @@ pub enum RefChange {
     ForcePush {
         remote: String,
         branch: Option<String>,
+        /// What is pushed. A deletion has none.
         source: Option<String>,
     },
 }

@@ -1,14 +1,16 @@
+//! Tests of the analysis as a whole, from a command line to its effects.
+
+use proptest::collection::vec;
+
 use super::*;
 
 fn effects(command: &str) -> Effects {
-    analyze(
-        command,
-        Dirs {
-            cwd: "/p",
-            home: Some("/home/u"),
-            top: "/p",
-        },
-    )
+    let dirs = Dirs {
+        cwd: "/p",
+        home: Some("/home/u"),
+        top: "/p",
+    };
+    analyze(command, dirs)
 }
 
 #[test]
@@ -32,11 +34,8 @@ fn commands_that_only_look_are_known_as_such() {
         "# only a comment",
     ];
     for command in commands {
-        assert!(
-            effects(command).is_read_only(),
-            "{command}: {:?}",
-            effects(command)
-        );
+        let effects = effects(command);
+        assert!(effects.is_read_only(), "{command}: {effects:?}");
     }
 }
 
@@ -81,103 +80,114 @@ fn whatever_is_not_provably_read_only_may_write() {
 
 #[test]
 fn a_command_reaches_the_files_that_a_shell_would_give_it() {
+    struct Case {
+        command: &'static str,
+        reaches: &'static str,
+        spares: &'static str,
+    }
+
+    #[rustfmt::skip]
     let cases = [
-        ("rm *", "/p/a", "/p/.env"),
-        ("rm '*'", "/p/*", "/p/a"),
-        ("rm *.rs", "/p/a.rs", "/p/src/a.rs"),
-        ("rm -r s*/", "/p/src/a.rs", "/p/script"),
-        ("rm \"a b\"/*.rs", "/p/a b/c.rs", "/p/a"),
-        ("rm src", "/p/src", "/p/src/a"),
-        ("git checkout -- '*.rs'", "/p/src/a.rs", "/p/a.md"),
-        ("(cd sub); rm a", "/p/a", "/p/sub/a"),
-        ("cd sub && cd - && rm ../q/a", "/q/a", "/p/q/a"),
-        (
-            "sudo -u root env -C sub timeout -s KILL 5 rm a",
-            "/p/sub/a",
-            "/p/a",
-        ),
-        ("rm ~/a '~'/b", "/home/u/a", "/home/u/b"),
-        ("truncate -s 0 a", "/p/a", "/p/0"),
-        ("sed -i '' -e s/a/b/ a", "/p/a", "/p/s/a/b"),
-        ("cp -t dir a", "/p/dir/a", "/p/a"),
-        (
-            "find . -maxdepth 1 -name '*.o' -o -name '*.a' -delete",
-            "/p/x.a",
-            "/p/d/x.a",
-        ),
-        (
-            "find . -path ./keep -prune -o -type f -exec rm {} +",
-            "/p/a",
-            "/p/keep/a",
-        ),
-        (
-            "find . -type f ! -name '*.rs' -delete",
-            "/p/d/a",
-            "/p/d/a.rs",
-        ),
+        Case { command: "rm *", reaches: "/p/a", spares: "/p/.env" },
+        Case { command: "rm '*'", reaches: "/p/*", spares: "/p/a" },
+        Case { command: "rm *.rs", reaches: "/p/a.rs", spares: "/p/src/a.rs" },
+        Case { command: "rm -r s*/", reaches: "/p/src/a.rs", spares: "/p/script" },
+        Case { command: "rm \"a b\"/*.rs", reaches: "/p/a b/c.rs", spares: "/p/a" },
+        Case { command: "rm src", reaches: "/p/src", spares: "/p/src/a" },
+        Case { command: "git checkout -- '*.rs'", reaches: "/p/src/a.rs", spares: "/p/a.md" },
+        Case { command: "(cd sub); rm a", reaches: "/p/a", spares: "/p/sub/a" },
+        Case { command: "cd sub && cd - && rm ../q/a", reaches: "/q/a", spares: "/p/q/a" },
+        Case { command: "sudo -u root env -C sub timeout -s KILL 5 rm a",
+               reaches: "/p/sub/a", spares: "/p/a" },
+        Case { command: "rm ~/a '~'/b", reaches: "/home/u/a", spares: "/home/u/b" },
+        Case { command: "truncate -s 0 a", reaches: "/p/a", spares: "/p/0" },
+        Case { command: "sed -i '' -e s/a/b/ a", reaches: "/p/a", spares: "/p/s/a/b" },
+        Case { command: "cp -t dir a", reaches: "/p/dir/a", spares: "/p/a" },
+        Case { command: "find . -maxdepth 1 -name '*.o' -o -name '*.a' -delete",
+               reaches: "/p/x.a", spares: "/p/d/x.a" },
+        Case { command: "find . -path ./keep -prune -o -type f -exec rm {} +",
+               reaches: "/p/a", spares: "/p/keep/a" },
+        Case { command: "find . -type f ! -name '*.rs' -delete",
+               reaches: "/p/d/a", spares: "/p/d/a.rs" },
     ];
-    for (command, reached, spared) in cases {
-        let reaches = |path| {
-            effects(command)
-                .writes
-                .iter()
-                .any(|write| write.reaches(path))
-        };
+
+    for Case {
+        command,
+        reaches,
+        spares,
+    } in cases
+    {
+        let writes = effects(command).writes;
+        let is_reached = |path| writes.iter().any(|write| write.reaches(path));
         assert!(
-            reaches(reached) && !reaches(spared),
-            "{command}: {:?}",
-            effects(command).writes
+            is_reached(reaches) && !is_reached(spares),
+            "{command}: {writes:?}"
         );
     }
 }
 
 #[test]
 fn the_files_that_a_command_shows_are_its_reads() {
-    let reads =
-        effects("head -n 5 a; rg -e x b; nl c | sed -n '1,9p;20,30p'; wc -l d; sort < e").reads;
+    let command = "head -n 5 a; rg -e x b; nl c | sed -n '1,9p;20,30p'; wc -l d; sort < e";
+    let read = |path: &str, last_line| Read {
+        target: Target::path(path),
+        last_line,
+    };
+
     let expected = [
-        ("/p/a", Some(5)),
-        ("/p/b", Some(0)),
-        ("/p/c", Some(30)),
-        ("/p/e", None),
+        read("/p/a", Some(5)),
+        read("/p/b", Some(0)),
+        read("/p/c", Some(30)),
+        read("/p/e", None),
     ];
-    assert_eq!(
-        reads,
-        expected.map(|(path, last_line)| Read {
-            target: Target::path(path),
-            last_line
-        })
-    );
+    assert_eq!(effects(command).reads, expected);
+}
+
+/// A regular expression for runs of shell fragments, most of which are not valid commands.
+const FRAGMENTS: &str = concat!(
+    "(rm|git|find|sed|xargs|sh -c|cd|reset|stash|-exec|-i|--|-|é|a|EOF|<<|>&",
+    r#"|\$\(|\$\{|\$'|for|do|done|[ \n;&|<>(){}`'"\\*\[,=~$]| | ){0,24}"#,
+);
+
+/// Ways to run a command inside another. `QUOTED` stands for it as one word.
+const WRAPPERS: [&str; 7] = [
+    "bash -lc QUOTED",
+    "sudo env A=1 sh -c QUOTED",
+    "true && ( COMMAND ) | cat",
+    "if true; then COMMAND; fi",
+    "x=$( COMMAND )",
+    "echo a | xargs sh -c QUOTED",
+    "eval QUOTED",
+];
+
+fn wrap(wrapper: &str, command: &str) -> String {
+    let quoted = shlex::try_quote(command).unwrap();
+    wrapper
+        .replace("COMMAND", command)
+        .replace("QUOTED", &quoted)
 }
 
 proptest::proptest! {
     #![proptest_config(crate::seeded(1_500))]
 
     #[test]
-    fn no_text_makes_the_analysis_panic(
-        command in "(rm|git|find|sed|xargs|sh -c|cd|reset|stash|-exec|-i|--|-|é|a|EOF|<<|>&|\\$\\(|\\$\\{|\\$'|for|do|done|[ \n;&|<>(){}`'\"\\\\*\\[,=~$]| | ){0,24}",
-    ) {
+    fn no_text_makes_the_analysis_panic(command in FRAGMENTS) {
         for write in effects(&command).writes {
             write.reaches("/p/é/a");
         }
     }
 
     #[test]
-    fn a_discard_is_seen_through_any_wrapping_and_never_inside_quotes(wrappers in proptest::collection::vec(0..7usize, 0..4)) {
-        let wrap = |inner: String, wrapper: &usize| {
-            let quoted = shlex::try_quote(&inner).unwrap();
-            match wrapper {
-                0 => format!("bash -lc {quoted}"),
-                1 => format!("sudo env A=1 sh -c {quoted}"),
-                2 => format!("true && ( {inner} ) | cat"),
-                3 => format!("if true; then {inner}; fi"),
-                4 => format!("x=$( {inner} )"),
-                5 => format!("echo a | xargs sh -c {quoted}"),
-                _ => format!("eval {quoted}"),
-            }
-        };
-        let command = wrappers.iter().fold("git reset --hard".to_owned(), wrap);
-        assert!(effects(&command).writes.iter().any(|write| matches!(write.how, How::Revert { .. })), "{command}");
-        assert!(effects(&format!("echo {}", shlex::try_quote(&command).unwrap())).is_read_only());
+    fn a_discard_is_seen_through_any_wrapping_and_never_inside_quotes(
+        choices in vec(0..WRAPPERS.len(), 0..4),
+    ) {
+        let mut command = "git reset --hard".to_owned();
+        for choice in choices {
+            command = wrap(WRAPPERS[choice], &command);
+        }
+
+        let writes = effects(&command).writes;
+        assert!(writes.iter().any(|write| matches!(write.how, How::Revert { .. })), "{command}");
+        assert!(effects(&wrap("echo QUOTED", &command)).is_read_only());
     }
 }

@@ -1,0 +1,34 @@
+//! The `hookledger` command itself, when an agent runs it.
+
+use crate::shell::options::Args;
+use crate::shell::walker::Walker;
+use crate::shell::word::{UNKNOWN, Word};
+use crate::util::text::is_listed;
+
+const REPORTING_OPTIONS: &str = "-h --help -V --version --dry-run";
+const REPORTING_SUBCOMMANDS: &str =
+    "status log context history sessions search show help completions";
+const PERSON_ONLY_SUBCOMMANDS: &str = "allow forget uninstall-hooks";
+
+impl Walker {
+    pub(super) fn hookledger(&mut self, args: &Args<Word>) {
+        let subcommand = args.operand(0).unwrap_or(UNKNOWN);
+        if args.has(REPORTING_OPTIONS) || is_listed(REPORTING_SUBCOMMANDS, subcommand) {
+            return;
+        }
+
+        if subcommand == "restore" {
+            self.effects.restores = true;
+        }
+        if is_listed(PERSON_ONLY_SUBCOMMANDS, subcommand) {
+            self.effects.person_only = Some(subcommand.to_owned());
+        }
+
+        self.subshell(|walker| {
+            for dir in args.values("-C") {
+                walker.change_directory(dir);
+            }
+            walker.may_write();
+        });
+    }
+}
