@@ -1,42 +1,55 @@
 //! The checks that ran in a worktree, and the changes that came after them.
+//!
+//! These types are stored by the order of their fields.
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
 use crate::ledger::journal::Line;
-use crate::ledger::schema::CheckRun;
+use crate::ledger::schema::{CheckRun, MAX_BROUGHT};
 use crate::ledger::{Actor, Body, Record, View};
 use crate::util::path::RepoPath;
-use crate::util::push_bounded;
 use crate::util::time::Timestamp;
 use crate::worktree::{WorktreeId, content_key};
 
 const MAX_RUNS: usize = 48;
 const MAX_CHANGES: usize = 512;
+/// How many of the oldest changes are dropped when there are too many.
+const CHANGES_DROPPED: usize = MAX_CHANGES / 4;
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Evidence {
     /// The latest run of each command, the oldest first.
-    pub runs: Vec<Ran>,
+    pub runs: Vec<RecordedRun>,
     changes: Vec<Change>,
     /// Changes up to this time may have been dropped.
     pub forgotten_through: Timestamp,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Ran {
+pub struct RecordedRun {
     pub check: CheckRun,
     pub actor: Actor,
     pub ended: Timestamp,
 }
 
+/// A change to one file. `before` and `after` are each a [`content_key`].
 #[derive(Debug, Serialize, Deserialize)]
 struct Change {
     at: Timestamp,
     path: RepoPath,
     before: u32,
     after: u32,
+}
+
+/// Several changes to one file, taken together.
+struct NetChange {
+    before: u32,
+    after: u32,
+    /// The index of the last of them.
+    order: usize,
 }
 
 impl Evidence {
@@ -47,40 +60,46 @@ impl Evidence {
         since: Timestamp,
         is_excused: impl Fn(Timestamp, &RepoPath) -> bool,
     ) -> Vec<&RepoPath> {
-        let mut net: BTreeMap<&RepoPath, (u32, u32, usize)> = BTreeMap::new();
-        for (order, change) in self
-            .changes
-            .iter()
-            .enumerate()
-            .filter(|(_, change)| change.at > since && !is_excused(change.at, &change.path))
-        {
-            let first = net
-                .get(&change.path)
-                .map_or(change.before, |(first, ..)| *first);
-            net.insert(&change.path, (first, change.after, order));
+        let mut by_path: BTreeMap<&RepoPath, NetChange> = BTreeMap::new();
+        for (order, change) in self.changes.iter().enumerate() {
+            if change.at <= since || is_excused(change.at, &change.path) {
+                continue;
+            }
+
+            let earlier = by_path.get(&change.path);
+            let net = NetChange {
+                before: earlier.map_or(change.before, |earlier| earlier.before),
+                after: change.after,
+                order,
+            };
+            by_path.insert(&change.path, net);
         }
-        let mut changed: Vec<_> = net
-            .into_iter()
-            .filter(|(_, (first, last, _))| first != last)
-            .collect();
-        changed.sort_by_key(|(_, (.., order))| std::cmp::Reverse(*order));
+
+        let mut changed: Vec<_> = by_path.into_iter().collect();
+        changed.retain(|(_, net)| net.before != net.after);
+        changed.sort_by_key(|(_, net)| Reverse(net.order));
         changed.into_iter().map(|(path, _)| path).collect()
     }
 
-    fn changed(&mut self, at: Timestamp, path: &RepoPath, before: u32, after: u32) {
-        self.changes.push(Change {
-            at,
-            path: path.clone(),
-            before,
-            after,
-        });
+    fn add_change(&mut self, change: Change) {
+        self.changes.push(change);
         if self.changes.len() > MAX_CHANGES {
-            self.forgotten_through = self
-                .changes
-                .drain(..MAX_CHANGES / 4)
-                .next_back()
-                .map_or(at, |change| change.at);
+            self.forgotten_through = self.changes[CHANGES_DROPPED - 1].at;
+            self.changes.drain(..CHANGES_DROPPED);
         }
+    }
+
+    fn add_run(&mut self, run: RecordedRun) {
+        let is_same =
+            |other: &CheckRun| other.command == run.check.command && other.dir == run.check.dir;
+        self.runs.retain(|earlier| !is_same(&earlier.check));
+
+        // Runs of single tests must not crowd out the last whole one.
+        if self.runs.len() >= MAX_RUNS {
+            let oldest_partial = self.runs.iter().position(|run| run.check.partial);
+            self.runs.remove(oldest_partial.unwrap_or(0));
+        }
+        self.runs.push(run);
     }
 }
 
@@ -103,43 +122,31 @@ impl View for Evidence {
 
     fn apply(&mut self, _: &WorktreeId, record: &Record) {
         match &record.body {
-            Body::Edit(edit) => self.changed(
-                record.at,
-                &edit.path,
-                content_key(edit.before),
-                content_key(edit.after),
-            ),
+            Body::Edit(edit) => self.add_change(Change {
+                at: record.at,
+                path: edit.path.clone(),
+                before: content_key(edit.before),
+                after: content_key(edit.after),
+            }),
             Body::Head(head) => {
-                head.brought.iter().for_each(|(path, before, after)| {
-                    self.changed(record.at, path, *before, *after)
-                });
-                if head.brought.len() >= crate::ledger::schema::MAX_BROUGHT {
+                for (path, before, after) in &head.brought {
+                    self.add_change(Change {
+                        at: record.at,
+                        path: path.clone(),
+                        before: *before,
+                        after: *after,
+                    });
+                }
+                // A full list was cut short, so more files may have changed than it names.
+                if head.brought.len() >= MAX_BROUGHT {
                     self.forgotten_through = record.at;
                 }
             }
-            Body::Check { check, .. } => {
-                self.runs.retain(|earlier| {
-                    (&earlier.check.command, &earlier.check.dir) != (&check.command, &check.dir)
-                });
-                // Runs of single tests must not crowd out the last whole one.
-                if self.runs.len() >= MAX_RUNS {
-                    self.runs.remove(
-                        self.runs
-                            .iter()
-                            .position(|run| run.check.partial)
-                            .unwrap_or(0),
-                    );
-                }
-                push_bounded(
-                    &mut self.runs,
-                    Ran {
-                        check: check.clone(),
-                        actor: record.actor.clone(),
-                        ended: record.at,
-                    },
-                    MAX_RUNS,
-                );
-            }
+            Body::Check { check, .. } => self.add_run(RecordedRun {
+                check: check.clone(),
+                actor: record.actor.clone(),
+                ended: record.at,
+            }),
             _ => {}
         }
     }

@@ -3,6 +3,7 @@
 //! Evidence comes only from calls that were observed. Hooks never run a check themselves:
 //! that would be the project's code outside the sandbox.
 
+mod declared;
 mod detect;
 mod evidence;
 mod observe;
@@ -12,9 +13,10 @@ pub mod run;
 mod standing;
 mod turn;
 
+pub use declared::{is_about, is_code};
 pub use detect::{detect, effective, missing_program};
-pub use evidence::{Evidence, Ran};
-pub use observe::{FinishedCommand, key_of};
+pub use evidence::Evidence;
+pub use observe::FinishedCommand;
 pub use record::record;
-pub use standing::{CheckHistory, CheckStatus, evidence, evidence_lines, is_about, is_code};
+pub use standing::{CheckHistory, CheckStatus, evidence, evidence_lines};
 pub use turn::Turn;

@@ -2,7 +2,8 @@
 
 use anyhow::Result;
 
-use super::observe::{is_product, key_of, kind_of};
+use super::declared::{key_of, kind_of};
+use super::observe::is_product;
 use crate::changes::{ScanScope, Snapshot, Survey};
 use crate::ledger::schema::CheckRun;
 use crate::ledger::{Body, Outcome, Record, SessionId};

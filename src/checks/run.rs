@@ -1,4 +1,4 @@
-//! Running checks, for `hookledger check`. No hook comes here.
+//! Chooses and runs checks, for `hookledger check`. No hook runs one.
 
 use std::ffi::OsString;
 use std::os::unix::ffi::OsStringExt;
@@ -9,21 +9,22 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, ensure};
 use serde::Serialize;
 
-use super::is_about;
+use super::declared::{FILES, is_about};
+pub use super::declared::{command_for_agent, takes_files};
 use crate::ledger::Outcome;
 use crate::project::Project;
 use crate::settings::Check;
 use crate::util::child::{self, Ending, Job};
 use crate::util::path::RepoPath;
-use crate::util::text::{list, one_line, shell_word};
+use crate::util::text::{list, one_line};
 
-/// In a check's command, the files that it is about.
-pub(super) const FILES: &str = "{files}";
+/// The heading of the table with which `hookledger check` ends.
 pub const SUMMARY: &str = "hookledger check summary:";
 const DEFAULT_TIMEOUT: Duration = Duration::from_mins(30);
 /// Well below any system's limit on a command's arguments.
-const ARGUMENT_BYTES: usize = 100_000;
-const TAIL_LINES: usize = 40;
+const MAX_ARGUMENT_BYTES: usize = 100_000;
+const KEPT_OUTPUT_BYTES: usize = 64 << 10;
+const SHOWN_OUTPUT_LINES: usize = 40;
 
 #[derive(Serialize)]
 pub struct Finished {
@@ -44,7 +45,8 @@ pub fn choose<'a>(
 ) -> Result<Vec<&'a Check>> {
     ensure!(
         !all.is_empty(),
-        "this project declares no checks, and none was detected; `hookledger init` starts a file for them"
+        "this project declares no checks, and none was detected; \
+         `hookledger init` starts a file for them"
     );
     for name in names {
         ensure!(
@@ -53,95 +55,18 @@ pub fn choose<'a>(
             list(all.iter().map(|check| &check.name), 20)
         );
     }
-    let is_called_for =
-        |check: &Check| changed.is_none_or(|paths| paths.iter().any(|path| is_about(check, path)));
-    Ok(all
-        .iter()
-        .filter(|check| (names.is_empty() || names.contains(&check.name)) && is_called_for(check))
-        .collect())
-}
 
-/// What the last summary in `output` says of a check. It follows all that the checks themselves printed.
-pub(super) fn outcome_in_summary(output: &str, name: &str) -> Outcome {
-    let summary = output
-        .rsplit_once(SUMMARY)
-        .map_or("", |(_, summary)| summary);
-    let says = |line: &str, outcome: Outcome| {
-        line.trim_start()
-            .strip_prefix(outcome.as_str())
-            .and_then(|rest| rest.trim_start().strip_prefix(&one_line(name, 80)))
-            .is_some_and(|rest| rest.starts_with("  "))
-    };
-    [Outcome::Failed, Outcome::Passed]
-        .into_iter()
-        .find(|outcome| summary.lines().any(|line| says(line, *outcome)))
-        .unwrap_or_default()
-}
-
-/// What an agent is asked to run.
-pub fn command_for_agent(check: &Check) -> String {
-    if takes_files(check) {
-        format!("hookledger check --changed {}", shell_word(&check.name))
-    } else {
-        check.run.trim().to_owned()
+    let mut chosen: Vec<&Check> = all.iter().collect();
+    if !names.is_empty() {
+        chosen.retain(|check| names.contains(&check.name));
     }
-}
-
-pub fn takes_files(check: &Check) -> bool {
-    check.run.contains(FILES)
-}
-
-/// File names reach the shell as its arguments, and are never part of its script.
-fn commands(project: &Project, check: &Check, files: &[RepoPath]) -> Vec<Command> {
-    let script = [format!("\"{FILES}\""), format!("'{FILES}'"), FILES.into()]
-        .iter()
-        .fold(check.run.clone(), |script, mark| {
-            script.replace(mark, "\"$@\"")
-        });
-    let about = files.iter().filter(|path| {
-        takes_files(check) && is_about(check, path) && project.worktree.stat(path).is_some()
-    });
-    let mut batches: Vec<(usize, Vec<OsString>)> = if takes_files(check) {
-        Vec::new()
-    } else {
-        vec![Default::default()]
-    };
-    for path in about {
-        let argument = [
-            if path.as_str().starts_with('-') {
-                &b"./"[..]
-            } else {
-                b""
-            },
-            &path.bytes(),
-        ]
-        .concat();
-        if batches
-            .last()
-            .is_none_or(|(bytes, _)| *bytes > ARGUMENT_BYTES)
-        {
-            batches.push(Default::default());
-        }
-        batches
-            .last_mut()
-            .into_iter()
-            .for_each(|(bytes, arguments)| {
-                *bytes += argument.len() + 1;
-                arguments.push(OsString::from_vec(argument.clone()));
-            });
+    if let Some(changed) = changed {
+        chosen.retain(|check| changed.iter().any(|path| is_about(check, path)));
     }
-    let command = |(_, arguments)| {
-        let mut command = Command::new("/bin/sh");
-        command
-            .args(["-c", &format!("exec 2>&1\n{script}"), "sh"])
-            .args(arguments)
-            .current_dir(&project.worktree.root);
-        command
-    };
-    batches.into_iter().map(command).collect()
+    Ok(chosen)
 }
 
-/// `files` are those to give for `{files}`; with none that it is about, the check has nothing to find.
+/// Runs `check`. If it takes files and is about none of `files`, it passes without running.
 pub fn run(
     project: &Project,
     check: &Check,
@@ -149,42 +74,120 @@ pub fn run(
     timeout: Option<Duration>,
     cancelled: &AtomicBool,
 ) -> Result<Finished> {
-    let (began, timeout) = (
-        Instant::now(),
-        timeout
-            .or(check.timeout.map(Duration::from_secs))
-            .unwrap_or(DEFAULT_TIMEOUT),
-    );
-    let (mut outcome, mut timed_out, mut output) = (Outcome::Passed, false, String::new());
-    for command in commands(project, check, files) {
-        let ended = child::run(
-            command,
-            Job {
-                input: None,
-                timeout: timeout.saturating_sub(began.elapsed()),
-                cancelled,
-                keep_bytes: 64 << 10,
-            },
-        )?;
+    let began = Instant::now();
+    let declared_timeout = check.timeout.map(Duration::from_secs);
+    let timeout = timeout.or(declared_timeout).unwrap_or(DEFAULT_TIMEOUT);
+
+    let mut finished = Finished {
+        name: check.name.clone(),
+        command: check.run.clone(),
+        outcome: Outcome::Passed,
+        seconds: 0.0,
+        timed_out: false,
+        output: String::new(),
+    };
+
+    for arguments in argument_batches(project, check, files) {
+        let job = Job {
+            input: None,
+            timeout: timeout.saturating_sub(began.elapsed()),
+            cancelled,
+            keep_bytes: KEPT_OUTPUT_BYTES,
+        };
+        let ended = child::run(shell_command(project, check, arguments), job)?;
         ensure!(ended.ending != Ending::Cancelled, "interrupted");
+
         if ended.ending != Ending::Exited(Some(0)) {
-            let printed =
-                String::from_utf8_lossy(&[ended.stdout, ended.stderr].concat()).into_owned();
-            let lines: Vec<&str> = printed.lines().collect();
-            (outcome, timed_out, output) = (
-                Outcome::Failed,
-                ended.ending == Ending::TimedOut,
-                lines[lines.len().saturating_sub(TAIL_LINES)..].join("\n"),
-            );
+            finished.outcome = Outcome::Failed;
+            finished.timed_out = ended.ending == Ending::TimedOut;
+            finished.output = last_lines(&[ended.stdout, ended.stderr].concat());
             break;
         }
     }
-    Ok(Finished {
-        name: check.name.clone(),
-        command: check.run.clone(),
-        outcome,
-        seconds: began.elapsed().as_secs_f64(),
-        timed_out,
-        output,
-    })
+
+    finished.seconds = began.elapsed().as_secs_f64();
+    Ok(finished)
+}
+
+/// The arguments for each time that the check's command is to run.
+fn argument_batches(project: &Project, check: &Check, files: &[RepoPath]) -> Vec<Vec<OsString>> {
+    if !takes_files(check) {
+        return vec![Vec::new()];
+    }
+
+    let mut batches = Vec::new();
+    let mut batch = Vec::new();
+    let mut batch_bytes = 0;
+    for path in files {
+        if !is_about(check, path) || project.worktree.stat(path).is_none() {
+            continue;
+        }
+
+        let argument = as_argument(path);
+        batch_bytes += argument.len() + 1;
+        batch.push(argument);
+        if batch_bytes > MAX_ARGUMENT_BYTES {
+            batches.push(std::mem::take(&mut batch));
+            batch_bytes = 0;
+        }
+    }
+
+    if !batch.is_empty() {
+        batches.push(batch);
+    }
+    batches
+}
+
+/// A name that begins with a dash gets `./`, so that it is not taken for an option.
+fn as_argument(path: &RepoPath) -> OsString {
+    let mut bytes = Vec::new();
+    if path.as_str().starts_with('-') {
+        bytes.extend_from_slice(b"./");
+    }
+    bytes.extend_from_slice(&path.bytes());
+    OsString::from_vec(bytes)
+}
+
+/// File names reach the shell as its arguments, and are never part of its script.
+fn shell_command(project: &Project, check: &Check, files: Vec<OsString>) -> Command {
+    const ALL_ARGUMENTS: &str = "\"$@\"";
+
+    let script = check
+        .run
+        .replace(&format!("\"{FILES}\""), ALL_ARGUMENTS)
+        .replace(&format!("'{FILES}'"), ALL_ARGUMENTS)
+        .replace(FILES, ALL_ARGUMENTS);
+
+    let mut command = Command::new("/bin/sh");
+    command
+        .args(["-c", &format!("exec 2>&1\n{script}"), "sh"])
+        .args(files)
+        .current_dir(&project.worktree.root);
+    command
+}
+
+fn last_lines(output: &[u8]) -> String {
+    let output = String::from_utf8_lossy(output);
+    let lines: Vec<&str> = output.lines().collect();
+    lines[lines.len().saturating_sub(SHOWN_OUTPUT_LINES)..].join("\n")
+}
+
+/// What the summary in `output` says of the check called `name`. Only the last summary counts,
+/// since a check could have printed the earlier ones.
+pub(super) fn outcome_in_summary(output: &str, name: &str) -> Outcome {
+    let Some((_, summary)) = output.rsplit_once(SUMMARY) else {
+        return Outcome::Unknown;
+    };
+
+    // A row is the outcome and then the name, and two spaces end a cell.
+    let name_cell = format!("{}  ", one_line(name, 80));
+    for outcome in [Outcome::Failed, Outcome::Passed] {
+        let mut rows = summary
+            .lines()
+            .filter_map(|row| row.trim_start().strip_prefix(outcome.as_str()));
+        if rows.any(|rest| rest.trim_start().starts_with(&name_cell)) {
+            return outcome;
+        }
+    }
+    Outcome::Unknown
 }

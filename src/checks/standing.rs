@@ -1,44 +1,19 @@
-//! Whether a check that ran still speaks for the files as they are.
+//! Whether a check that ran still holds for the files as they are.
 
 use serde::Serialize;
 
-use super::key_of;
-use crate::checks::{Evidence, Ran};
-use crate::ledger::schema::CheckKind;
-use crate::ledger::{Outcome, State};
+use super::declared::{is_about, is_code, key_of};
+use super::evidence::{Evidence, RecordedRun};
+use crate::ledger::schema::{CheckKind, CheckRun};
+use crate::ledger::{Actor, Outcome, State};
 use crate::session::Context;
-use crate::settings::{Check, matches_any};
+use crate::settings::Check;
 use crate::util::path::RepoPath;
-use crate::util::text::{code, is_listed};
+use crate::util::text::code;
 use crate::util::time::Timestamp;
 use crate::worktree::WorktreeId;
 
-const DOCUMENT_EXTENSIONS: &str = "md mdx markdown rst adoc txt pdf png jpg jpeg gif";
-const DOCUMENT_NAMES: &str =
-    "README LICENSE LICENCE COPYING NOTICE AUTHORS CHANGELOG CODEOWNERS LICENSE-MIT LICENSE-APACHE";
-/// These look like documents, but a build reads them.
-const BUILD_TEXTS: [&str; 3] = ["requirements", "constraints", "CMakeLists"];
 const MAX_SHOWN: usize = 4;
-
-/// Anything but a document.
-pub fn is_code(path: &RepoPath) -> bool {
-    let is_fixture = path
-        .as_str()
-        .split('/')
-        .any(|dir| is_listed("fixtures testdata snapshots", dir));
-    let is_document = is_listed(DOCUMENT_EXTENSIONS, &path.extension().to_lowercase())
-        || is_listed(DOCUMENT_NAMES, path.name());
-    !is_document || is_fixture || BUILD_TEXTS.iter().any(|name| path.name().starts_with(name))
-}
-
-/// Whether a change to `path` calls for `check`.
-pub fn is_about(check: &Check, path: &RepoPath) -> bool {
-    if check.paths.is_empty() {
-        is_code(path)
-    } else {
-        matches_any(&check.paths, path)
-    }
-}
 
 /// A check's last run.
 #[derive(Clone, Debug, Serialize)]
@@ -47,6 +22,7 @@ pub struct CheckStatus {
     pub dir: RepoPath,
     pub kind: Option<CheckKind>,
     pub outcome: Outcome,
+    /// Only a part of the suite ran.
     pub partial: bool,
     pub at: Timestamp,
     pub stale: bool,
@@ -77,6 +53,7 @@ impl CheckStatus {
         }
     }
 
+    /// The command, its directory and its verdict.
     pub fn line(&self) -> String {
         let place = if self.dir.is_root() {
             String::new()
@@ -87,96 +64,94 @@ impl CheckStatus {
     }
 }
 
-/// The evidence of one worktree.
-pub struct CheckHistory(pub Evidence);
+/// The checks that ran in one worktree, judged against the changes since.
+pub struct CheckHistory {
+    pub evidence: Evidence,
+}
 
 impl CheckHistory {
     pub fn of(state: &State, worktree: &WorktreeId) -> Self {
-        Self(state.view(worktree))
-    }
-
-    fn seen(
-        &self,
-        Ran { check, ended, .. }: &Ran,
-        matters: impl Fn(&RepoPath) -> bool,
-    ) -> CheckStatus {
-        let is_excused = |at, path: &RepoPath| at <= *ended && check.excused.contains(path);
-        let changed = self
-            .0
-            .changed_since(check.began, is_excused)
-            .into_iter()
-            .find(|path| matters(path))
-            .cloned();
-        let stale = changed.is_some() || self.0.forgotten_through > check.began;
-        let (command, dir) = (check.command.clone(), check.dir.clone());
-        CheckStatus {
-            command,
-            dir,
-            kind: check.kind,
-            outcome: check.outcome,
-            partial: check.partial,
-            at: *ended,
-            stale,
-            changed,
+        Self {
+            evidence: state.view(worktree),
         }
     }
 
-    /// The runs that `wanted` picks, the latest first.
-    pub fn runs(&self, wanted: impl Fn(&Ran) -> bool) -> impl Iterator<Item = CheckStatus> {
-        self.0
-            .runs
-            .iter()
-            .rev()
-            .filter(move |run| wanted(run))
-            .map(|run| self.seen(run, is_code))
+    /// The runs that `is_wanted` picks, the latest first.
+    pub fn runs(
+        &self,
+        is_wanted: impl Fn(&RecordedRun) -> bool,
+    ) -> impl Iterator<Item = CheckStatus> {
+        let latest_first = self.evidence.runs.iter().rev();
+        latest_first
+            .filter(move |run| is_wanted(run))
+            .map(|run| self.status_of(run, is_code))
     }
 
-    /// A check that only reads, such as a `grep`, causes no scan and is known only from the actor's own commands.
+    /// The latest run of a declared check, if it has ever run.
     pub fn of_declared(&self, check: &Check, context: &Context) -> Option<CheckStatus> {
-        let read_only = context
-            .commands
-            .iter()
-            .find(|run| run.read_only && run.command == check.run.trim())
-            .map(|run| {
-                let check = crate::ledger::schema::CheckRun {
-                    command: run.command.clone(),
-                    outcome: run.outcome,
-                    began: run.at,
-                    ..Default::default()
-                };
-                Ran {
-                    check,
-                    actor: Default::default(),
-                    ended: run.at,
-                }
-            });
-        let recorded = self
-            .0
-            .runs
-            .iter()
-            .filter(|run| run.check.declared == Some(key_of(check)));
-        recorded
-            .chain(&read_only)
-            .max_by_key(|run| run.ended)
-            .map(|run| self.seen(run, |path| is_about(check, path)))
+        let key = Some(key_of(check));
+        let recorded = self.evidence.runs.iter();
+        let recorded = recorded.filter(|run| run.check.declared == key);
+        let read_only = read_only_run(check, context);
+
+        let latest = recorded.chain(&read_only).max_by_key(|run| run.ended)?;
+        Some(self.status_of(latest, |path| is_about(check, path)))
     }
+
+    /// A run is stale once a file has changed for which `matters` is true.
+    fn status_of(&self, run: &RecordedRun, matters: impl Fn(&RepoPath) -> bool) -> CheckStatus {
+        let check = &run.check;
+        let is_excused = |at, path: &RepoPath| at <= run.ended && check.excused.contains(path);
+        let changed_since = self.evidence.changed_since(check.began, is_excused);
+        let changed = changed_since.into_iter().find(|path| matters(path));
+        let may_have_missed_changes = self.evidence.forgotten_through > check.began;
+
+        CheckStatus {
+            command: check.command.clone(),
+            dir: check.dir.clone(),
+            kind: check.kind,
+            outcome: check.outcome,
+            partial: check.partial,
+            at: run.ended,
+            stale: changed.is_some() || may_have_missed_changes,
+            changed: changed.cloned(),
+        }
+    }
+}
+
+/// A check that only reads, such as a `grep`, causes no scan and so leaves no evidence. It is
+/// known only from the actor's own commands.
+fn read_only_run(check: &Check, context: &Context) -> Option<RecordedRun> {
+    let mut commands = context.commands.iter();
+    let run = commands.find(|run| run.read_only && run.command == check.run.trim())?;
+
+    Some(RecordedRun {
+        check: CheckRun {
+            command: run.command.clone(),
+            outcome: run.outcome,
+            began: run.at,
+            ..CheckRun::default()
+        },
+        actor: Actor::default(),
+        ended: run.at,
+    })
 }
 
 /// The latest checks of a worktree. A filtered run is left out unless it is the very last.
 pub fn evidence(state: &State, worktree: &WorktreeId) -> Vec<CheckStatus> {
-    let standing = CheckHistory::of(state, worktree);
-    standing
-        .runs(|_| true)
-        .enumerate()
-        .filter(|(age, seen)| *age == 0 || !seen.partial)
-        .map(|(_, seen)| seen)
-        .take(MAX_SHOWN)
-        .collect()
+    let mut shown = Vec::new();
+    for status in CheckHistory::of(state, worktree).runs(|_| true) {
+        if shown.is_empty() || !status.partial {
+            shown.push(status);
+        }
+        if shown.len() == MAX_SHOWN {
+            break;
+        }
+    }
+    shown
 }
 
 pub fn evidence_lines(state: &State, worktree: &WorktreeId) -> Vec<String> {
-    evidence(state, worktree)
-        .iter()
-        .map(CheckStatus::line)
-        .collect()
+    let checks = evidence(state, worktree);
+    checks.iter().map(CheckStatus::line).collect()
 }

@@ -23,7 +23,7 @@ impl Turn {
 
         // A file that was changed and changed back needs no check. After very many changes the
         // evidence no longer reaches back to the turn's start, and then every edit counts.
-        let evidence = &checks.0;
+        let evidence = &checks.evidence;
         let is_incomplete = evidence.forgotten_through > began;
         let different = evidence.changed_since(began, |_, _| false);
         let edited = session
