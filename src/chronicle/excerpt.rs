@@ -17,6 +17,7 @@ const MARGIN_BYTES: usize = 1_000;
 
 /// The start and the end of `output`, redacted.
 pub fn of_output(output: &str, max_bytes: usize) -> String {
+    // A private key can be longer than the margin, and is recognised only by its first line.
     let has_key = memchr::memmem::find(output.as_bytes(), b"PRIVATE KEY").is_some();
     let wide = if has_key {
         output.into()
@@ -31,12 +32,14 @@ pub fn of_item(item: &Item) -> String {
     if item.kind.is_talk() {
         return shorten_middle(&item.text, MAX_TALK_BYTES);
     }
+
+    // The output of hookledger's own commands would come back as an answer to later searches.
     let text = shorten_middle(&item.text, MAX_CALL_BYTES);
-    // Our own reports would come back as answers to every later search.
-    if item.output.is_empty() || (item.kind == ItemKind::Command && text.starts_with("hookledger "))
-    {
+    let is_own_command = item.kind == ItemKind::Command && text.starts_with("hookledger ");
+    if item.output.is_empty() || is_own_command {
         return text;
     }
+
     let max_bytes = if item.outcome == Outcome::Failed {
         FAILURE_BYTES
     } else {
@@ -50,8 +53,14 @@ pub fn spaced(text: &str) -> Cow<'_, str> {
     if text.is_ascii() || !text.contains(is_cjk) {
         return text.into();
     }
-    text.chars()
-        .flat_map(|c| [is_cjk(c).then_some(' '), Some(c), is_cjk(c).then_some(' ')])
-        .flatten()
-        .collect()
+
+    let mut spaced = String::with_capacity(text.len());
+    for c in text.chars() {
+        if is_cjk(c) {
+            spaced.extend([' ', c, ' ']);
+        } else {
+            spaced.push(c);
+        }
+    }
+    spaced.into()
 }

@@ -1,146 +1,212 @@
 //! One self-contained HTML page about a project's sessions.
 
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use anyhow::Result;
+use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::PastSession;
+use super::session::PastSession;
 use super::summary::{self, Story};
+use crate::ledger::journal::Line;
 use crate::ledger::schema::Verdict;
-use crate::ledger::{Body, Home, Record, views};
+use crate::ledger::views::Session;
+use crate::ledger::{Body, Home, Record, State};
 use crate::util::disk;
 use crate::util::path::friendly;
-use crate::util::text::one_line;
+use crate::util::text::{grouped, one_line};
 use crate::util::time::{Timestamp, rough};
 
+const TEMPLATE: &str = include_str!("../../templates/report.html");
+const DATE_FORMAT: &str = "%Y-%m-%d %H:%M";
+const RESTORE_COMMAND: &str = "hookledger restore";
 const MAX_FILES: usize = 20;
-const MAX_EVENTS: usize = 200;
+const MAX_OVERLAPS: usize = 6;
+const MAX_ROWS_PER_TABLE: usize = 200;
 
-/// Each session with its place on a time axis from which the idle stretches are cut out.
-fn timeline(sessions: &[PastSession]) -> Vec<Value> {
-    let span = |session: &PastSession| {
-        (
-            session.info.started.unwrap_or_default(),
-            session.last_active(),
-        )
-    };
-    let mut moments: Vec<Timestamp> = sessions
-        .iter()
-        .flat_map(|session| <[_; 2]>::from(span(session)))
-        .collect();
-    moments.sort();
-    let place = |at: Timestamp| {
-        100.0 * moments.partition_point(|moment| *moment < at) as f64
-            / (moments.len() - 1).max(1) as f64
-    };
-    let row = |session: &PastSession| {
-        let (start, end) = span(session);
-        let meets = |other: &&PastSession| {
-            let (other_start, other_end) = span(other);
-            other_start < end
-                && start < other_end
-                && other.id() != session.id()
-                && other.place.project == session.place.project
-        };
-        let overlaps: Vec<String> = sessions
-            .iter()
-            .filter(meets)
-            .take(6)
-            .map(PastSession::label)
-            .collect();
-        json!({
-            "label": session.label(), "host": session.id().host, "title": session.info.title, "date": session.date(),
-            "length": rough(end.since(start)), "prompts": session.info.prompts, "tokens": session.info.tokens,
-            "files": session.files(), "gist": session.gist, "subagent": session.info.is_subagent, "overlaps": overlaps, "project": friendly(&session.place.project),
-            "left": format!("{:.2}", place(start)), "width": format!("{:.2}", place(end) - place(start)),
-        })
-    };
-    sessions.iter().map(row).collect()
-}
-
-/// The section that a record belongs in, its outcome and its text.
-fn event(record: &Record) -> Option<(&'static str, &'static str, &str)> {
-    let is_restore = |command: &&str| command.starts_with("hookledger restore");
-    match &record.body {
-        Body::Check { check, .. } => Some(("checks", check.outcome.as_str(), &check.command)),
-        Body::Finding(finding) if matches!(finding.verdict, Verdict::Refused | Verdict::Denied) => {
-            Some(("refusals", "refused", &finding.text))
-        }
-        Body::Command(call) => Some(call.command.as_str())
-            .filter(is_restore)
-            .map(|command| ("restores", "restored", command)),
-        _ => None,
-    }
-}
-
-fn events(home: &Home, projects: &BTreeSet<&Path>) -> Result<BTreeMap<&'static str, Vec<Value>>> {
-    let mut sections =
-        BTreeMap::from(["checks", "refusals", "restores"].map(|name| (name, Vec::new())));
-    for ledger in projects
-        .iter()
-        .map(|project| home.ledger(project))
-        .filter(|ledger| ledger.exists())
-    {
-        let state = ledger.read()?;
-        state.search_backwards(
-            |line| matches!(line.kind(), "check" | "finding") || (line.kind() == "command" && line.may_mention("hookledger restore")),
-            |record| {
-                if let Some((section, outcome, text)) = event(record)
-                    && let Some(rows) = sections.get_mut(section).filter(|rows| rows.len() < MAX_EVENTS)
-                {
-                    let name = Some(state.view::<views::Session>(&record.actor.session).name).filter(|name| !name.is_empty());
-                    let who = name.map_or("a person".into(), |name| format!("{}/{name}", record.actor.session.host));
-                    rows.push(json!({"date": record.at.local("%Y-%m-%d %H:%M"), "who": who, "outcome": outcome, "text": one_line(text, 400)}));
-                }
-                true
-            },
-        )?;
-    }
-    Ok(sections)
-}
-
+/// The page about `sessions`, which are those of `project` or else of all projects.
 pub fn render(home: &Home, project: Option<&Path>, sessions: &[PastSession]) -> Result<String> {
-    let mut counts: BTreeMap<String, usize> = BTreeMap::new();
-    for session in sessions {
-        let prefix = if project.is_some() {
-            String::new()
-        } else {
-            friendly(&session.place.project) + "/"
-        };
-        session
-            .files()
-            .into_iter()
-            .for_each(|file| *counts.entry(prefix.clone() + &file).or_default() += 1);
-    }
-    let mut files = Vec::from_iter(counts);
-    files.sort_by_key(|(_, count)| std::cmp::Reverse(*count));
-    let projects = sessions
+    let mut projects: BTreeSet<&Path> = sessions
         .iter()
         .map(|session| session.place.project.as_path())
-        .chain(project)
         .collect();
-    let story = project
-        .map(|project| disk::load_json::<Story>(&summary::story_path(home, project)))
-        .transpose()?;
+    let mut title = "All projects".to_owned();
+    let mut story = Story::default();
+    if let Some(project) = project {
+        projects.insert(project);
+        title = friendly(project);
+        story = disk::load_json(&summary::story_path(home, project))?;
+    }
+
+    let files = most_changed_files(sessions, project);
+    let prompts = sessions
+        .iter()
+        .map(|session| u64::from(session.info.prompts));
+    let tokens = sessions.iter().filter_map(|session| session.info.tokens);
     let context = json!({
-        "title": project.map_or("All projects".into(), friendly),
-        "made": Timestamp::now().local("%Y-%m-%d %H:%M"),
-        "prompts": sessions.iter().map(|session| u64::from(session.info.prompts)).sum::<u64>(),
-        "tokens": sessions.iter().filter_map(|session| session.info.tokens).fold(0, u64::saturating_add),
+        "title": title,
+        "made": Timestamp::now().local(DATE_FORMAT),
+        "prompts": prompts.sum::<u64>(),
+        "tokens": tokens.fold(0, u64::saturating_add),
         "file_count": files.len(),
         "files": files[..files.len().min(MAX_FILES)],
         "sessions": timeline(sessions),
-        "events": events(home, &projects)?,
-        "story": story.unwrap_or_default().text,
+        "events": JournalTables::of(home, &projects)?,
+        "story": story.text,
     });
+
     let mut templates = minijinja::Environment::new();
-    templates.add_filter("grouped", crate::util::text::grouped);
+    templates.add_filter("grouped", grouped);
     // The name's ending turns escaping on.
-    Ok(templates.render_named_str(
-        "report.html",
-        include_str!("../../templates/report.html"),
-        minijinja::value::Serde(context),
-    )?)
+    Ok(templates.render_named_str("report.html", TEMPLATE, minijinja::value::Serde(context))?)
+}
+
+/// Each file with the number of sessions that changed it, the highest first.
+fn most_changed_files(sessions: &[PastSession], project: Option<&Path>) -> Vec<(String, usize)> {
+    let mut counts: BTreeMap<String, usize> = BTreeMap::new();
+    for session in sessions {
+        let prefix = match project {
+            Some(_) => String::new(),
+            None => friendly(&session.place.project) + "/",
+        };
+        for file in session.files() {
+            *counts.entry(format!("{prefix}{file}")).or_default() += 1;
+        }
+    }
+
+    let mut files = Vec::from_iter(counts);
+    files.sort_by_key(|(_, count)| Reverse(*count));
+    files
+}
+
+/// Each session with its place on a time axis. The starts and ends are spaced evenly on that
+/// axis, so that idle stretches take no room.
+fn timeline(sessions: &[PastSession]) -> Vec<Value> {
+    let mut moments = Vec::new();
+    for session in sessions {
+        moments.push(start_of(session));
+        moments.push(session.last_active());
+    }
+    moments.sort();
+
+    let percent = |at: Timestamp| {
+        let earlier = moments.partition_point(|moment| *moment < at);
+        100.0 * earlier as f64 / (moments.len() - 1).max(1) as f64
+    };
+
+    let mut rows = Vec::new();
+    for session in sessions {
+        let start = start_of(session);
+        let end = session.last_active();
+        let overlaps: Vec<String> = sessions
+            .iter()
+            .filter(|other| worked_side_by_side(session, other))
+            .take(MAX_OVERLAPS)
+            .map(PastSession::label)
+            .collect();
+
+        rows.push(json!({
+            "label": session.label(),
+            "host": session.id().host,
+            "title": session.info.title,
+            "date": session.date(),
+            "length": rough(end.since(start)),
+            "prompts": session.info.prompts,
+            "tokens": session.info.tokens,
+            "files": session.files(),
+            "gist": session.gist,
+            "subagent": session.info.is_subagent,
+            "overlaps": overlaps,
+            "project": friendly(&session.place.project),
+            "left": format!("{:.2}", percent(start)),
+            "width": format!("{:.2}", percent(end) - percent(start)),
+        }));
+    }
+    rows
+}
+
+fn start_of(session: &PastSession) -> Timestamp {
+    session.info.started.unwrap_or_default()
+}
+
+fn worked_side_by_side(one: &PastSession, other: &PastSession) -> bool {
+    start_of(other) < one.last_active()
+        && start_of(one) < other.last_active()
+        && other.id() != one.id()
+        && other.place.project == one.place.project
+}
+
+/// The tables that come from the ledgers, each with its latest row first.
+#[derive(Default, Serialize)]
+struct JournalTables {
+    checks: Vec<Value>,
+    refusals: Vec<Value>,
+    restores: Vec<Value>,
+}
+
+impl JournalTables {
+    fn of(home: &Home, projects: &BTreeSet<&Path>) -> Result<Self> {
+        let mut tables = Self::default();
+        for project in projects {
+            let ledger = home.ledger(project);
+            if !ledger.exists() {
+                continue;
+            }
+
+            let state = ledger.read()?;
+            state.search_backwards(may_be_a_row, |record| {
+                tables.add(&state, record);
+                true
+            })?;
+        }
+        Ok(tables)
+    }
+
+    fn add(&mut self, state: &State, record: &Record) {
+        let add_row = |table: &mut Vec<Value>, outcome: &str, text: &str| {
+            if table.len() < MAX_ROWS_PER_TABLE {
+                table.push(json!({
+                    "date": record.at.local(DATE_FORMAT),
+                    "who": actor_name(state, record),
+                    "outcome": outcome,
+                    "text": one_line(text, 400),
+                }));
+            }
+        };
+
+        match &record.body {
+            Body::Check { check, .. } => {
+                add_row(&mut self.checks, check.outcome.as_str(), &check.command);
+            }
+            Body::Finding(finding) => {
+                if matches!(finding.verdict, Verdict::Refused | Verdict::Denied) {
+                    add_row(&mut self.refusals, "refused", &finding.text);
+                }
+            }
+            Body::Command(call) if call.command.starts_with(RESTORE_COMMAND) => {
+                add_row(&mut self.restores, "restored", &call.command);
+            }
+            _ => {}
+        }
+    }
+}
+
+fn may_be_a_row(line: Line<'_>) -> bool {
+    match line.kind() {
+        "check" | "finding" => true,
+        "command" => line.may_mention(RESTORE_COMMAND),
+        _ => false,
+    }
+}
+
+fn actor_name(state: &State, record: &Record) -> String {
+    let id = &record.actor.session;
+    let session: Session = state.view(id);
+    if session.is_known() {
+        format!("{}/{}", id.host, session.name)
+    } else {
+        "a person".to_owned()
+    }
 }

@@ -1,22 +1,33 @@
 //! Search: the index finds the latest items with every word, and those are ranked here.
 
+use std::cmp::Reverse;
 use std::collections::HashMap;
-use std::ops::Range;
 use std::path::Path;
 
 use anyhow::{Result, ensure};
-use rusqlite::params;
+use rusqlite::{Params, params};
 
-use super::refresh::scope_of;
-use super::{Chronicle, PastSession, excerpt};
+use super::database::scope_of;
+use super::excerpt;
+use super::index::Chronicle;
+use super::session::PastSession;
+pub use super::snippet::occurrences;
+use super::snippet::{SNIPPET_BYTES, snippet};
 use crate::util::parallel;
 use crate::util::text::one_line;
 use crate::util::time::Timestamp;
 
 const MAX_QUERY_BYTES: usize = 2_000;
+const CANDIDATES_PER_HIT: usize = 4;
 const MIN_CANDIDATES: usize = 200;
-const LEAD_BYTES: usize = 60;
-const SNIPPET_BYTES: usize = 200;
+const MAX_CANDIDATES: usize = 1 << 30;
+const MAX_CONTEXT_ITEMS: usize = 1_000;
+/// A deep search looks after this many sessions whether it has found enough.
+const SESSIONS_PER_ROUND: usize = 64;
+/// An item that has the query exactly as typed scores this many times more.
+const EXACT_TEXT_FACTOR: f64 = 3.0;
+/// Each further hit in one transcript adds this to the divisor of its score.
+const REPEAT_PENALTY: f64 = 0.5;
 
 pub struct Query<'a> {
     pub text: &'a str,
@@ -24,6 +35,7 @@ pub struct Query<'a> {
     pub limit: usize,
     /// How many items to give on each side of a hit.
     pub context: usize,
+    /// Also scan the transcripts, for output of which the index has only a sample.
     pub deep: bool,
 }
 
@@ -36,6 +48,7 @@ pub struct Hit {
     pub after: Vec<String>,
 }
 
+/// A row of the `items` table.
 struct Candidate {
     id: i64,
     file: i64,
@@ -44,161 +57,7 @@ struct Candidate {
     text: String,
 }
 
-/// Where the query, or else its words, stand in `text`.
-pub fn occurrences(text: &str, query: &str) -> Vec<Range<usize>> {
-    let (text, query) = (text.to_ascii_lowercase(), query.trim().to_ascii_lowercase());
-    let find = |words: Vec<&str>| {
-        let places = |word: &str| {
-            text.match_indices(word)
-                .take(20)
-                .map(|(at, word)| at..at + word.len())
-                .collect::<Vec<_>>()
-        };
-        let mut found: Vec<_> = words
-            .into_iter()
-            .filter(|word| !word.is_empty())
-            .flat_map(places)
-            .collect();
-        found.sort_by_key(|range| (range.start, usize::MAX - range.end));
-        found.dedup_by(|next, kept| next.start < kept.end);
-        Some(found).filter(|found| !found.is_empty())
-    };
-    find(vec![&query])
-        .or_else(|| {
-            find(
-                query
-                    .split(|c: char| !c.is_alphanumeric())
-                    .filter(|word| word.len() > 1)
-                    .collect(),
-            )
-        })
-        .unwrap_or_default()
-}
-
-fn snippet(text: &str, query: &str) -> String {
-    let first = occurrences(text, query)
-        .first()
-        .map_or(0, |range| range.start);
-    let start = text.floor_char_boundary(first.saturating_sub(LEAD_BYTES));
-    let shown = &text[start..text.floor_char_boundary(start + 8 * SNIPPET_BYTES + query.len())];
-    format!(
-        "{}{}",
-        if start > 0 { "…" } else { "" },
-        one_line(shown, SNIPPET_BYTES + query.len())
-    )
-}
-
-/// What was said ranks above what was run, the exact text above scattered words, and short above long.
-fn score(candidate: &Candidate, query: &str) -> f64 {
-    let (text, query) = (
-        candidate.text.to_ascii_lowercase(),
-        query.trim().to_ascii_lowercase(),
-    );
-    let weight = match candidate.kind.as_str() {
-        "summary" | "prompt" => 2.0,
-        "reply" => 1.6,
-        "reasoning" => 1.2,
-        _ => 1.0,
-    };
-    let counts = query
-        .split_whitespace()
-        .map(|word| text.matches(word).count() as f64);
-    let saturation = 0.6 + text.len() as f64 / 2_000.0;
-    weight
-        * (0.1
-            + counts
-                .map(|count| count / (count + saturation))
-                .sum::<f64>())
-        * if text.contains(&query) { 3.0 } else { 1.0 }
-}
-
-/// Each typed word as a quoted phrase, so that no punctuation is syntax.
-fn phrases(query: &str) -> Vec<String> {
-    let words = query
-        .split_whitespace()
-        .filter(|word| word.contains(char::is_alphanumeric));
-    words
-        .map(|word| format!("\"{}\"", excerpt::spaced(word).replace(['"', '\0'], " ")))
-        .collect()
-}
-
 impl Chronicle {
-    fn select(&self, rest: &str, parameters: impl rusqlite::Params) -> Result<Vec<Candidate>> {
-        let mut statement = self.db.prepare_cached(&format!(
-            "SELECT id, file, kind, at, text FROM items WHERE {rest}"
-        ))?;
-        let rows = statement.query_map(parameters, |row| {
-            let at = row.get::<_, Option<i64>>(3)?.map(Timestamp);
-            Ok(Candidate {
-                id: row.get(0)?,
-                file: row.get(1)?,
-                kind: row.get(2)?,
-                at,
-                text: row.get(4)?,
-            })
-        })?;
-        Ok(rows.collect::<Result<_, _>>()?)
-    }
-
-    fn candidates(&self, query: &Query<'_>) -> Result<Vec<Candidate>> {
-        let (phrases, most) = (
-            phrases(query.text),
-            query.limit.saturating_mul(4).clamp(MIN_CANDIDATES, 1 << 30) as i64,
-        );
-        if phrases.is_empty() {
-            let scan = "instr(text, ?1) AND file IN (SELECT id FROM files WHERE ?2 IS NULL OR project = ?2) ORDER BY id DESC LIMIT ?3";
-            return self.select(
-                scan,
-                params![
-                    query.text.trim(),
-                    query.project.map(Path::to_string_lossy),
-                    most
-                ],
-            );
-        }
-        let scope = query
-            .project
-            .map(|project| format!(" AND scope:{}", scope_of(project)))
-            .unwrap_or_default();
-        let mut found = Vec::new();
-        let latest = |words: String, part: &str| {
-            let rows =
-                "id IN (SELECT rowid FROM words WHERE words MATCH ? ORDER BY rowid DESC LIMIT ?)";
-            self.select(
-                rows,
-                params![format!("(text:({words}){scope}) {part} scope:talk"), most],
-            )
-        };
-        // Whole words first, and only then words that begin with what was typed.
-        for words in [phrases.join(" "), phrases.join("* ") + "*"] {
-            for part in ["AND", "NOT"] {
-                let rows = latest(words.clone(), part)?;
-                // Later scattered words may have crowded out the words in their order.
-                if rows.len() as i64 == most && phrases.len() > 1 {
-                    found.extend(latest(phrases.join(" + "), part)?);
-                }
-                found.extend(rows);
-            }
-            if !found.is_empty() {
-                break;
-            }
-        }
-        found.sort_unstable_by_key(|candidate: &Candidate| std::cmp::Reverse(candidate.id));
-        found.dedup_by_key(|candidate| candidate.id);
-        Ok(found)
-    }
-
-    fn neighbours(&self, of: &Candidate, side: &str, count: usize) -> Result<Vec<String>> {
-        let items = self.select(
-            &format!("file = ? AND id {side} LIMIT ?"),
-            params![of.file, of.id, count.min(1_000) as i64],
-        )?;
-        Ok(items
-            .iter()
-            .map(|item| format!("{}: {}", item.kind, one_line(&item.text, SNIPPET_BYTES)))
-            .collect())
-    }
-
     /// The best first.
     pub fn search(&self, query: &Query<'_>) -> Result<Vec<Hit>> {
         ensure!(!query.text.trim().is_empty(), "the query is empty");
@@ -206,35 +65,17 @@ impl Chronicle {
             query.text.len() <= MAX_QUERY_BYTES,
             "a query takes at most {MAX_QUERY_BYTES} bytes"
         );
-        let mut ranked: Vec<(f64, Candidate)> = self
-            .candidates(query)?
-            .into_iter()
-            .map(|found| (score(&found, query.text), found))
-            .collect();
-        ranked.sort_by(|one, other| other.0.total_cmp(&one.0).then(other.1.at.cmp(&one.1.at)));
-        // One session must not fill the page.
-        let mut counts: HashMap<i64, f64> = HashMap::new();
-        for (score, found) in &mut ranked {
-            *score /= *counts
-                .entry(found.file)
-                .and_modify(|count| *count += 0.5)
-                .or_insert(1.0);
-        }
-        ranked.sort_by(|one, other| other.0.total_cmp(&one.0));
+
+        let ranked = best_first(self.candidates(query)?, query.text);
         let mut hits = Vec::new();
-        for (_, found) in ranked.into_iter().take(query.limit) {
-            let Some((_, session)) = self.digests("id = ?", [found.file])?.pop() else {
+        for found in ranked.into_iter().take(query.limit) {
+            let Some(session) = self.database.session_in(found.file)? else {
                 continue;
             };
-            let (mut before, mut after) = (Vec::new(), Vec::new());
-            if query.context > 0 {
-                before = self
-                    .neighbours(&found, "< ? ORDER BY id DESC", query.context)?
-                    .into_iter()
-                    .rev()
-                    .collect();
-                after = self.neighbours(&found, "> ? ORDER BY id", query.context)?;
-            }
+
+            let mut before = self.neighbours(&found, "id < ? ORDER BY id DESC", query.context)?;
+            before.reverse();
+            let after = self.neighbours(&found, "id > ? ORDER BY id", query.context)?;
             hits.push(Hit {
                 session,
                 snippet: snippet(&found.text, query.text),
@@ -244,51 +85,208 @@ impl Chronicle {
                 after,
             });
         }
+
         if query.deep {
-            self.scan_output(query, &mut hits)?;
+            self.add_hits_from_transcripts(query, &mut hits)?;
         }
         self.name(hits.iter_mut().map(|hit| &mut hit.session));
         Ok(hits)
     }
 
-    /// Adds the calls whose whole output has the query as typed, where the index's sample does not.
-    fn scan_output(&self, query: &Query<'_>, hits: &mut Vec<Hit>) -> Result<()> {
-        let wanted = query.text.trim().to_lowercase();
-        let has = |text: &str| text.to_lowercase().contains(&wanted);
-        let scan = |session: &PastSession| -> Result<Vec<Hit>> {
-            let mut found = Vec::new();
-            session.read(|item| {
-                let text = [&item.output, &item.text]
-                    .into_iter()
-                    .find(|text| has(text));
-                if let Some(text) =
-                    text.filter(|_| found.len() < query.limit && !has(&excerpt::of_item(&item)))
-                {
-                    let (kind, snippet) = (item.kind.as_str().into(), snippet(text, query.text));
-                    found.push(Hit {
-                        session: session.clone(),
-                        kind,
-                        at: item.at,
-                        snippet,
-                        before: Vec::new(),
-                        after: Vec::new(),
-                    });
-                }
-                Ok(())
-            })?;
-            Ok(found)
+    /// The items that match, the latest first.
+    fn candidates(&self, query: &Query<'_>) -> Result<Vec<Candidate>> {
+        let wanted = query.limit.saturating_mul(CANDIDATES_PER_HIT);
+        let limit = wanted.clamp(MIN_CANDIDATES, MAX_CANDIDATES);
+
+        // The full-text index cannot find a query of punctuation alone, such as `=>`.
+        let phrases = phrases(query.text);
+        if phrases.is_empty() {
+            let condition = "instr(text, ?1) \
+                AND file IN (SELECT id FROM files WHERE ?2 IS NULL OR project = ?2) \
+                ORDER BY id DESC LIMIT ?3";
+            let project = query.project.map(Path::to_string_lossy);
+            return self.items_where(condition, params![query.text.trim(), project, limit as i64]);
+        }
+
+        let whole_words = phrases.join(" ");
+        let mut found = self.latest_with(&whole_words, &phrases, query.project, limit)?;
+        if found.is_empty() {
+            let word_starts = phrases.join("* ") + "*";
+            found = self.latest_with(&word_starts, &phrases, query.project, limit)?;
+        }
+
+        found.sort_unstable_by_key(|candidate| Reverse(candidate.id));
+        found.dedup_by_key(|candidate| candidate.id);
+        Ok(found)
+    }
+
+    /// The latest `limit` messages and as many calls that match the full-text query `words`.
+    fn latest_with(
+        &self,
+        words: &str,
+        phrases: &[String],
+        project: Option<&Path>,
+        limit: usize,
+    ) -> Result<Vec<Candidate>> {
+        const CONDITION: &str =
+            "id IN (SELECT rowid FROM words WHERE words MATCH ? ORDER BY rowid DESC LIMIT ?)";
+
+        let in_project = match project {
+            Some(project) => format!(" AND scope:{}", scope_of(project)),
+            None => String::new(),
         };
-        for sessions in self.sessions(query.project)?.chunks(64) {
-            if hits.len() < query.limit {
-                hits.extend(
-                    parallel::map(sessions, parallel::cores(), scan)
-                        .into_iter()
-                        .flatten()
-                        .flatten(),
-                );
+
+        let mut found = Vec::new();
+        for messages_or_calls in ["AND scope:talk", "NOT scope:talk"] {
+            let latest = |words: &str| {
+                let expression = format!("(text:({words}){in_project}) {messages_or_calls}");
+                self.items_where(CONDITION, params![expression, limit as i64])
+            };
+
+            // Later items with the words scattered may crowd out one that has them in a row.
+            let items = latest(words)?;
+            if items.len() == limit && phrases.len() > 1 {
+                found.extend(latest(&phrases.join(" + "))?);
+            }
+            found.extend(items);
+        }
+        Ok(found)
+    }
+
+    /// A line for each of `count` items on one `side` of `item` in its transcript.
+    fn neighbours(&self, item: &Candidate, side: &str, count: usize) -> Result<Vec<String>> {
+        if count == 0 {
+            return Ok(Vec::new());
+        }
+
+        let condition = format!("file = ? AND {side} LIMIT ?");
+        let limit = count.min(MAX_CONTEXT_ITEMS) as i64;
+        let items = self.items_where(&condition, params![item.file, item.id, limit])?;
+        let line =
+            |item: &Candidate| format!("{}: {}", item.kind, one_line(&item.text, SNIPPET_BYTES));
+        Ok(items.iter().map(line).collect())
+    }
+
+    fn items_where(&self, condition: &str, values: impl Params) -> Result<Vec<Candidate>> {
+        let sql = format!("SELECT id, file, kind, at, text FROM items WHERE {condition}");
+        let mut statement = self.database.0.prepare_cached(&sql)?;
+        let rows = statement.query_map(values, |row| {
+            Ok(Candidate {
+                id: row.get(0)?,
+                file: row.get(1)?,
+                kind: row.get(2)?,
+                at: row.get::<_, Option<i64>>(3)?.map(Timestamp),
+                text: row.get(4)?,
+            })
+        })?;
+        Ok(rows.collect::<Result<_, _>>()?)
+    }
+
+    fn add_hits_from_transcripts(&self, query: &Query<'_>, hits: &mut Vec<Hit>) -> Result<()> {
+        for sessions in self.sessions(query.project)?.chunks(SESSIONS_PER_ROUND) {
+            if hits.len() >= query.limit {
+                break;
+            }
+
+            let scan = |session: &PastSession| scan_transcripts(session, query);
+            let results = parallel::map(sessions, parallel::cores(), scan);
+            // One transcript that cannot be read must not void the hits in the others.
+            for found in results.into_iter().flatten() {
+                hits.extend(found);
             }
         }
         hits.truncate(query.limit);
         Ok(())
+    }
+}
+
+/// The items that have the query as typed, where the index's sample of them does not.
+fn scan_transcripts(session: &PastSession, query: &Query<'_>) -> Result<Vec<Hit>> {
+    let wanted = query.text.trim().to_lowercase();
+    let has_query = |text: &str| text.to_lowercase().contains(&wanted);
+
+    let mut hits = Vec::new();
+    session.read(|item| {
+        let mut texts = [&item.output, &item.text].into_iter();
+        if hits.len() < query.limit
+            && let Some(text) = texts.find(|text| has_query(text))
+            && !has_query(&excerpt::of_item(&item))
+        {
+            hits.push(Hit {
+                session: session.clone(),
+                kind: item.kind.as_str().into(),
+                at: item.at,
+                snippet: snippet(text, query.text),
+                before: Vec::new(),
+                after: Vec::new(),
+            });
+        }
+        Ok(())
+    })?;
+    Ok(hits)
+}
+
+/// Each typed word as a quoted phrase, so that no punctuation is syntax.
+fn phrases(query: &str) -> Vec<String> {
+    query
+        .split_whitespace()
+        .filter(|word| word.contains(char::is_alphanumeric))
+        .map(|word| format!("\"{}\"", excerpt::spaced(word).replace(['"', '\0'], " ")))
+        .collect()
+}
+
+struct Scored {
+    score: f64,
+    item: Candidate,
+}
+
+fn best_first(candidates: Vec<Candidate>, query: &str) -> Vec<Candidate> {
+    let query = query.trim().to_ascii_lowercase();
+    let mut scored = Vec::new();
+    for item in candidates {
+        let score = score(&item, &query);
+        scored.push(Scored { score, item });
+    }
+    scored.sort_by(|one, other| {
+        let by_score = other.score.total_cmp(&one.score);
+        by_score.then(other.item.at.cmp(&one.item.at))
+    });
+
+    // One session must not fill the page.
+    let mut divisors: HashMap<i64, f64> = HashMap::new();
+    for Scored { score, item } in &mut scored {
+        let divisor = divisors.entry(item.file).or_insert(1.0);
+        *score /= *divisor;
+        *divisor += REPEAT_PENALTY;
+    }
+    scored.sort_by(|one, other| other.score.total_cmp(&one.score));
+
+    scored.into_iter().map(|scored| scored.item).collect()
+}
+
+/// What was said ranks above what was run, the exact text above scattered words, and a short item
+/// above a long one. `query` is in lower case.
+fn score(item: &Candidate, query: &str) -> f64 {
+    let text = item.text.to_ascii_lowercase();
+    let kind_weight = match item.kind.as_str() {
+        "summary" | "prompt" => 2.0,
+        "reply" => 1.6,
+        "reasoning" => 1.2,
+        _ => 1.0,
+    };
+
+    // Each word adds at most 1, and a longer text needs more occurrences to come near that.
+    let count_for_half = 0.6 + text.len() as f64 / 2_000.0;
+    let mut word_score = 0.0;
+    for word in query.split_whitespace() {
+        let count = text.matches(word).count() as f64;
+        word_score += count / (count + count_for_half);
+    }
+
+    let score = kind_weight * (0.1 + word_score);
+    if text.contains(query) {
+        score * EXACT_TEXT_FACTOR
+    } else {
+        score
     }
 }

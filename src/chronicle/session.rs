@@ -6,8 +6,9 @@ use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
 use crate::host::transcript::{self, Item, ItemKind, TranscriptInfo};
-use crate::ledger::{Home, SessionId, State, views};
-use crate::session::names;
+use crate::ledger::views::Session;
+use crate::ledger::{Home, SessionId};
+use crate::session::{Roster, names};
 use crate::util::path::{friendly, resolve};
 use crate::util::time::Timestamp;
 use crate::worktree::Worktree;
@@ -20,38 +21,52 @@ pub struct Place {
 }
 
 impl Place {
-    /// A worktree that was removed since is placed by what the ledger saw of it.
     pub fn of(home: &Home, info: &TranscriptInfo) -> Self {
         let cwd = Path::new(&info.cwd);
         if !cwd.is_absolute() {
             return Self::default();
         }
+
         let worktree = Worktree::around(cwd);
-        let recorded = || {
-            let knows = |state: &State| state.view::<views::Session>(&info.session).is_known();
-            home.session_root(&info.session)?;
-            let state = home
-                .ledgers()
-                .iter()
-                .filter_map(|ledger| ledger.read().ok())
-                .find(knows)?;
-            let roster: crate::session::Roster = state.view(&());
-            let mut roots = roster
-                .recent()
-                .map(|other| state.view::<views::Session>(other.session()).worktree);
-            roots.find_map(|id| Worktree::containing(id.root()).filter(|_| id.root().exists()))
-        };
-        let project = (!cwd.exists())
-            .then(recorded)
-            .flatten()
-            .map(|other| other.project_root);
+        let mut project = worktree.project_root.clone();
+        // A worktree that has been removed no longer says which project it was linked to.
+        if !cwd.exists()
+            && let Some(recorded) = recorded_project(home, &info.session)
+        {
+            project = recorded;
+        }
+
         Self {
-            project: project.unwrap_or_else(|| worktree.project_root.clone()),
+            project,
             worktree: worktree.root.clone(),
         }
     }
 }
 
+/// The project whose ledger knows the session `id`, found through a worktree that it still has.
+fn recorded_project(home: &Home, id: &SessionId) -> Option<PathBuf> {
+    // No ledger knows a session that no hook saw, so none need be read.
+    home.session_root(id)?;
+
+    // A ledger that cannot be read must not keep other projects' sessions out of the index.
+    let ledgers = home.ledgers();
+    let mut states = ledgers.iter().filter_map(|ledger| ledger.read().ok());
+    let state = states.find(|state| state.view::<Session>(id).is_known())?;
+
+    let roster: Roster = state.view(&());
+    for entry in roster.recent() {
+        let session: Session = state.view(entry.session());
+        let root = session.worktree.root();
+        if root.exists()
+            && let Some(worktree) = Worktree::containing(root)
+        {
+            return Some(worktree.project_root);
+        }
+    }
+    None
+}
+
+/// The order of the fields is stored in the index.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct PastSession {
     #[serde(rename = "facts")]
@@ -66,6 +81,15 @@ pub struct PastSession {
 }
 
 impl PastSession {
+    pub(super) fn of_transcript(path: &Path, info: TranscriptInfo, place: Place) -> Self {
+        Self {
+            info,
+            place,
+            transcripts: vec![path.into()],
+            ..Self::default()
+        }
+    }
+
     pub fn id(&self) -> &SessionId {
         &self.info.session
     }
@@ -91,14 +115,18 @@ impl PastSession {
             .map_or("undated".into(), |at| at.local("%Y-%m-%d %H:%M"))
     }
 
-    /// From the worktree's root, if it lies below it.
+    /// `path` from the worktree's root if it lies below that, and otherwise as it is.
     pub fn relative(&self, path: &str) -> String {
-        let (path, root) = (Path::new(path), &self.place.worktree);
-        let shown = |path: &Path| path.to_string_lossy().into_owned();
-        path.strip_prefix(root)
-            .map(shown)
-            .or_else(|_| resolve(path).strip_prefix(root).map(shown))
-            .unwrap_or_else(|_| shown(path))
+        let root = &self.place.worktree;
+        if let Ok(relative) = Path::new(path).strip_prefix(root) {
+            return relative.to_string_lossy().into_owned();
+        }
+
+        // The transcript may have reached the worktree through a link.
+        match resolve(Path::new(path)).strip_prefix(root) {
+            Ok(relative) => relative.to_string_lossy().into_owned(),
+            Err(_) => path.to_owned(),
+        }
     }
 
     pub fn files(&self) -> Vec<String> {
@@ -109,54 +137,71 @@ impl PastSession {
             .collect()
     }
 
-    /// Adds another file of the same session.
+    /// Adds what another file says of the same session. A file with no transcript is a summary.
     pub(super) fn merge(&mut self, mut other: Self) {
         if self.transcripts.is_empty() {
             std::mem::swap(self, &mut other);
         }
         if other.transcripts.is_empty() {
-            (self.info.title, self.gist) = (other.info.title, other.gist);
+            self.info.title = other.info.title;
+            self.gist = other.gist;
             return;
         }
-        let (info, more) = (&mut self.info, other.info);
-        info.started = info.started.into_iter().chain(more.started).min();
-        info.ended = info.ended.max(more.ended);
+
+        let info = &mut self.info;
+        let more = other.info;
+        info.started = combine(info.started, more.started, Ord::min);
+        info.ended = combine(info.ended, more.ended, Ord::max);
+        info.tokens = combine(info.tokens, more.tokens, u64::saturating_add);
         info.prompts += more.prompts;
         info.unreadable_lines += more.unreadable_lines;
         info.files.extend(more.files);
-        info.tokens = info
-            .tokens
-            .into_iter()
-            .chain(more.tokens)
-            .reduce(u64::saturating_add);
+
         self.transcripts.extend(other.transcripts);
         self.transcripts
             .sort_by(|one, other| one.file_name().cmp(&other.file_name()));
     }
 
-    /// Every item, whole and redacted, from the transcripts.
+    /// Visits every item of the transcripts, whole and redacted.
     pub fn read(&self, mut visit: impl FnMut(Item) -> std::io::Result<()>) -> Result<()> {
-        self.transcripts.iter().try_for_each(|path| {
-            let mut placed = |item: Item| match item.kind {
-                ItemKind::Change => visit(Item {
-                    text: self.relative(&item.text),
-                    ..item
-                }),
-                _ => visit(item),
-            };
-            let read = transcript::read_all(self.id().host, path, &mut placed);
-            read.map(drop)
-                .with_context(|| format!("cannot copy from {}", friendly(path)))
-        })
+        let mut visit_with_relative_path = |mut item: Item| {
+            if item.kind == ItemKind::Change {
+                item.text = self.relative(&item.text);
+            }
+            visit(item)
+        };
+
+        for path in &self.transcripts {
+            transcript::read_all(self.id().host, path, &mut visit_with_relative_path)
+                .with_context(|| format!("cannot copy from {}", friendly(path)))?;
+        }
+        Ok(())
     }
 
     pub fn to_json(&self) -> serde_json::Value {
         let info = &self.info;
         serde_json::json!({
-            "id": info.session.id, "host": info.session.host, "name": self.name(),
-            "project": self.place.project.to_string_lossy(), "started": info.started, "ended": info.ended,
-            "title": info.title, "prompts": info.prompts, "files": self.files(), "tokens": info.tokens,
-            "parent": info.parent, "subagent": info.is_subagent, "unreadable_lines": info.unreadable_lines,
+            "id": info.session.id,
+            "host": info.session.host,
+            "name": self.name(),
+            "project": self.place.project.to_string_lossy(),
+            "started": info.started,
+            "ended": info.ended,
+            "title": info.title,
+            "prompts": info.prompts,
+            "files": self.files(),
+            "tokens": info.tokens,
+            "parent": info.parent,
+            "subagent": info.is_subagent,
+            "unreadable_lines": info.unreadable_lines,
         })
+    }
+}
+
+/// Both values put together by `both`, or whichever is known.
+fn combine<T>(one: Option<T>, other: Option<T>, both: fn(T, T) -> T) -> Option<T> {
+    match (one, other) {
+        (Some(one), Some(other)) => Some(both(one, other)),
+        (one, other) => one.or(other),
     }
 }

@@ -5,8 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use super::PastSession;
-use super::session::Place;
+use super::session::{PastSession, Place};
 use crate::host::transcript::{Item, ItemKind, TranscriptInfo};
 use crate::ledger::{Home, SessionId};
 use crate::util::text::one_line;
@@ -61,36 +60,44 @@ pub struct Stored {
 #[serde(default)]
 pub struct Story {
     pub text: String,
-    /// Stands for the summaries that it was written from.
+    /// A fingerprint of the summaries that it was written from.
     pub source: u64,
 }
 
 impl Summary {
     pub fn markdown(&self) -> String {
-        let choices = |choices: &[Choice]| {
-            choices
-                .iter()
-                .map(|choice| format!("{} Reason: {}", choice.what, choice.reason))
-                .collect()
-        };
-        let problem = |problem: &Problem| {
-            format!(
-                "{} Evidence: {} Fix: {}",
-                problem.what, problem.evidence, problem.fix
-            )
-        };
-        let sections: [(&str, Vec<String>); 5] = [
-            ("Decisions", choices(&self.decisions)),
-            ("Rejected", choices(&self.rejected)),
-            ("Problems", self.problems.iter().map(problem).collect()),
-            ("Follow-ups", self.follow_ups.clone()),
-            ("Open questions", self.open_questions.clone()),
-        ];
-        let sections = sections.iter().filter(|(_, lines)| !lines.is_empty());
-        [self.what_happened.clone()]
-            .into_iter()
-            .chain(sections.map(|(title, lines)| format!("\n\n{title}:\n- {}", lines.join("\n- "))))
-            .collect()
+        let decisions = self.decisions.iter().map(Choice::line);
+        let rejected = self.rejected.iter().map(Choice::line);
+        let problems = self.problems.iter().map(Problem::line);
+
+        let mut text = self.what_happened.clone();
+        add_list(&mut text, "Decisions", decisions.collect());
+        add_list(&mut text, "Rejected", rejected.collect());
+        add_list(&mut text, "Problems", problems.collect());
+        add_list(&mut text, "Follow-ups", self.follow_ups.clone());
+        add_list(&mut text, "Open questions", self.open_questions.clone());
+        text
+    }
+}
+
+impl Choice {
+    fn line(&self) -> String {
+        format!("{} Reason: {}", self.what, self.reason)
+    }
+}
+
+impl Problem {
+    fn line(&self) -> String {
+        format!(
+            "{} Evidence: {} Fix: {}",
+            self.what, self.evidence, self.fix
+        )
+    }
+}
+
+fn add_list(text: &mut String, title: &str, lines: Vec<String>) {
+    if !lines.is_empty() {
+        *text += &format!("\n\n{title}:\n- {}", lines.join("\n- "));
     }
 }
 
@@ -99,51 +106,39 @@ pub(super) fn dir(home: &Home) -> PathBuf {
 }
 
 pub fn path(home: &Home, session: &SessionId) -> PathBuf {
-    dir(home).join(format!(
-        "{}-{:016x}.json",
-        session.host,
-        fingerprint(&session.id)
-    ))
+    let key = fingerprint(&session.id);
+    dir(home).join(format!("{}-{key:016x}.json", session.host))
 }
 
 pub fn story_path(home: &Home, project: &Path) -> PathBuf {
-    home.dir().join(format!(
-        "stories/{:016x}.json",
-        fingerprint(&project.to_string_lossy())
-    ))
+    let key = fingerprint(&project.to_string_lossy());
+    home.dir().join(format!("stories/{key:016x}.json"))
 }
 
+/// `None` also if the file is damaged, which the index reports when it reads the file.
 pub fn of(home: &Home, session: &PastSession) -> Option<Summary> {
-    disk::load_json::<Stored>(&path(home, session.id()))
-        .ok()?
-        .summary
+    let stored: Stored = disk::load_json(&path(home, session.id())).ok()?;
+    stored.summary
 }
 
+/// The session that the file at `path` is about, and its summary as an item if it has one yet.
 pub(super) fn for_index(path: &Path) -> Result<(PastSession, Option<Item>)> {
-    let Stored {
-        mut info,
-        place,
-        summary,
-        ..
-    } = disk::load_json(path)?;
-    let text = summary
-        .as_ref()
-        .map(|summary| format!("{}\n{}", summary.title, summary.markdown()));
-    let item = text.map(|text| Item {
-        at: info.ended,
+    let stored: Stored = disk::load_json(path)?;
+    let mut session = PastSession {
+        info: stored.info,
+        place: stored.place,
+        ..PastSession::default()
+    };
+    let Some(summary) = stored.summary else {
+        return Ok((session, None));
+    };
+
+    session.info.title = one_line(&summary.title, 120);
+    session.gist = Some(one_line(&summary.what_happened, 300));
+    let text = format!("{}\n{}", summary.title, summary.markdown());
+    let item = Item {
+        at: session.info.ended,
         ..Item::new(ItemKind::Summary, &text)
-    });
-    info.title = summary
-        .as_ref()
-        .map_or(info.title, |summary| one_line(&summary.title, 120));
-    let gist = summary.map(|summary| one_line(&summary.what_happened, 300));
-    Ok((
-        PastSession {
-            info,
-            place,
-            gist,
-            ..PastSession::default()
-        },
-        item,
-    ))
+    };
+    Ok((session, Some(item)))
 }
