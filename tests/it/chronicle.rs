@@ -1,34 +1,38 @@
 //! Reading, indexing, searching, exporting and forgetting past sessions.
 
+use std::time::Duration;
+
 use insta::assert_snapshot;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::support::history::{command, prompt};
 use crate::support::{Repo, assert_has, assert_lacks, claude, codex, in_parallel, program};
 
 const NONE: [&str; 0] = [];
 
+/// A line with the facts of `session`, and a line with the kind and outcome of each item.
+fn describe(repo: &Repo, session: &Value) -> String {
+    let facts = ["id", "title", "prompts", "files", "tokens"].map(|key| session[key].to_string());
+
+    let shown = repo.json(&format!("show {}", session["id"].as_str().unwrap()));
+    let mut items = String::new();
+    for item in shown["items"].as_array().unwrap() {
+        items += &format!(" {}:{}", item["kind"], item["outcome"]);
+    }
+    let items = items.replace('"', "").replace(":unknown", "");
+
+    format!("{}\n {items}\n", facts.join(" "))
+}
+
 #[test]
 fn every_generation_reads_into_one_model() {
     let repo = Repo::with_history();
-    let describe = |session: &serde_json::Value| {
-        let shown = repo.json(&format!("show {}", session["id"].as_str().unwrap()));
-        let items = shown["items"]
-            .as_array()
-            .unwrap()
-            .iter()
-            .map(|item| format!(" {}:{}", item["kind"], item["outcome"]));
-        let facts = ["id", "title", "prompts", "files", "tokens"]
-            .map(|key| session[key].to_string())
-            .join(" ");
-        format!(
-            "{facts}\n {}\n",
-            String::from_iter(items)
-                .replace('"', "")
-                .replace(":unknown", "")
-        )
-    };
-    assert_snapshot!(repo.json_lines("sessions").iter().map(describe).collect::<String>(), @r#"
+    let sessions = repo.json_lines("sessions");
+    let described: String = sessions
+        .iter()
+        .map(|session| describe(&repo, session))
+        .collect();
+    assert_snapshot!(described, @r#"
     "claude" "Button label" 1 ["ui/button.tsx"] 200
       prompt reply change:passed command:failed compaction
     "code-1" "<b>Add</b> release notes" 1 ["NOTES.md"] 500
@@ -55,6 +59,7 @@ fn sessions_are_filtered_totalled_and_found() {
     assert_eq!(ids("--file src/pool.rs"), ["legacy-1", "bare-1"]);
     assert_eq!(ids("--since 2026-07-01 --limit 1"), ["claude"]);
     assert_eq!(repo.json_lines("sessions --projects")[0]["tokens"], 1_020);
+
     let name = repo.json_lines("sessions")[1]["name"]
         .as_str()
         .unwrap()
@@ -73,6 +78,7 @@ fn sessions_are_filtered_totalled_and_found() {
         repo.cli("show legacy --diff").ok(),
         &["+++ src/pool.rs", "+let size = 16;"],
     );
+
     for end in ["legacy", "fork"] {
         assert_has(
             repo.cli(&format!("show {end} --lineage")).ok(),
@@ -81,13 +87,8 @@ fn sessions_are_filtered_totalled_and_found() {
     }
     repo.sh("git worktree add -q ../linked");
     assert_eq!(repo.json_lines("-C ../linked/src sessions").len(), 5);
-    assert_eq!(
-        (
-            repo.json_lines("-C .. sessions").len(),
-            repo.json_lines("-C .. sessions --all").len()
-        ),
-        (0, 5)
-    );
+    assert_eq!(repo.json_lines("-C .. sessions").len(), 0);
+    assert_eq!(repo.json_lines("-C .. sessions --all").len(), 5);
 }
 
 #[test]
@@ -105,6 +106,7 @@ fn search_finds_what_was_typed_and_nothing_injected_or_replayed() {
         assert_eq!(repo.found(query), ["legacy-1"], "{query}");
     }
     assert_eq!(repo.found("ui/button.tsx"), ["claude"]);
+
     for query in [
         "zebrafish",
         "'pool OR button'",
@@ -122,17 +124,13 @@ fn search_finds_what_was_typed_and_nothing_injected_or_replayed() {
             "reply: The pool now holds sixteen.",
         ],
     );
+
     repo.rollout(
         "long",
         &command("make", &format!("{0}needle{0}", "hay\n".repeat(9_000))),
     );
-    assert_eq!(
-        (
-            repo.found("needle").len(),
-            repo.found("needle --deep").len()
-        ),
-        (0, 1)
-    );
+    assert_eq!(repo.found("needle").len(), 0);
+    assert_eq!(repo.found("needle --deep").len(), 1);
 }
 
 #[test]
@@ -147,33 +145,32 @@ fn a_file_may_grow_tear_be_replaced_be_compressed_or_vanish() {
             .collect::<Vec<_>>()
     };
     assert_eq!(counts(), [json!([1, 0])]);
-    repo.extend_rollout(
-        "one",
-        &format!(
-            "{}{}\n{}{}",
-            &second[30..],
-            &second[..50],
-            prompt(&"x".repeat(17 << 20)),
-            prompt("third")
-        ),
-    );
+
+    let rest_of_second = &second[30..];
+    let torn = &second[..50];
+    let too_long = prompt(&"x".repeat(17 << 20));
+    let third = prompt("third");
+    repo.extend_rollout("one", &format!("{rest_of_second}{torn}\n{too_long}{third}"));
     assert_eq!(counts(), [json!([3, 2])]);
+
     repo.rollout("one", &prompt("other"));
-    assert_eq!(
-        (repo.found("first").len(), repo.found("other").len()),
-        (0, 1)
-    );
+    assert_eq!(repo.found("first").len(), 0);
+    assert_eq!(repo.found("other").len(), 1);
+
     let plain = repo.rollout_path("one");
     repo.write(
         plain.with_extension("jsonl.zst"),
         zstd::encode_all(repo.read(&plain).as_bytes(), 1).unwrap(),
     );
     assert_eq!(counts(), [json!([1, 0])]);
+
     std::fs::remove_file(plain).unwrap();
     repo.sh("mv ~/.codex/sessions ~/.codex/archived_sessions");
     assert_eq!(counts(), [json!([1, 0])]);
+
     repo.sh("for index in ~/.hookledger/chronicle/*.sqlite; do yes | head -c 50000 > $index; done");
     assert_eq!(repo.found("other"), ["one"]);
+
     repo.sh("rm -r ~/.codex/archived_sessions");
     assert_eq!(repo.found("other"), NONE);
 }
@@ -181,19 +178,18 @@ fn a_file_may_grow_tear_be_replaced_be_compressed_or_vanish() {
 #[test]
 fn killed_and_simultaneous_runs_end_in_a_correct_index() {
     let repo = Repo::with([("a", "")]);
-    (0..40).for_each(|number| {
-        repo.rollout(
-            &format!("s{number}"),
-            &prompt(&format!("word{number} and more")).repeat(500),
-        )
-    });
+    for number in 0..40 {
+        let lines = prompt(&format!("word{number} and more")).repeat(500);
+        repo.rollout(&format!("s{number}"), &lines);
+    }
+
     for millis in [5, 20, 60, 150] {
         let mut run = repo
             .command(program("hookledger"))
             .args(["sessions", "--limit=0", "--json"])
             .spawn()
             .unwrap();
-        std::thread::sleep(std::time::Duration::from_millis(millis));
+        std::thread::sleep(Duration::from_millis(millis));
         run.kill().and_then(|()| run.wait()).unwrap();
     }
     in_parallel(&[(); 3], 3, |()| {
@@ -209,33 +205,37 @@ fn exports_are_whole_and_incremental() {
         repo.cli("export claude --format compact").ok(),
         "[USER]: Rename the button\n\n[ASSISTANT]: Renaming it.\n\n"
     );
+
     repo.rollout(
         "long",
         &(prompt("go") + &command("make", &"```hay\u{1b}[2J\n".repeat(9_000))),
     );
     let extended = repo.cli("export long --format extended").ok();
-    assert_eq!(
-        (extended.matches("hay").count(), extended.contains('\u{1b}')),
-        (9_000, false)
-    );
+    assert_eq!(extended.matches("hay").count(), 9_000);
+    assert!(!extended.contains('\u{1b}'));
+
     let written = || {
         repo.json("export -o out")["written"]
             .as_array()
             .unwrap()
             .len()
     };
-    assert_eq!((written(), written()), (6, 0));
+    assert_eq!(written(), 6);
+    assert_eq!(written(), 0);
+
     repo.extend_rollout("long", &prompt("more"));
     assert_eq!(written(), 1);
     assert_has(
         repo.read("out/chronicle.md"),
         &["## Grow the connection pool", "## Button label"],
     );
+
     repo.write("mine/chronicle.md", "my own");
     assert_has(
         repo.cli("export -o mine").failed(),
         &["was not written by an export"],
     );
+
     let page = repo.cli("report -o -").ok();
     assert_has(&page, &["&lt;b&gt;Add", "Button label", "1,020"]);
     assert_lacks(&page, &["<b>Add"]);
@@ -260,10 +260,8 @@ fn a_first_session_knows_the_past() {
 #[test]
 fn what_is_skipped_or_forgotten_leaves_no_trace_and_stays_away() {
     let repo = Repo::with([("a", ""), ("b", "")]);
-    let (agent, other) = (
-        repo.session("the quokka plan"),
-        repo.session("the walrus plan"),
-    );
+    let agent = repo.session("the quokka plan");
+    let other = repo.session("the walrus plan");
     agent.edit("a", "first quokka draft");
     agent.edit("a", "final");
     other.edit("b", "narwhal");
@@ -271,23 +269,24 @@ fn what_is_skipped_or_forgotten_leaves_no_trace_and_stays_away() {
     repo.rollout(&other.id, &prompt("the walrus plan"));
     repo.user_settings(&format!("skip_projects = [{:?}]", repo.root));
     assert_eq!(repo.found("plan --all"), NONE);
+
     repo.user_settings("");
     repo.cli("export").ok();
     assert_eq!(repo.found("plan").len(), 2);
+
     repo.cli(&format!("forget --yes {}", agent.name())).ok();
     repo.extend_rollout(&agent.id, &prompt("quokka again"));
-    assert_eq!(
-        (repo.found("plan"), repo.stored_with("quokka")),
-        (vec![other.id.clone()], String::new())
-    );
+    assert_eq!(repo.found("plan"), [other.id.as_str()]);
+    assert_eq!(repo.stored_with("quokka"), "");
+
     repo.cli("forget --yes --file b").ok();
     other.shell("touch b");
-    assert_eq!(
-        (repo.stored_with("narwhal"), repo.read("b")),
-        (String::new(), "narwhal".into())
-    );
+    assert_eq!(repo.stored_with("narwhal"), "");
+    assert_eq!(repo.read("b"), "narwhal");
+
     repo.cli("forget --yes --project").ok();
     assert_eq!(repo.stored_with("walrus"), "");
+
     repo.sh("rm -r ~/.hookledger/chronicle");
     assert_eq!(repo.found("plan"), NONE);
 }
@@ -307,6 +306,7 @@ fn real_transcripts_are_counted_exported_and_searched_from_the_sandbox() {
         repo.sh("cat ~/.hookledger/exports/*/*.md"),
         &["Pick an animal", "Command (failed)", "Settled on otters."],
     );
+
     let session = &repo.json_lines("sessions")[0];
     assert_eq!(
         json!([
@@ -317,6 +317,7 @@ fn real_transcripts_are_counted_exported_and_searched_from_the_sandbox() {
         ]),
         json!([run.session(), 1, ["b.txt"], 300])
     );
+
     let search = format!("{} search otters", program("hookledger").display());
     let inside = repo.codex(
         &["--sandbox", "read-only", "Look back"],
@@ -326,6 +327,7 @@ fn real_transcripts_are_counted_exported_and_searched_from_the_sandbox() {
         inside.last_input(),
         &["reply: Settled on otters.", "it was last updated"],
     );
+
     let run = repo.claude("Pick a plant", &[], vec![claude::bash("echo fern")]);
     assert_eq!(repo.found("fern"), [run.session]);
     assert_eq!(repo.json_lines("sessions --host claude")[0]["prompts"], 1);
@@ -348,15 +350,16 @@ fn forgetting_takes_what_was_named_and_no_more() {
         repo.cli("forget --yes --file typo").failed(),
         &["nothing is stored"],
     );
+
     repo.cli("forget --yes --file NOTES.md").ok();
-    assert_eq!(
-        (repo.stored_with("First release"), repo.found("notes").len()),
-        (String::new(), 1)
-    );
+    assert_eq!(repo.stored_with("First release"), "");
+    assert_eq!(repo.found("notes").len(), 1);
+
     repo.cli("export").ok();
     repo.sh("rm -r ~/.claude/projects");
     repo.cli("export").ok();
     assert_has(repo.stored_with("Button label"), &["chronicle.md"]);
+
     repo.cli("forget --yes claude").ok();
     assert_eq!(repo.stored_with("button"), "");
 }
@@ -385,12 +388,18 @@ fn a_long_transcript_is_exported_in_the_background() {
     );
     agent.transcript = Some(repo.rollout_path(&agent.id));
     agent.stop().assert_silent();
-    repo.sh("for _ in $(seq 400); do grep -qs 'the last word' ~/.hookledger/exports/*/*.md && exit; sleep 0.05; done; exit 1");
+
+    repo.sh("for _ in $(seq 400); do
+            grep -qs 'the last word' ~/.hookledger/exports/*/*.md && exit
+            sleep 0.05
+        done
+        exit 1");
 }
 
 #[test]
 fn json_holds_any_text_unchanged() {
-    let (repo, text) = (Repo::with([]), "a\u{85}b\u{202e}c\u{1b}d");
+    let repo = Repo::with([]);
+    let text = "a\u{85}b\u{202e}c\u{1b}d";
     repo.rollout("one", &prompt(text));
     assert_eq!(repo.json("show")["items"][0]["text"], text);
 }

@@ -1,3 +1,5 @@
+//! What an agent gets back after a compaction.
+
 use serde_json::json;
 
 use crate::support::{Repo, assert_has, assert_lacks};

@@ -1,6 +1,6 @@
 //! Notes, and when they come back.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 
 use serde_json::json;
 
@@ -29,12 +29,14 @@ fn a_note_comes_back_once_for_a_prompt_that_matches_and_never_for_one_that_does_
         agent.prompt("why do we keep sessions in redis?").context,
         &["decision 1: \"Sessions live in Redis"],
     );
+
     agent
         .prompt("make the redis sessions last longer")
         .assert_silent();
 
     let next = repo.agent("claude");
     assert_has(next.start("startup").context, &[REDIS]);
+
     next.prompt("why do we keep sessions in redis?")
         .assert_silent();
 }
@@ -62,28 +64,22 @@ fn a_note_on_a_path_comes_with_the_first_read_or_edit_of_it() {
         agent.edit("src/db/query.rs", "x").advice(),
         &["lesson 1 on src/db/"],
     );
+
     agent.compact();
     assert_has(agent.shell("cat src/db/pool.rs").advice(), &["pool size"]);
 
     repo.cli("note remove 2").ok();
     let reader = repo.agent("claude").asked("read");
-    assert_lacks(
-        reader
-            .call(
-                "Read",
-                json!({"file_path": repo.path("src/db/pool.rs")}),
-                |_| 0,
-            )
-            .advice(),
-        &["pool size"],
-    );
+    let input = json!({"file_path": repo.path("src/db/pool.rs")});
+    assert_lacks(reader.call("Read", input, |_| 0).advice(), &["pool size"]);
 }
 
 #[test]
 fn decisions_become_records_that_another_clone_recalls() {
     let repo = Repo::with([(
         "docs/decisions/0007-queue.md",
-        "\u{feff}# 7. Use RabbitMQ for invoices\r\n\r\n## Status\r\n\r\nAccepted\r\n\r\n## Decision\r\n\r\nInvoice jobs go through RabbitMQ.\r\n",
+        "\u{feff}# 7. Use RabbitMQ for invoices\r\n\r\n## Status\r\n\r\nAccepted\r\n\r\n\
+         ## Decision\r\n\r\nInvoice jobs go through RabbitMQ.\r\n",
     )]);
     repo.cli(&format!("note add '{REDIS}' --kind decision"))
         .ok();
@@ -92,6 +88,7 @@ fn decisions_become_records_that_another_clone_recalls() {
         repo.cli("note export").ok(),
         &["docs/decisions/0008-sessions-live-in-redis"],
     );
+
     repo.cli("note add 'Sessions moved from Redis to signed cookies' --kind decision --replaces 1")
         .ok();
     assert_eq!(
@@ -136,44 +133,61 @@ fn four_writers_adding_five_hundred_notes_each_lose_none() {
     });
     let notes = repo.json_lines("note list");
     let distinct = |field: &str| {
-        notes
-            .iter()
-            .map(|note| note[field].to_string())
-            .collect::<HashSet<_>>()
-            .len()
+        let values: HashSet<String> = notes.iter().map(|note| note[field].to_string()).collect();
+        values.len()
     };
-    assert_eq!(
-        (notes.len(), distinct("id"), distinct("text")),
-        (2_000, 2_000, 2_000)
-    );
+    assert_eq!(notes.len(), 2_000);
+    assert_eq!(distinct("id"), 2_000);
+    assert_eq!(distinct("text"), 2_000);
 }
 
-/// The set is model-written and model-labelled. Only the `tune` rows were looked at in choosing the weights.
+#[derive(Debug, Default)]
+struct Tally {
+    recalled: usize,
+    prompts: usize,
+}
+
+/// The set is model-written and model-labelled. Only the `tune` rows were looked at in choosing
+/// the weights.
 #[test]
 fn the_right_note_is_recalled_for_related_prompts_and_none_for_unrelated_ones() {
     let repo = Repo::with([]);
     let mut client = repo.mcp(&[]);
     for row in rows(include_str!("../fixtures/recall/notes.tsv")) {
-        client.call("note", json!({"kind": row[1], "tags": row[2].split(',').filter(|tag| !tag.is_empty()).collect::<Vec<_>>(), "text": row[3]})).unwrap();
-    }
-    let mut counts = std::collections::BTreeMap::<(&str, bool), (usize, usize)>::new();
-    for row in rows(include_str!("../fixtures/recall/prompts.tsv")) {
-        let (recalled, is_related) = (repo.agent("codex").prompt(row[2]).context, row[1] != "-");
-        let is_hit = if is_related {
-            recalled.contains(&format!(" {}: \"", row[1]))
-        } else {
-            !recalled.is_empty()
+        let [_, kind, tags, text] = row[..] else {
+            panic!("{row:?}");
         };
-        let (hits, total) = counts.entry((row[0], is_related)).or_default();
-        (*hits, *total) = (*hits + usize::from(is_hit), *total + 1);
-        if row[0] == "tune" && is_hit != is_related {
-            println!("{row:?}\n{recalled}");
+        let tags: Vec<&str> = tags.split(',').filter(|tag| !tag.is_empty()).collect();
+        let note = json!({"kind": kind, "tags": tags, "text": text});
+        client.call("note", note).unwrap();
+    }
+
+    let mut tallies: BTreeMap<(&str, bool), Tally> = BTreeMap::new();
+    for row in rows(include_str!("../fixtures/recall/prompts.tsv")) {
+        let [split, note_id, prompt] = row[..] else {
+            panic!("{row:?}");
+        };
+        let is_related = note_id != "-";
+        let context = repo.agent("codex").prompt(prompt).context;
+        let is_recalled = if is_related {
+            context.contains(&format!(" {note_id}: \""))
+        } else {
+            !context.is_empty()
+        };
+
+        let tally = tallies.entry((split, is_related)).or_default();
+        tally.recalled += usize::from(is_recalled);
+        tally.prompts += 1;
+        if split == "tune" && is_recalled != is_related {
+            println!("{row:?}\n{context}");
         }
     }
-    println!("(split, related): (recalled, prompts) {counts:?}");
-    let recalled =
-        |is_related| counts[&("tune", is_related)].0 + counts[&("held-out", is_related)].0;
-    // The figures that docs/benchmarks.md reports.
+    println!("by (split, related): {tallies:?}");
+
+    // These are the figures that docs/benchmarks.md reports.
+    let recalled = |is_related| {
+        tallies[&("tune", is_related)].recalled + tallies[&("held-out", is_related)].recalled
+    };
     assert!(recalled(true) >= 40 && recalled(false) <= 2);
 }
 
@@ -189,8 +203,10 @@ fn each_decision_gets_its_record_and_a_replaced_one_is_retired() {
     };
     decide("'Keep the deprecated client. It holds sessions'");
     assert_eq!(export(), 1);
+
     decide("'Keep the deprecated client. Rate limits need it too'");
     assert_eq!(export(), 1);
+
     decide("'Drop the old client' --replaces 1");
     assert_lacks(repo.cli("note search sessions").ok(), &["holds sessions"]);
     assert_eq!(export(), 1);
