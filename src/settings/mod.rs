@@ -3,7 +3,7 @@
 //! | File | Job |
 //! |---|---|
 //! | `file`, `rule` | The shape of a settings file |
-//! | `parse`, `broken_lines`, `bad_entries`, `mistake` | Text → its valid entries and its mistakes |
+//! | `parse`, `broken_lines`, `bad_entries`, `mistake` | Telling valid entries from mistakes |
 //! | `reading` | What is in force while a file has mistakes |
 //! | `source`, `cache`, `cache_v1` | Finding the files, and parsing them only when they change |
 //! | `effective` | The user's file and the team's together |
