@@ -55,7 +55,7 @@ fn remove_from_ledger(
         };
 
         if record.actor.session != *id {
-            needed.extend(versions_in(&record).into_iter().map(|(_, version)| version));
+            needed.extend(versions_in(record).into_iter().map(|(_, version)| version));
             return match &record.body {
                 Body::Note { note } if note.model_written && summary_notes.contains(&note.text) => {
                     Rewrite::Drop
