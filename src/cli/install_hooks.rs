@@ -1,21 +1,31 @@
+//! `install-hooks` and `uninstall-hooks`.
+
+use std::env::current_exe;
 use std::process::{Command, Stdio};
+use std::sync::mpsc;
+use std::thread;
 use std::time::Duration;
 
 use anyhow::Result;
 use serde_json::json;
 
-use super::console::{self};
+use super::console;
 use super::host_arg::HostArg;
 use super::invocation::Invocation;
 use crate::chronicle;
 use crate::host::product_name;
-use crate::install::{Change, Installer, Level, Plan, Site};
+use crate::host::setup::Level;
+use crate::install::{InstallOptions, Installer, SetupPlan, Uninstaller};
+use crate::ledger::Home;
 use crate::util::path::friendly;
 use crate::util::table::{BOLD, YELLOW, paint};
 use crate::worktree::diff;
 
+/// How long an install waits for past sessions to be indexed.
+const INDEXING_WAIT: Duration = Duration::from_secs(3);
+
 #[derive(clap::Args)]
-struct Where {
+struct Place {
     /// The agent whose settings change
     #[arg(long, value_enum, default_value_t)]
     host: HostArg,
@@ -34,7 +44,7 @@ struct Where {
 #[derive(clap::Args)]
 pub struct Install {
     #[command(flatten)]
-    place: Where,
+    place: Place,
     /// Record Codex's trust in these hooks without asking
     #[arg(long)]
     trust: bool,
@@ -47,188 +57,228 @@ pub struct Install {
 #[derive(clap::Args)]
 pub struct Uninstall {
     #[command(flatten)]
-    place: Where,
+    place: Place,
 }
 
-impl Where {
-    fn installer(&self, invocation: &Invocation) -> Result<Installer> {
-        let level = match (self.tracked, self.project) {
-            (true, _) => Level::Tracked,
-            (_, true) => Level::Project,
-            _ => Level::User,
-        };
-        Ok(Installer::new(
-            &invocation.writable_home(),
-            Site::new(self.host.into(), level, &invocation.dir)?,
-        ))
+/// What came of the step that records trust.
+enum Trust {
+    /// The hooks were trusted already, or the host asks for no trust.
+    NotNeeded,
+    Recorded(SetupPlan),
+    Missing,
+}
+
+impl Place {
+    fn level(&self) -> Level {
+        if self.tracked {
+            Level::Tracked
+        } else if self.project {
+            Level::Project
+        } else {
+            Level::User
+        }
     }
 
-    fn show(&self, plan: &Plan) -> Result<()> {
-        for change in plan.changes() {
-            let (done, would) = match (&change.before, &change.after) {
+    /// Names each file that changes. A dry run adds the diffs.
+    fn show(&self, plan: &SetupPlan) -> Result<()> {
+        for draft in plan.changes() {
+            let (done, would) = match (&draft.before, &draft.after) {
                 (None, _) => ("Created", "Would create"),
                 (_, None) => ("Removed", "Would remove"),
                 _ => ("Updated", "Would update"),
             };
-            console::say(format!(
-                "{} {}",
-                if self.dry_run { would } else { done },
-                paint(BOLD, friendly(&change.path))
-            ))?;
+            let verb = if self.dry_run { would } else { done };
+            console::say(format!("{verb} {}", paint(BOLD, friendly(&draft.path))))?;
+
             if self.dry_run {
-                console::print(console::coloured_diff(&diff_of(change)))?;
+                let diff = diff::unified(draft.original_text().as_bytes(), draft.text().as_bytes());
+                console::print(console::coloured_diff(&diff.unwrap_or_default()))?;
             }
         }
         Ok(())
     }
 }
 
-fn diff_of(change: &Change) -> String {
-    diff::unified(
-        change.before.as_deref().unwrap_or_default().as_bytes(),
-        change.text().as_bytes(),
-    )
-    .unwrap_or_default()
-}
-
-fn paths(plan: &Plan) -> Vec<String> {
-    plan.changes()
-        .map(|change| change.path.display().to_string())
-        .collect()
-}
-
-/// Indexes past sessions in another process, so that the first briefing knows them. Says so if that takes long.
-fn start_indexing(invocation: &Invocation) -> Option<String> {
-    const PATIENCE: Duration = Duration::from_secs(3);
-    let mut command = Command::new(
-        std::env::current_exe()
-            .ok()
-            .filter(|_| chronicle::any_transcripts(&invocation.home))?,
-    );
-    command
-        .args(["sessions", "--projects", "--home"])
-        .arg(invocation.home.dir());
-    let mut child = command
-        .stdin(Stdio::null())
-        .stdout(Stdio::null())
-        .stderr(Stdio::null())
-        .spawn()
-        .ok()?;
-    let (ended, end) = std::sync::mpsc::channel();
-    std::thread::spawn(move || ended.send(child.wait()));
-    end.recv_timeout(PATIENCE)
-        .is_err()
-        .then(|| "Past sessions are being indexed in the background.".into())
-}
-
 impl Install {
     pub(super) fn run(self, invocation: &Invocation) -> Result<()> {
-        let installer = self.place.installer(invocation)?.with_host_version();
-        let may_ask = !self.place.dry_run && !invocation.json;
-        let switch_on = match installer.switched_off_by().filter(|_| may_ask) {
-            Some(setting) => console::confirm(&format!(
-                "You have {setting}. Switch hooks on, other tools' too?"
-            ))?,
-            None => false,
-        };
-        let mut plan = installer.plan_install(!self.no_mcp, switch_on)?;
-        if !self.place.dry_run {
-            installer.apply_install(&mut plan)?;
-            plan.notes.extend(start_indexing(invocation));
-        }
-        let mut changed = paths(&plan);
-        if !invocation.json {
-            self.place.show(&plan)?;
-            if changed.is_empty() {
-                console::say(format!(
-                    "Already installed in {}",
-                    friendly(&installer.site.hooks_file)
-                ))?;
+        let place = &self.place;
+        let home = invocation.writable_home();
+        let installer = Installer::new(&home, place.host.into(), place.level(), &invocation.dir)?;
+        let may_ask = !place.dry_run && !invocation.json;
+
+        let mut plan = installer.plan(InstallOptions {
+            with_mcp: !self.no_mcp,
+            overrule_switch: may_ask && agrees_to_switch_on(&installer)?,
+        })?;
+        if !place.dry_run {
+            installer.apply(&mut plan)?;
+            if let Some(note) = index_past_sessions(&invocation.home) {
+                plan.notes.push(note.to_owned());
             }
         }
-        let trusted = !self.place.dry_run
-            && (!installer.needs_trust()
-                || self.settle_trust(&installer, may_ask, &mut plan.notes, &mut changed)?);
+
+        if !invocation.json {
+            place.show(&plan)?;
+            if !plan.has_changes() {
+                let file = friendly(&installer.site.hooks_file);
+                console::say(format!("Already installed in {file}"))?;
+            }
+        }
+
+        let trust = if place.dry_run {
+            Trust::Missing
+        } else {
+            self.settle_trust(&installer, may_ask, &mut plan.notes)?
+        };
+
         if invocation.json {
-            changed.dedup();
-            return console::json(
-                &json!({"changed": changed, "dry_run": self.place.dry_run, "trusted": trusted, "notes": plan.notes}),
-            );
+            return self.print_json(&plan, &trust);
         }
-        plan.notes
-            .iter()
-            .try_for_each(|note| console::say(format!("{} {note}", paint(YELLOW, "Note:"))))?;
-        match trusted {
-            _ if self.place.dry_run => Ok(()),
-            true if installer.switched_off_by().is_some() => Ok(()),
-            true => console::say(format!(
-                "Ready for new {} sessions. `hookledger doctor` checks the set-up.",
-                product_name(installer.site.host)
-            )),
-            false => console::say(
-                "Codex skips hooks that are not trusted. The last step is to start `codex` and trust them under /hooks.",
-            ),
+        for note in &plan.notes {
+            console::say(format!("{} {note}", paint(YELLOW, "Note:")))?;
         }
+        if place.dry_run {
+            return Ok(());
+        }
+        say_next_step(&installer, &trust)
     }
 
-    /// Whether the hooks are trusted afterwards.
+    /// Records trust if it is needed and the user agrees. A failure to find out goes into `notes`.
     fn settle_trust(
         &self,
         installer: &Installer,
         may_ask: bool,
         notes: &mut Vec<String>,
-        changed: &mut Vec<String>,
-    ) -> Result<bool> {
+    ) -> Result<Trust> {
         let mut plan = match installer.plan_trust() {
             Ok(plan) => plan,
             Err(error) => {
                 notes.push(format!(
-                    "Trust was not recorded, and the hooks will not run until this is mended: {error:#}."
+                    "Trust was not recorded, and the hooks will not run until this is mended: \
+                     {error:#}."
                 ));
-                return Ok(false);
+                return Ok(Trust::Missing);
             }
         };
-        if plan.changes().next().is_none() {
-            return Ok(true);
+        if !plan.has_changes() {
+            return Ok(Trust::NotNeeded);
         }
+
         if may_ask {
+            let commands = installer.commands()?.join("\n  ");
             console::say(format!(
-                "The hooks run these commands, outside the sandbox:\n  {}",
-                installer.commands()?.join("\n  ")
+                "The hooks run these commands, outside the sandbox:\n  {commands}"
             ))?;
         }
-        if !(self.trust || (may_ask && console::confirm("Trust them in Codex?")?)) {
-            return Ok(false);
+        let question = format!("Trust them in {}?", product_name(installer.site.host));
+        let is_agreed = self.trust || (may_ask && console::confirm(&question)?);
+        if !is_agreed {
+            return Ok(Trust::Missing);
         }
-        installer.apply_install(&mut plan)?;
-        changed.extend(paths(&plan));
+
+        installer.apply(&mut plan)?;
         if may_ask {
             console::say("Recorded trust for these hooks alone.")?;
         }
-        Ok(true)
+        Ok(Trust::Recorded(plan))
+    }
+
+    fn print_json(&self, plan: &SetupPlan, trust: &Trust) -> Result<()> {
+        let mut changed = changed_paths(plan);
+        if let Trust::Recorded(trust_plan) = trust {
+            changed.extend(changed_paths(trust_plan));
+            changed.dedup();
+        }
+
+        console::json(&json!({
+            "changed": changed,
+            "dry_run": self.place.dry_run,
+            "trusted": !matches!(trust, Trust::Missing),
+            "notes": plan.notes,
+        }))
     }
 }
 
 impl Uninstall {
     pub(super) fn run(self, invocation: &Invocation) -> Result<()> {
-        let installer = self.place.installer(invocation)?;
-        let mut plan = installer.plan_uninstall()?;
-        if !self.place.dry_run {
-            installer.apply_uninstall(&mut plan)?;
+        let place = &self.place;
+        let home = invocation.writable_home();
+        let uninstaller =
+            Uninstaller::new(&home, place.host.into(), place.level(), &invocation.dir)?;
+
+        let mut plan = uninstaller.plan()?;
+        if !place.dry_run {
+            uninstaller.apply(&mut plan)?;
         }
+
         if invocation.json {
-            return console::json(&json!({"changed": paths(&plan), "dry_run": self.place.dry_run}));
+            let changed = changed_paths(&plan);
+            return console::json(&json!({"changed": changed, "dry_run": place.dry_run}));
         }
-        self.place.show(&plan)?;
-        match plan.changes().next() {
-            None => console::say(format!(
-                "Not installed in {}",
-                friendly(&installer.site.hooks_file)
-            )),
-            Some(_) => console::say(format!(
-                "The ledger stays in {}.",
-                friendly(invocation.home.dir())
-            )),
+        if !plan.has_changes() {
+            let file = friendly(&uninstaller.site.hooks_file);
+            return console::say(format!("Not installed in {file}"));
         }
+        place.show(&plan)?;
+        console::say(format!("The ledger stays in {}.", friendly(home.dir())))
+    }
+}
+
+/// Asks a user who has switched hooks off whether to switch them on again.
+fn agrees_to_switch_on(installer: &Installer) -> Result<bool> {
+    let Some(switched_off) = installer.switched_off() else {
+        return Ok(false);
+    };
+    let setting = switched_off.setting;
+    console::confirm(&format!(
+        "You have {setting}. Switch hooks on, other tools' too?"
+    ))
+}
+
+fn say_next_step(installer: &Installer, trust: &Trust) -> Result<()> {
+    if matches!(trust, Trust::Missing)
+        && let Some(advice) = installer.how_to_trust()
+    {
+        return console::say(advice);
+    }
+
+    // A note has already said how to switch the hooks on.
+    if installer.switched_off().is_some() {
+        return Ok(());
+    }
+    let host = product_name(installer.site.host);
+    console::say(format!(
+        "Ready for new {host} sessions. `hookledger doctor` checks the set-up."
+    ))
+}
+
+fn changed_paths(plan: &SetupPlan) -> Vec<String> {
+    plan.changes()
+        .map(|draft| draft.path.display().to_string())
+        .collect()
+}
+
+/// Indexes past sessions in another process, so that the first briefing knows them.
+///
+/// Returns a note if that takes long. A failure is ignored, since any later search indexes too.
+fn index_past_sessions(home: &Home) -> Option<&'static str> {
+    if !chronicle::any_transcripts(home) {
+        return None;
+    }
+
+    let mut child = Command::new(current_exe().ok()?)
+        .args(["sessions", "--projects", "--home"])
+        .arg(home.dir())
+        .stdin(Stdio::null())
+        .stdout(Stdio::null())
+        .stderr(Stdio::null())
+        .spawn()
+        .ok()?;
+
+    let (sender, exit) = mpsc::channel();
+    thread::spawn(move || sender.send(child.wait()));
+    match exit.recv_timeout(INDEXING_WAIT) {
+        Ok(_) => None,
+        Err(_) => Some("Past sessions are being indexed in the background."),
     }
 }

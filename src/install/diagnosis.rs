@@ -2,19 +2,24 @@
 
 use serde::Serialize;
 
+use crate::host::setup::Condition;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Standing {
     Ok,
+    /// Worth knowing, but `doctor` still succeeds.
     Note,
     Problem,
 }
 
+/// One row of `doctor`'s output.
 #[derive(Debug, Serialize)]
 pub struct Diagnosis {
     pub name: String,
     pub status: Standing,
     pub detail: String,
+    /// Every problem has one.
     pub fix: Option<String>,
 }
 
@@ -22,24 +27,33 @@ pub struct Diagnosis {
 pub(super) struct Report(pub Vec<Diagnosis>);
 
 impl Report {
-    fn add(&mut self, name: &str, status: Standing, detail: impl Into<String>, fix: Option<&str>) {
+    pub fn add(&mut self, name: &str, condition: Condition) {
+        let (status, detail, fix) = match condition {
+            Condition::Ok(detail) => (Standing::Ok, detail, None),
+            Condition::Note(detail) => (Standing::Note, detail, None),
+            Condition::Problem { detail, fix } => (Standing::Problem, detail, Some(fix)),
+        };
         self.0.push(Diagnosis {
-            name: name.into(),
+            name: name.to_owned(),
             status,
-            detail: detail.into(),
-            fix: fix.map(str::to_owned),
+            detail,
+            fix,
         });
     }
 
     pub fn ok(&mut self, name: &str, detail: impl Into<String>) {
-        self.add(name, Standing::Ok, detail, None);
+        self.add(name, Condition::Ok(detail.into()));
     }
 
     pub fn note(&mut self, name: &str, detail: impl Into<String>) {
-        self.add(name, Standing::Note, detail, None);
+        self.add(name, Condition::Note(detail.into()));
     }
 
     pub fn problem(&mut self, name: &str, detail: impl Into<String>, fix: &str) {
-        self.add(name, Standing::Problem, detail, Some(fix));
+        let problem = Condition::Problem {
+            detail: detail.into(),
+            fix: fix.to_owned(),
+        };
+        self.add(name, problem);
     }
 }

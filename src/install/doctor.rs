@@ -5,13 +5,15 @@ pub use super::diagnosis::{Diagnosis, Standing};
 use super::doctor_host;
 pub use super::doctor_ledger::mend;
 use super::doctor_ledger::{examine_errors, examine_ledger};
+use crate::checks::missing_program;
 use crate::project::Project;
 use crate::settings::TEAM_FILE;
 use crate::util::{env, platform};
 
-/// Writes nothing of ours.
+/// Examines the hosts, the settings and the ledger, and changes none of them.
 pub fn examine(project: &Project) -> Vec<Diagnosis> {
     let mut report = Report::default();
+
     doctor_host::examine_hosts(&mut report, project);
     examine_errors(&mut report, project);
     examine_settings(&mut report, project);
@@ -22,23 +24,30 @@ pub fn examine(project: &Project) -> Vec<Diagnosis> {
             "check that the directory is yours and readable",
         );
     }
+    examine_machine(&mut report, project);
+
+    report.0
+}
+
+fn examine_machine(report: &mut Report, project: &Project) {
     if project.worktree.repository().is_some() && env::programs("git").next().is_none() {
         report.note(
             "git",
             "not on PATH, so the `history` rule cannot tell which commits a command would orphan",
         );
     }
+
     if platform::IS_NEEDLESSLY_DYNAMIC {
         report.note(
             "build",
             "dynamically linked, which makes each hook slower; ./install.sh builds static programs",
         );
     }
-    report.0
 }
 
 fn examine_settings(report: &mut Report, project: &Project) {
     let settings = project.settings();
+
     for problem in &settings.problems {
         report.problem(
             "settings",
@@ -46,8 +55,9 @@ fn examine_settings(report: &mut Report, project: &Project) {
             "correct the file; its last good version is in force until then",
         );
     }
+
     for check in &settings.checks {
-        if let Some(program) = crate::checks::missing_program(check, &project.worktree) {
+        if let Some(program) = missing_program(check, &project.worktree) {
             report.problem(
                 "checks",
                 format!("{} runs {program}, which is not there", check.name),
@@ -55,6 +65,7 @@ fn examine_settings(report: &mut Report, project: &Project) {
             );
         }
     }
+
     if !settings.overruled.is_empty() {
         report.note(
             "settings",
@@ -64,6 +75,7 @@ fn examine_settings(report: &mut Report, project: &Project) {
             ),
         );
     }
+
     if settings.skips_worktree(&project.worktree) {
         report.note(
             "settings",

@@ -1,52 +1,64 @@
-//! Our block in `.git/info/exclude`, which keeps personal files out of git without touching `.gitignore`.
+//! Our block in `.git/info/exclude`, which hides personal files without touching `.gitignore`.
 
-use super::change::line_end;
+use crate::util::file_draft::line_ending;
 
 const BEGIN: &str = "# hookledger: begin";
 const END: &str = "# hookledger: end";
 
-/// `text` with `add` in the block and `remove` out of it. An empty block is dropped.
+/// An exclude file, split at our block. A file without one is all `before`.
+struct Sections<'a> {
+    before: String,
+    patterns: Vec<&'a str>,
+    after: String,
+}
+
+impl<'a> Sections<'a> {
+    fn of(text: &'a str) -> Self {
+        let lines: Vec<&str> = text.split_inclusive('\n').collect();
+
+        if let Some(begin) = lines.iter().position(|line| line.trim() == BEGIN)
+            && let Some(end) = (begin..lines.len()).find(|at| lines[*at].trim() == END)
+        {
+            let block = &lines[begin + 1..end];
+            return Self {
+                before: lines[..begin].concat(),
+                patterns: block.iter().map(|line| line.trim_end()).collect(),
+                after: lines[end + 1..].concat(),
+            };
+        }
+
+        Self {
+            before: text.to_owned(),
+            patterns: Vec::new(),
+            after: String::new(),
+        }
+    }
+}
+
+/// `text` with the patterns of `add` in the block and those of `remove` out of it.
+/// An empty block is dropped.
 pub fn update(text: &str, add: &[String], remove: &[String]) -> String {
-    let lines: Vec<&str> = text.split_inclusive('\n').collect();
-    let position = |mark: &str, from: usize| {
-        lines
-            .iter()
-            .skip(from)
-            .position(|line| line.trim() == mark)
-            .map(|index| index + from)
-    };
-    let block = position(BEGIN, 0).and_then(|begin| Some((begin, position(END, begin)?)));
-    let (head, old, tail) = block.map_or((&lines[..], &[][..], &[][..]), |(begin, end)| {
-        (&lines[..begin], &lines[begin + 1..end], &lines[end + 1..])
-    });
-    let old: Vec<&str> = old.iter().map(|line| line.trim_end()).collect();
-    let mut patterns: Vec<&str> = old
-        .iter()
-        .copied()
-        .filter(|pattern| !remove.iter().any(|gone| gone == pattern))
-        .collect();
-    patterns.extend(
-        add.iter()
-            .map(String::as_str)
-            .filter(|pattern| !old.contains(pattern)),
-    );
-    if patterns == old {
+    let old = Sections::of(text);
+
+    let mut patterns = old.patterns.clone();
+    patterns.retain(|pattern| !remove.iter().any(|removed| removed == pattern));
+    for pattern in add {
+        if !old.patterns.contains(&pattern.as_str()) {
+            patterns.push(pattern);
+        }
+    }
+    if patterns == old.patterns {
         return text.to_owned();
     }
-    let (end, mut result) = (line_end(text), head.concat());
+
+    let mut updated = old.before;
     if !patterns.is_empty() {
-        result += if result.is_empty() || result.ends_with('\n') {
-            ""
-        } else {
-            end
-        };
-        result.extend(
-            [BEGIN]
-                .into_iter()
-                .chain(patterns)
-                .chain([END])
-                .flat_map(|line| [line, end]),
-        );
+        let ending = line_ending(text);
+        if !updated.is_empty() && !updated.ends_with('\n') {
+            updated += ending;
+        }
+        let block = patterns.join(ending);
+        updated += &format!("{BEGIN}{ending}{block}{ending}{END}{ending}");
     }
-    result + &tail.concat()
+    updated + &old.after
 }

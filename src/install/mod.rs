@@ -1,25 +1,19 @@
-//! Editing the hosts' files, and `doctor`.
+//! Putting the hooks into a host's files and taking them out again, and `doctor`.
 //!
-//! Every change is worked out before any is written, so a file that does not parse stops the
-//! whole install with nothing touched.
+//! Every edit is worked out before any is written, so a file that does not parse stops the whole
+//! install with nothing touched. What differs between hosts is asked of their adapters.
 
-mod change;
-mod codex_config;
-mod codex_program;
 mod diagnosis;
 pub mod doctor;
 mod doctor_host;
 mod doctor_ledger;
 pub mod exclude;
-mod hooks_file;
-mod json_file;
-mod manifest;
-mod mcp_entry;
+mod installer;
+mod launcher;
 mod plan;
 mod receipt;
-mod site;
-mod toml_file;
+mod uninstaller;
 
-pub use change::Change;
-pub use plan::{Installer, Plan};
-pub use site::{Level, Site};
+pub use installer::{InstallOptions, Installer};
+pub use plan::SetupPlan;
+pub use uninstaller::Uninstaller;

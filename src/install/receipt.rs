@@ -1,33 +1,44 @@
 //! What an install did to a file, kept so that an uninstall can undo exactly that.
 //!
-//! The hosts allow no markers of ours in their files, so this lives in the ledger's directory.
+//! The hosts allow no markers of ours in their files, so this lives in the ledger's directory,
+//! beside a backup of what the user had.
 
 use std::collections::BTreeSet;
+use std::fs;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
-use super::Change;
+use crate::host::setup::FeatureFlag;
 use crate::ledger::Home;
+use crate::util::file_draft::FileDraft;
 use crate::util::path::resolve;
 use crate::util::{disk, fingerprint};
 
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
 pub(super) struct Receipt {
-    /// We made the file.
+    /// Whether we made the file.
     pub created: bool,
     /// A hash of the file as we last left it, if nobody else has changed it since the backup.
     installed: Option<u64>,
-    /// The feature flag that we switched on, and what it was.
-    pub feature: Option<(String, Option<bool>)>,
-    /// The hooks files whose installs rely on this one.
+    /// The feature flag that we switched on.
+    pub feature: Option<FeatureFlag>,
+    /// The hooks files whose installs rely on this file.
     pub serves: BTreeSet<PathBuf>,
 }
 
-fn place(home: &Home, file: &Path, extension: &str) -> PathBuf {
+fn receipt_path(home: &Home, file: &Path) -> PathBuf {
+    stored_path(home, file, "receipt")
+}
+
+fn backup_path(home: &Home, file: &Path) -> PathBuf {
+    stored_path(home, file, "backup")
+}
+
+fn stored_path(home: &Home, file: &Path, extension: &str) -> PathBuf {
     let name = file.file_name().unwrap_or_default().to_string_lossy();
     let hash = fingerprint(resolve(file).as_os_str().as_bytes());
     home.dir()
@@ -35,64 +46,72 @@ fn place(home: &Home, file: &Path, extension: &str) -> PathBuf {
 }
 
 impl Receipt {
+    /// A damaged receipt counts as none. It must not block an uninstall, which can still remove our
+    /// entries one by one.
     pub fn load(home: &Home, file: &Path) -> Self {
-        std::fs::read(place(home, file, "receipt"))
-            .ok()
-            .and_then(|bytes| serde_json::from_slice(&bytes).ok())
-            .unwrap_or_default()
+        let Ok(bytes) = fs::read(receipt_path(home, file)) else {
+            return Self::default();
+        };
+        serde_json::from_slice(&bytes).unwrap_or_default()
     }
 
-    fn is_untouched(&self, change: &Change) -> bool {
-        self.installed == Some(fingerprint(&change.before))
+    /// Whether the file on disk is just as we left it.
+    fn is_untouched(&self, draft: &FileDraft) -> bool {
+        self.installed == Some(fingerprint(&draft.before))
     }
 
-    /// Takes `change` back to the backup, if the file is still just as we left it.
-    pub fn rewind(&self, home: &Home, change: &mut Change) {
-        if self.is_untouched(change) {
-            let backup = disk::read_text(&place(home, &change.path, "backup"))
-                .ok()
-                .flatten();
-            change.after = if self.created {
-                None
-            } else {
-                backup.or(change.after.take())
-            };
+    /// Takes `draft` back to what the user had, unless the file was changed since we wrote it.
+    pub fn restore_backup(&self, home: &Home, draft: &mut FileDraft) {
+        if !self.is_untouched(draft) {
+            return;
+        }
+
+        // Without a readable backup, the draft stays as it is and our entries are removed from it.
+        if self.created {
+            draft.after = None;
+        } else if let Ok(Some(backup)) = disk::read_text(&backup_path(home, &draft.path)) {
+            draft.after = Some(backup);
         }
     }
 
-    /// Notes `change`, with a backup of what the user had.
-    pub fn save(&mut self, home: &Home, change: &Change) -> Result<()> {
-        let mut write = || -> Result<()> {
-            if change.is_needed() {
-                let backup = place(home, &change.path, "backup");
-                let is_first =
-                    !place(home, &change.path, "receipt").exists() || change.before.is_none();
-                self.created = if is_first {
-                    change.before.is_none()
-                } else {
-                    self.created
-                };
-                if let Some(text) = change
-                    .before
-                    .as_ref()
-                    .filter(|_| !self.is_untouched(change))
-                {
-                    disk::write_private(&backup, text.as_bytes())?;
-                }
-                self.installed =
-                    (is_first || self.is_untouched(change)).then(|| fingerprint(&change.after));
-            }
-            Ok(disk::write_private(
-                &place(home, &change.path, "receipt"),
-                &serde_json::to_vec(self)?,
-            )?)
-        };
-        write().with_context(|| format!("cannot write a backup in {}", home.dir().display()))
+    /// Records `draft`, with a backup of what the user had.
+    pub fn save(&mut self, home: &Home, draft: &FileDraft) -> Result<()> {
+        self.write(home, draft)
+            .with_context(|| format!("cannot write a backup in {}", home.dir().display()))
     }
 
+    fn write(&mut self, home: &Home, draft: &FileDraft) -> Result<()> {
+        if draft.is_changed() {
+            self.record_change(home, draft)?;
+        }
+        let bytes = serde_json::to_vec(self)?;
+        disk::write_private(&receipt_path(home, &draft.path), &bytes)?;
+        Ok(())
+    }
+
+    fn record_change(&mut self, home: &Home, draft: &FileDraft) -> Result<()> {
+        let is_untouched = self.is_untouched(draft);
+        let is_first = draft.before.is_none() || !receipt_path(home, &draft.path).exists();
+
+        if is_first {
+            self.created = draft.before.is_none();
+        }
+        if !is_untouched && let Some(text) = &draft.before {
+            disk::write_private(&backup_path(home, &draft.path), text.as_bytes())?;
+        }
+
+        // A backup taken after someone else's edit has our entries in it, so it cannot be put back.
+        self.installed = if is_first || is_untouched {
+            Some(fingerprint(&draft.after))
+        } else {
+            None
+        };
+        Ok(())
+    }
+
+    /// Removes the receipt and the backup. Either may be missing.
     pub fn discard(home: &Home, file: &Path) {
-        ["receipt", "backup"]
-            .into_iter()
-            .for_each(|extension| drop(std::fs::remove_file(place(home, file, extension))));
+        let _ = fs::remove_file(receipt_path(home, file));
+        let _ = fs::remove_file(backup_path(home, file));
     }
 }

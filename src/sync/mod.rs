@@ -11,10 +11,11 @@ use anyhow::{Context, Result, ensure};
 pub use convert::Agent;
 use front_matter::Document;
 
-use crate::install::{Change, exclude};
+use crate::install::exclude;
 use crate::ledger::Host;
 use crate::settings::Settings;
 use crate::util::disk;
+use crate::util::file_draft::FileDraft;
 use crate::util::path::{friendly, resolve};
 use crate::util::text::one_line;
 use crate::worktree::Worktree;
@@ -180,13 +181,9 @@ impl Plan {
         if is_tracked {
             remove.append(&mut add);
         }
-        let mut change = Change::read(&repository.exclude_file())?;
+        let mut change = FileDraft::read(&repository.exclude_file())?;
         change.edit(|text| Ok(exclude::update(text, &add, &remove)))?;
-        if change.is_needed() {
-            change.apply()
-        } else {
-            Ok(())
-        }
+        change.save()
     }
 }
 

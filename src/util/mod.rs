@@ -5,7 +5,9 @@ pub mod child;
 pub mod deadline;
 pub mod disk;
 pub mod env;
+pub(crate) mod file_draft;
 pub mod glob;
+pub(crate) mod json_file;
 pub mod log_file;
 pub mod parallel;
 pub mod path;
@@ -16,6 +18,7 @@ pub mod table;
 pub mod terms;
 pub mod text;
 pub mod time;
+pub(crate) mod toml_file;
 
 /// A fast hash that is the same in every release, for file names and "said once" keys.
 pub fn fingerprint(value: &(impl serde::Serialize + ?Sized)) -> u64 {

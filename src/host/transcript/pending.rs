@@ -1,48 +1,48 @@
-//! Calls that wait for their results.
+//! Calls that wait for a later line of the transcript to give their results.
 
 use std::collections::VecDeque;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Item, Sink};
+use super::item::Item;
+use super::parser::Sink;
 
+/// Past this many, the oldest call is given out without a result.
 const MAX_WAITING: usize = 64;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub(super) struct Pending(VecDeque<(String, Vec<Item>)>);
+pub(in crate::host) struct PendingCalls(VecDeque<PendingCall>);
 
-impl Pending {
-    /// What waits is saved with the reader, so it is redacted first.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+struct PendingCall {
+    id: String,
+    items: Vec<Item>,
+}
+
+impl PendingCalls {
     pub fn hold(&mut self, id: &str, items: Vec<Item>, sink: &mut Sink<'_>) {
-        let items = items.into_iter().map(|item| Item {
-            at: item.at.or(sink.at),
-            ..item.redacted()
+        // Waiting items are saved with the parser, so they are redacted first.
+        let items = items.into_iter().map(|item| sink.dated(item.redacted()));
+        self.0.push_back(PendingCall {
+            id: id.to_owned(),
+            items: items.collect(),
         });
-        self.0.push_back((id.to_owned(), items.collect()));
-        if self.0.len() > MAX_WAITING {
-            self.0
-                .pop_front()
-                .into_iter()
-                .flat_map(|(_, items)| items)
-                .for_each(|item| sink.push(item));
+
+        if self.0.len() > MAX_WAITING
+            && let Some(oldest) = self.0.pop_front()
+        {
+            sink.push_all(oldest.items);
         }
     }
 
     pub fn take(&mut self, id: &str) -> Option<Vec<Item>> {
-        self.0
-            .remove(self.0.iter().position(|(waiting, _)| waiting == id)?)
-            .map(|(_, items)| items)
+        let position = self.0.iter().position(|call| call.id == id)?;
+        Some(self.0.remove(position)?.items)
     }
 
     pub fn flush(&mut self, sink: &mut Sink<'_>) {
-        self.0
-            .drain(..)
-            .flat_map(|(_, items)| items)
-            .for_each(|item| sink.push(item));
+        for call in self.0.drain(..) {
+            sink.push_all(call.items);
+        }
     }
-}
-
-/// `text` as the added or removed lines of a diff.
-pub(super) fn marked(mark: char, text: &str) -> String {
-    text.lines().map(|line| format!("{mark}{line}\n")).collect()
 }

@@ -1,0 +1,22 @@
+//! The adapter for Claude Code.
+
+mod protocol;
+mod setup;
+mod transcript;
+
+use super::identity::Identity;
+use crate::ledger::Host;
+
+pub(super) struct Claude;
+
+pub(super) const IDENTITY: Identity = Identity {
+    host: Host::CLAUDE,
+    product_name: "Claude Code",
+    default_config_dir: ".claude",
+    config_dir_variable: "CLAUDE_CONFIG_DIR",
+};
+
+impl Host {
+    /// Claude Code.
+    pub const CLAUDE: Self = Self::named("claude");
+}

@@ -1,0 +1,86 @@
+//! Installing into Claude Code, whose hooks are part of its settings files.
+
+use std::path::Path;
+
+use anyhow::Result;
+use serde_json::json;
+
+use super::{Claude, IDENTITY};
+use crate::host::setup::{
+    Condition, HookEntry, HostProgram, InstalledHook, Level, McpEntry, McpFormat, Setup, Site,
+};
+use crate::host::wire::hooks_file::{self, Removal};
+use crate::util::env;
+use crate::util::file_draft::FileDraft;
+use crate::util::json_file::JsonFile;
+use crate::util::path::friendly;
+use crate::worktree::Worktree;
+
+const USER_SETTINGS: &str = "settings.json";
+
+impl Setup for Claude {
+    fn manifest(&self) -> &'static str {
+        include_str!("../../../hooks/claude.json")
+    }
+
+    fn site(&self, level: Level, dir: &Path) -> Result<Site> {
+        let file = match level {
+            Level::User => return Site::of_user(IDENTITY, USER_SETTINGS),
+            Level::Project => ".claude/settings.local.json",
+            Level::Tracked => ".claude/settings.json",
+        };
+        Site::in_checkout(IDENTITY, level, Worktree::around(dir), file)
+    }
+
+    fn installed_hooks(&self, text: &str) -> Result<Vec<InstalledHook>> {
+        hooks_file::installed(text)
+    }
+
+    fn add_hooks(&self, text: &str, hooks: &[HookEntry]) -> Result<String> {
+        hooks_file::add(text, hooks)
+    }
+
+    fn remove_hooks(&self, text: &str) -> Result<String> {
+        let removal = Removal {
+            keeps_positions: false,
+            keeps_empty_hooks_key: false,
+        };
+        hooks_file::remove(text, removal)
+    }
+
+    fn mcp_entry(&self, site: &Site) -> McpEntry {
+        // This file is beside the default directory, but inside one that has been moved.
+        let dir = env::path(IDENTITY.config_dir_variable)
+            .or_else(env::user_home)
+            .unwrap_or_default();
+
+        let mut parents = Vec::new();
+        if let Some(checkout) = &site.checkout {
+            parents.push("projects".to_owned());
+            parents.push(checkout.project_root.display().to_string());
+        }
+        parents.push("mcpServers".to_owned());
+
+        McpEntry {
+            file: dir.join(".claude.json"),
+            parents,
+            format: McpFormat::Json {
+                extra_fields: vec![("type", json!("stdio"))],
+            },
+            may_serve_other_installs: false,
+        }
+    }
+
+    fn examine_switch(&self, _program: &HostProgram) -> Result<Option<Condition>> {
+        let file = FileDraft::read(&IDENTITY.config_dir()?.join(USER_SETTINGS))?;
+        let settings = JsonFile::parse(file.text())?.value();
+        if settings["disableAllHooks"] != true {
+            return Ok(None);
+        }
+
+        Ok(Some(Condition::Problem {
+            detail: "hooks are off: disableAllHooks is true".into(),
+            fix: format!("remove it from {}", friendly(&file.path)),
+        }))
+    }
+}
