@@ -11,6 +11,10 @@ use similar::{DiffTag, TextDiff};
 /// Larger contents are described by their size alone.
 pub const MAX_DIFF_BYTES: u64 = 2 << 20;
 
+/// As in git, a NUL among this many first bytes makes a content binary.
+const BINARY_PROBE_BYTES: usize = 8_000;
+const TIME_LIMIT: Duration = Duration::from_millis(50);
+
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 pub struct LineCounts {
     pub added: usize,
@@ -24,32 +28,35 @@ impl fmt::Display for LineCounts {
 }
 
 pub fn is_text(bytes: &[u8]) -> bool {
-    bytes.len() as u64 <= MAX_DIFF_BYTES && !bytes[..bytes.len().min(8_000)].contains(&0)
+    let start = &bytes[..bytes.len().min(BINARY_PROBE_BYTES)];
+    bytes.len() as u64 <= MAX_DIFF_BYTES && !start.contains(&0)
 }
 
 /// Past the time limit the result is still a true diff, only not the shortest.
 fn diff<'a>(old: &'a [u8], new: &'a [u8]) -> Option<TextDiff<'a, 'a, [u8]>> {
-    (is_text(old) && is_text(new)).then(|| {
+    if !is_text(old) || !is_text(new) {
+        return None;
+    }
+    Some(
         TextDiff::configure()
-            .timeout(Duration::from_millis(50))
-            .diff_lines(old, new)
-    })
+            .timeout(TIME_LIMIT)
+            .diff_lines(old, new),
+    )
 }
 
 /// `None` for binary or very large contents.
 pub fn count_lines(old: &[u8], new: &[u8]) -> Option<LineCounts> {
-    let diff = diff(old, new)?;
-    let changes = diff.ops().iter().filter(|op| op.tag() != DiffTag::Equal);
-    Some(changes.fold(
-        LineCounts {
-            added: 0,
-            removed: 0,
-        },
-        |sum, op| LineCounts {
-            added: sum.added + op.new_range().len(),
-            removed: sum.removed + op.old_range().len(),
-        },
-    ))
+    let mut counts = LineCounts {
+        added: 0,
+        removed: 0,
+    };
+    for op in diff(old, new)?.ops() {
+        if op.tag() != DiffTag::Equal {
+            counts.added += op.new_range().len();
+            counts.removed += op.old_range().len();
+        }
+    }
+    Some(counts)
 }
 
 pub fn unified(old: &[u8], new: &[u8]) -> Option<String> {
@@ -76,25 +83,35 @@ pub enum Loss {
 /// Judged by words, so that formatting or renaming is no loss: more than half of the words on
 /// the added lines must be gone, counting only those that are new to the file if there are any.
 pub fn loss(base: &[u8], before: &[u8], after: &[u8]) -> Loss {
-    fn words(text: &[u8]) -> impl Iterator<Item = &[u8]> {
-        text.split(|byte| byte.is_ascii() && !byte.is_ascii_alphanumeric())
-            .filter(|word| !word.is_empty())
-    }
     if !is_text(before) || !is_text(after) {
         return Loss::None;
     }
-    let (old, remaining): (HashSet<&[u8]>, HashSet<&[u8]>) =
-        (words(base).collect(), words(after).collect());
+
     let added: HashSet<&[u8]> = new_lines(base, before)
         .flat_map(|(_, line)| words(line))
         .collect();
-    let fresh: HashSet<&[u8]> = added.difference(&old).copied().collect();
-    let telling = if fresh.is_empty() { added } else { fresh };
-    match telling.difference(&remaining).count() {
-        gone if gone * 2 <= telling.len() => Loss::None,
-        gone if gone < telling.len() => Loss::Most,
-        _ => Loss::All,
+    let in_base: HashSet<&[u8]> = words(base).collect();
+    let new_to_file: HashSet<&[u8]> = added.difference(&in_base).copied().collect();
+    let work = if new_to_file.is_empty() {
+        added
+    } else {
+        new_to_file
+    };
+
+    let remaining: HashSet<&[u8]> = words(after).collect();
+    let gone = work.difference(&remaining).count();
+    if gone * 2 <= work.len() {
+        Loss::None
+    } else if gone < work.len() {
+        Loss::Most
+    } else {
+        Loss::All
     }
+}
+
+fn words(text: &[u8]) -> impl Iterator<Item = &[u8]> {
+    text.split(|byte| byte.is_ascii() && !byte.is_ascii_alphanumeric())
+        .filter(|word| !word.is_empty())
 }
 
 #[cfg(test)]
@@ -103,10 +120,9 @@ mod tests {
 
     #[test]
     fn formatting_loses_no_work_but_regenerating_does() {
-        let (base, before) = (
-            b"fn a() {}\n",
-            b"fn a() {}\nfn refresh(token:Token){renew(token)}\n",
-        );
+        let base = b"fn a() {}\n";
+        let before = b"fn a() {}\nfn refresh(token:Token){renew(token)}\n";
+
         assert_eq!(
             loss(
                 base,

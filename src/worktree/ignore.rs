@@ -26,14 +26,10 @@ struct Rules {
 
 impl Rules {
     fn read(files: &[PathBuf]) -> Self {
-        let (mut search, mut hash) = (Search::default(), 0);
+        let mut search = Search::default();
+        let mut hash = 0;
         for path in files {
-            let opened = disk::open_regular(path)
-                .ok()
-                .filter(|(_, size)| *size <= MAX_BYTES);
-            if let Some(bytes) =
-                opened.and_then(|(file, size)| disk::read_range(&file, 0, size).ok())
-            {
+            if let Some(bytes) = read_ignore_file(path) {
                 hash = fingerprint(&(hash, &bytes));
                 let _ = search.add_patterns_buffer(&bytes, path, None, Default::default());
             }
@@ -41,12 +37,22 @@ impl Rules {
         Self { search, hash }
     }
 
+    /// Whether the rules ignore `path`, or `None` if they do not mention it.
     fn verdict(&self, path: &[u8], is_dir: bool, case: Case) -> Option<bool> {
         let found = self
             .search
             .pattern_matching_relative_path(path.into(), Some(is_dir), case)?;
         Some(!found.pattern.is_negative())
     }
+}
+
+/// A file that cannot be read ignores nothing, so more is kept and nothing is lost.
+fn read_ignore_file(path: &Path) -> Option<Vec<u8>> {
+    let (file, size) = disk::open_regular(path).ok()?;
+    if size > MAX_BYTES {
+        return None;
+    }
+    disk::read_range(&file, 0, size).ok()
 }
 
 impl Ignores {
@@ -66,18 +72,17 @@ impl Ignores {
     }
 
     fn with_rules<T>(&self, dir: &RepoPath, use_rules: impl FnOnce(&Rules) -> T) -> T {
-        let read = || {
-            // Like git, follow no symlink to a `.gitignore`.
-            let file =
-                Some(dir.under(&self.root).join(".gitignore")).filter(|file| !file.is_symlink());
-            Rules::read(file.as_slice())
-        };
-        use_rules(
-            self.by_dir
-                .borrow_mut()
-                .entry(dir.clone())
-                .or_insert_with(read),
-        )
+        let mut by_dir = self.by_dir.borrow_mut();
+        let rules = by_dir.entry(dir.clone()).or_insert_with(|| {
+            // Git does not follow a symlink to a `.gitignore` either.
+            let file = dir.under(&self.root).join(".gitignore");
+            if file.is_symlink() {
+                Rules::read(&[])
+            } else {
+                Rules::read(&[file])
+            }
+        });
+        use_rules(rules)
     }
 
     pub fn global_hash(&self) -> u64 {

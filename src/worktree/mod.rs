@@ -8,21 +8,30 @@ mod discover;
 pub mod disposable;
 pub mod git;
 mod git_config;
+mod git_dirs;
 mod ignore;
 mod inspect;
+mod keep;
 mod listing;
+mod objects;
+mod reflog;
+mod refresh;
 mod refs;
 mod repository;
 mod scan;
 mod scan_cache;
 mod staged;
+mod stat;
 mod versions;
 
 pub use discover::Worktree;
-pub use inspect::{FileState, Hint, MAX_FILE_BYTES, MAX_IGNORED_FILE_BYTES, Stat};
-pub use refs::Move;
-pub use repository::{CommitSummary, Repository};
+pub use inspect::{FileState, Hint};
+pub use keep::{MAX_FILE_BYTES, MAX_IGNORED_FILE_BYTES};
+pub use objects::CommitSummary;
+pub use reflog::Move;
+pub use repository::Repository;
 pub use scan::{OpaqueDir, Scan, ScannedRepository, forget_scans};
+pub use stat::Stat;
 pub use versions::{StoredVersion, Versions};
 
 pub use crate::ledger::schema::{

@@ -1,99 +1,73 @@
-//! Where `HEAD` and the stash stand, and how `HEAD` got there.
+//! Where `HEAD`, the branches and the stash stand.
 
-use std::time::Duration;
+use gix_ref::file::Store;
 
+use super::repository::ResolvedRef;
 use super::{HeadMark, ObjectId, Repository};
-use crate::util::disk;
-use crate::util::time::Timestamp;
 
 const MAX_SYMBOLIC_DEPTH: usize = 5;
-const MAX_REFLOG_BYTES: u64 = 256 << 10;
-/// Without a reflog, a new child of the old `HEAD` counts as just made if it is this young.
-const JUST_MADE: Duration = Duration::from_secs(60);
 
-#[derive(Default)]
-pub(super) struct Head {
-    commit: Option<ObjectId>,
-    /// The full name of the reference that was reached last.
-    name: String,
+/// An operation is under way as long as its file is in git's directory.
+struct Operation {
+    name: &'static str,
+    file: &'static str,
 }
 
-/// One step of `HEAD`.
-pub struct Move {
-    pub from: Option<ObjectId>,
-    pub to: ObjectId,
-    pub reason: String,
-}
-
-impl Move {
-    /// A commit of what was in the worktree, as opposed to what a pull, a merge or a switch brings.
-    pub fn commits_worktree(&self) -> bool {
-        ["commit:", "commit (initial)", "commit (amend)"]
-            .iter()
-            .any(|start| self.reason.starts_with(start))
-    }
-
-    pub fn makes_commit(&self) -> bool {
-        let action = self.reason.split(':').next().unwrap_or_default();
-        ["commit", "revert", "cherry-pick", "am"]
-            .iter()
-            .any(|start| action.starts_with(start))
-            || self.reason.contains(": Merge made by")
-    }
-
-    /// A rebase made `to` from a commit with the same subject.
-    pub fn is_rebased(&self) -> bool {
-        let action = self.reason.split(':').next().unwrap_or_default();
-        ["(pick)", "(continue)", "(reword)", "(squash)", "(fixup)"]
-            .iter()
-            .any(|end| action.ends_with(end))
-    }
-}
+#[rustfmt::skip]
+const OPERATIONS: &[Operation] = &[
+    Operation { name: "rebase", file: "rebase-merge" },
+    Operation { name: "rebase", file: "rebase-apply" },
+    Operation { name: "merge", file: "MERGE_HEAD" },
+    Operation { name: "cherry-pick", file: "CHERRY_PICK_HEAD" },
+    Operation { name: "revert", file: "REVERT_HEAD" },
+    Operation { name: "bisect", file: "BISECT_LOG" },
+];
 
 impl Repository {
-    fn follow(&self, name: &str) -> Head {
-        let read = |kind| {
-            let store = match self.dirs.own == self.dirs.common {
-                true => gix_ref::file::Store::at(self.dirs.own.clone(), kind),
-                false => gix_ref::file::Store::for_linked_worktree(
-                    self.dirs.own.clone(),
-                    self.dirs.common.clone(),
-                    kind,
-                ),
-            };
-            let mut name = name.to_owned();
-            for _ in 0..MAX_SYMBOLIC_DEPTH {
-                match store
-                    .try_find(name.as_str())
-                    .ok()?
-                    .map(|reference| reference.target)
-                {
-                    Some(gix_ref::Target::Symbolic(next)) => name = next.as_bstr().to_string(),
-                    Some(gix_ref::Target::Object(id)) => {
-                        return Some(Head {
-                            commit: Some(ObjectId(id)),
-                            name,
-                        });
-                    }
-                    None => break,
-                }
-            }
-            Some(Head { commit: None, name })
-        };
+    /// A reference that cannot be read has no commit. For `HEAD`, every file then counts as
+    /// uncommitted and is kept.
+    fn follow(&self, name: &str) -> ResolvedRef {
         if self.dirs.common.join("reftable").is_dir() {
             return self.follow_with_git(name);
         }
-        read(gix_hash::Kind::Sha1)
-            .or_else(|| read(gix_hash::Kind::Sha256))
+
+        // Trying both kinds of hash is cheaper than reading git's settings to learn which it is.
+        self.follow_in_files(name, gix_hash::Kind::Sha1)
+            .or_else(|| self.follow_in_files(name, gix_hash::Kind::Sha256))
             .unwrap_or_default()
     }
 
+    /// `None` if a reference cannot be read with this kind of hash.
+    fn follow_in_files(&self, name: &str, kind: gix_hash::Kind) -> Option<ResolvedRef> {
+        let own_dir = self.dirs.own.clone();
+        let store = if self.dirs.is_linked() {
+            Store::for_linked_worktree(own_dir, self.dirs.common.clone(), kind)
+        } else {
+            Store::at(own_dir, kind)
+        };
+
+        let mut name = name.to_owned();
+        for _ in 0..MAX_SYMBOLIC_DEPTH {
+            let Some(reference) = store.try_find(name.as_str()).ok()? else {
+                break;
+            };
+            match reference.target {
+                gix_ref::Target::Symbolic(next) => name = next.as_bstr().to_string(),
+                gix_ref::Target::Object(id) => {
+                    let commit = Some(ObjectId(id));
+                    return Some(ResolvedRef { commit, name });
+                }
+            }
+        }
+        Some(ResolvedRef { commit: None, name })
+    }
+
     /// The libraries do not read the reftable format.
-    fn follow_with_git(&self, name: &str) -> Head {
+    fn follow_with_git(&self, name: &str) -> ResolvedRef {
         let lines = self
             .git_lines(&["rev-parse", name, "--symbolic-full-name", name, "--"])
             .unwrap_or_default();
-        Head {
+        ResolvedRef {
             commit: lines
                 .first()
                 .and_then(|line| ObjectId::parse(line.as_bytes())),
@@ -101,7 +75,7 @@ impl Repository {
         }
     }
 
-    fn head(&self) -> &Head {
+    fn head(&self) -> &ResolvedRef {
         self.head.get_or_init(|| self.follow("HEAD"))
     }
 
@@ -126,85 +100,26 @@ impl Repository {
 
     /// A merge, a rebase or the like that has been begun and not finished.
     pub fn operation(&self) -> Option<&'static str> {
-        let marks = [
-            ("rebase-merge", "rebase"),
-            ("rebase-apply", "rebase"),
-            ("MERGE_HEAD", "merge"),
-            ("CHERRY_PICK_HEAD", "cherry-pick"),
-            ("REVERT_HEAD", "revert"),
-            ("BISECT_LOG", "bisect"),
-        ];
-        marks
-            .into_iter()
-            .find(|(file, _)| self.dirs.own.join(file).exists())
-            .map(|(_, name)| name)
+        let is_under_way = |operation: &&Operation| self.dirs.own.join(operation.file).exists();
+        Some(OPERATIONS.iter().find(is_under_way)?.name)
     }
 
     pub(super) fn mark(&self) -> HeadMark {
         let may_have_stash = ["logs/refs/stash", "reftable"]
             .iter()
             .any(|file| self.dirs.common.join(file).exists());
-        HeadMark {
-            commit: self.head_commit(),
-            stash: may_have_stash
-                .then(|| self.follow("refs/stash").commit)
-                .flatten(),
-            reflog_length: self
-                .dirs
-                .own
-                .join("logs/HEAD")
-                .metadata()
-                .map_or(0, |meta| meta.len()),
-        }
-    }
-
-    /// The steps that `HEAD` took from one mark to the other.
-    pub fn moves(&self, old: &HeadMark, new: &HeadMark, now: Timestamp) -> Vec<Move> {
-        if new.reflog_length == 0 {
-            let commit = new
-                .commit
-                .filter(|_| new.commit != old.commit)
-                .and_then(|id| self.commit(id));
-            let made = commit.filter(|commit| {
-                commit.parents == old.commit.as_slice() && now.since(commit.at) < JUST_MADE
-            });
-            return made
-                .map(|commit| Move {
-                    from: old.commit,
-                    to: commit.id,
-                    reason: "commit:".into(),
-                })
-                .into_iter()
-                .collect();
-        }
-        let start = old
-            .reflog_length
-            .max(new.reflog_length.saturating_sub(MAX_REFLOG_BYTES));
-        let read = || {
-            disk::read_range(
-                &disk::open_regular(&self.dirs.own.join("logs/HEAD"))?.0,
-                start,
-                new.reflog_length,
-            )
-        };
-        let bytes = if start < new.reflog_length {
-            read().unwrap_or_default()
+        let commit = self.head_commit();
+        let stash = if may_have_stash {
+            self.follow("refs/stash").commit
         } else {
-            Vec::new()
+            None
         };
-        let lines = gix_ref::file::log::iter::forward(&bytes).flatten();
-        lines
-            .filter_map(|line| {
-                let (from, to) = (
-                    ObjectId::parse(line.previous_oid),
-                    ObjectId::parse(line.new_oid)?,
-                );
-                Some(Move {
-                    from,
-                    to,
-                    reason: line.message.to_string(),
-                })
-            })
-            .collect()
+
+        let reflog_length = self.reflog_path().metadata().map_or(0, |meta| meta.len());
+        HeadMark {
+            commit,
+            stash,
+            reflog_length,
+        }
     }
 }

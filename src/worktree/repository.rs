@@ -1,17 +1,16 @@
 //! One git repository's objects and index, opened as they are needed and only ever read.
 
 use std::cell::{OnceCell, RefCell};
-use std::collections::{BTreeMap, BTreeSet, HashMap};
-use std::path::PathBuf;
-use std::rc::Rc;
+use std::collections::{BTreeSet, HashMap};
+use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use gix_object::FindExt;
 
-use super::discover::GitDirs;
 use super::git_config::GitConfig;
+use super::git_dirs::GitDirs;
 use super::ignore::Ignores;
-use super::refs::Head;
+use super::objects::{CommitSummary, Tree, TreeEntry, parse_tree};
 use super::{Content, ObjectId};
 use crate::util::path::RepoPath;
 use crate::util::time::Timestamp;
@@ -19,40 +18,12 @@ use crate::util::time::Timestamp;
 /// No tree, commit or kept file is larger; a crafted object must not exhaust memory.
 const MAX_OBJECT_BYTES: usize = 512 << 20;
 
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum TreeEntry {
-    File(Content),
-    Dir(ObjectId),
-    Submodule,
-}
-
-pub(super) type Tree = BTreeMap<Vec<u8>, TreeEntry>;
-
-impl TreeEntry {
-    pub fn file(self) -> Option<Content> {
-        if let Self::File(content) = self {
-            Some(content)
-        } else {
-            None
-        }
-    }
-
-    pub fn dir(self) -> Option<ObjectId> {
-        if let Self::Dir(id) = self {
-            Some(id)
-        } else {
-            None
-        }
-    }
-}
-
-#[derive(Clone, Debug)]
-pub struct CommitSummary {
-    pub id: ObjectId,
-    pub parents: Vec<ObjectId>,
-    pub subject: String,
-    pub at: Timestamp,
-    pub(super) tree: ObjectId,
+/// Where a reference leads.
+#[derive(Default)]
+pub(super) struct ResolvedRef {
+    pub commit: Option<ObjectId>,
+    /// The full name of the reference that was reached last.
+    pub name: String,
 }
 
 pub struct Repository {
@@ -60,13 +31,13 @@ pub struct Repository {
     /// Where it lies in the worktree; empty for the outermost one.
     pub prefix: RepoPath,
     pub(super) dirs: GitDirs,
-    pub(super) head: OnceCell<Head>,
+    pub(super) head: OnceCell<ResolvedRef>,
     config: OnceCell<GitConfig>,
     ignores: OnceCell<Ignores>,
     objects: OnceCell<Option<gix_odb::Handle>>,
     index: OnceCell<Option<gix_index::File>>,
     commit_trees: RefCell<HashMap<ObjectId, Option<ObjectId>>>,
-    trees: RefCell<HashMap<ObjectId, Rc<Tree>>>,
+    trees: RefCell<HashMap<ObjectId, Tree>>,
 }
 
 impl Repository {
@@ -91,7 +62,7 @@ impl Repository {
     }
 
     /// The directory that all worktrees of the repository share.
-    pub fn common_dir(&self) -> &std::path::Path {
+    pub fn common_dir(&self) -> &Path {
         &self.dirs.common
     }
 
@@ -105,12 +76,12 @@ impl Repository {
     }
 
     pub(super) fn global_ignore_files(&self) -> Vec<PathBuf> {
-        self.config()
-            .excludes_file
-            .iter()
-            .cloned()
-            .chain([self.exclude_file()])
-            .collect()
+        let mut files = Vec::new();
+        if let Some(excludes_file) = &self.config().excludes_file {
+            files.push(excludes_file.clone());
+        }
+        files.push(self.exclude_file());
+        files
     }
 
     pub(super) fn ignores(&self) -> &Ignores {
@@ -135,46 +106,47 @@ impl Repository {
         self.dirs.own.join("index")
     }
 
+    /// `None` if there is no index, or it cannot be read. Then it vouches for no file, and every
+    /// file is compared by its content.
     pub(super) fn index(&self) -> Option<&gix_index::File> {
+        self.index.get_or_init(|| self.read_index()).as_ref()
+    }
+
+    fn read_index(&self) -> Option<gix_index::File> {
+        let path = self.index_path();
+        if !path.is_file() {
+            return None;
+        }
+
+        let skip_checksum = true;
         let options = gix_index::decode::Options {
             thread_limit: Some(1),
             ..Default::default()
         };
-        let read = || gix_index::File::at(self.index_path(), self.hash_kind(), true, options).ok();
-        self.index
-            .get_or_init(|| self.index_path().is_file().then(read).flatten())
-            .as_ref()
+        gix_index::File::at(path, self.hash_kind(), skip_checksum, options).ok()
     }
 
     fn objects(&self) -> Result<&gix_odb::Handle> {
-        let open = || {
-            let options = gix_odb::store::init::Options {
-                alloc_limit_bytes: Some(MAX_OBJECT_BYTES),
-                current_dir: Some(self.root.clone()),
-                ..Default::default()
-            };
-            gix_odb::at_opts(
-                self.dirs.common.join("objects"),
-                self.hash_kind(),
-                None,
-                options,
-            )
-            .ok()
+        let objects = self.objects.get_or_init(|| self.open_objects());
+        objects.as_ref().context("cannot open git's objects")
+    }
+
+    fn open_objects(&self) -> Option<gix_odb::Handle> {
+        let options = gix_odb::store::init::Options {
+            alloc_limit_bytes: Some(MAX_OBJECT_BYTES),
+            current_dir: Some(self.root.clone()),
+            ..Default::default()
         };
-        self.objects
-            .get_or_init(open)
-            .as_ref()
-            .context("cannot open git's objects")
+        let dir = self.dirs.common.join("objects");
+        gix_odb::at_opts(dir, self.hash_kind(), None, options).ok()
     }
 
     pub fn blob(&self, id: ObjectId) -> Result<Vec<u8>> {
         let mut buffer = Vec::new();
-        let blob = self.objects()?.find_blob(&id.0, &mut buffer);
-        Ok(blob
-            .ok()
-            .with_context(|| format!("git no longer has the blob {id}"))?
-            .data
-            .to_vec())
+        let Ok(blob) = self.objects()?.find_blob(&id.0, &mut buffer) else {
+            bail!("git no longer has the blob {id}");
+        };
+        Ok(blob.data.to_vec())
     }
 
     pub fn commit(&self, id: ObjectId) -> Option<CommitSummary> {
@@ -193,8 +165,9 @@ impl Repository {
     pub fn history(&self) -> impl Iterator<Item = CommitSummary> {
         let mut next = self.head_commit();
         std::iter::from_fn(move || {
-            self.commit(next.take()?)
-                .inspect(|commit| next = commit.parents.first().copied())
+            let commit = self.commit(next.take()?)?;
+            next = commit.parents.first().copied();
+            Some(commit)
         })
     }
 
@@ -207,40 +180,28 @@ impl Repository {
             .or_insert_with(|| Some(self.commit(commit)?.tree))
     }
 
-    /// A tree that git lacks is empty, so that the files under it count as uncommitted and are kept.
+    /// A tree that git lacks is empty, so that its files count as uncommitted and are kept.
     pub(super) fn tree(&self, id: Option<ObjectId>) -> Tree {
         let mut buffer = Vec::new();
-        let tree = id.and_then(|id| self.objects().ok()?.find_tree_iter(&id.0, &mut buffer).ok());
-        let entries = tree.into_iter().flatten().map_while(Result::ok);
-        let safe = entries.filter(|entry| {
-            !matches!(&**entry.filename, b"." | b"..") && !entry.filename.contains(&b'/')
-        });
-        safe.map(|entry| {
-            let id = ObjectId(entry.oid.to_owned());
-            let kind = match entry.mode {
-                mode if mode.is_tree() => TreeEntry::Dir(id),
-                mode if mode.is_commit() => TreeEntry::Submodule,
-                mode => TreeEntry::File(Content::in_git(id, mode.value().into())),
-            };
-            (entry.filename.to_vec(), kind)
-        })
-        .collect()
+        if let Some(id) = id
+            && let Ok(objects) = self.objects()
+            && let Ok(entries) = objects.find_tree_iter(&id.0, &mut buffer)
+        {
+            return parse_tree(entries);
+        }
+        Tree::new()
     }
 
     fn entry(&self, commit: Option<ObjectId>, path: &RepoPath) -> Option<TreeEntry> {
-        let root = TreeEntry::Dir(self.tree_of(commit)?);
-        self.inner(path)
-            .bytes()
-            .split(|byte| *byte == b'/')
-            .try_fold(root, |entry, name| {
-                let id = entry.dir()?;
-                self.trees
-                    .borrow_mut()
-                    .entry(id)
-                    .or_insert_with(|| Rc::new(self.tree(Some(id))))
-                    .get(name)
-                    .copied()
-            })
+        let mut entry = TreeEntry::Dir(self.tree_of(commit)?);
+        let mut trees = self.trees.borrow_mut();
+
+        for name in self.inner(path).bytes().split(|byte| *byte == b'/') {
+            let id = entry.dir()?;
+            let tree = trees.entry(id).or_insert_with(|| self.tree(Some(id)));
+            entry = *tree.get(name)?;
+        }
+        Some(entry)
     }
 
     /// What `commit` holds at `path`, a path of the worktree.
@@ -268,16 +229,23 @@ impl Repository {
     pub fn changed_between(&self, old: Option<ObjectId>, new: Option<ObjectId>) -> Vec<RepoPath> {
         let mut changed = Vec::new();
         let mut pending = vec![(self.prefix.clone(), self.tree_of(old), self.tree_of(new))];
-        while let Some((dir, old, new)) = pending.pop() {
-            let (old, new) = (self.tree(old), self.tree(new));
-            for name in old.keys().chain(new.keys()).collect::<BTreeSet<_>>() {
-                let (old, new) = (old.get(name).copied(), new.get(name).copied());
-                if old.and_then(TreeEntry::file) != new.and_then(TreeEntry::file) {
+
+        while let Some((dir, old_id, new_id)) = pending.pop() {
+            let old_tree = self.tree(old_id);
+            let new_tree = self.tree(new_id);
+            let names: BTreeSet<_> = old_tree.keys().chain(new_tree.keys()).collect();
+
+            for name in names {
+                let old_entry = old_tree.get(name).copied();
+                let new_entry = new_tree.get(name).copied();
+                if old_entry.and_then(TreeEntry::file) != new_entry.and_then(TreeEntry::file) {
                     changed.push(dir.child(name));
                 }
-                let (old, new) = (old.and_then(TreeEntry::dir), new.and_then(TreeEntry::dir));
-                if old != new {
-                    pending.push((dir.child(name), old, new));
+
+                let old_dir = old_entry.and_then(TreeEntry::dir);
+                let new_dir = new_entry.and_then(TreeEntry::dir);
+                if old_dir != new_dir {
+                    pending.push((dir.child(name), old_dir, new_dir));
                 }
             }
         }

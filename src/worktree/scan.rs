@@ -4,16 +4,16 @@
 //! only the directories that changed. Git's objects, index and ignore rules are opened only then.
 
 use std::cell::Cell;
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::BTreeMap;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
-use super::git_config::config_files;
-use super::inspect::Stat;
-use super::listing::{Limits, Lister};
-use super::scan_cache::{Cache, Listing, Scope, Summary};
+use super::listing::Limits;
+use super::refresh::{Refreshed, refresh};
+use super::scan_cache::Cache;
+use super::stat::Stat;
 use super::{Content, FileState, HeadMark, Repository, Versions, Worktree};
 use crate::util::deadline::Deadline;
 use crate::util::path::RepoPath;
@@ -60,7 +60,8 @@ pub struct ScannedRepository {
 }
 
 impl Worktree {
-    /// Scans, keeping what is new. `project_dir` holds the cache, which is updated if `save` is set.
+    /// Scans, and keeps what is new. The cache in `project_dir` is updated if `save` is set.
+    /// The directories in `private` are entered only for the files that git tracks there.
     pub fn scan(
         &self,
         project_dir: &Path,
@@ -69,267 +70,136 @@ impl Worktree {
         versions: &Versions,
         deadline: Deadline,
     ) -> Scan {
-        let (began, deadline) = (
-            Timestamp::now(),
-            Instant::now() + deadline.allow(TIME_LIMIT),
-        );
         let limits = Limits {
-            began,
-            deadline,
+            began: Timestamp::now(),
+            deadline: Instant::now() + deadline.allow(TIME_LIMIT),
             untracked_room: Cell::new(MAX_UNTRACKED_FILES),
             private,
         };
-        let mut scan = Scan::default();
-        let mut pending: Vec<Rc<Repository>> = self.repository().cloned().into_iter().collect();
-        while let Some(repository) = pending.pop() {
-            let tracked_only = repository.prefix.is_root() && !self.lists_untracked();
-            let cache_path = project_dir.join(format!(
-                "{CACHE_DIR}/{:016x}",
-                fingerprint(repository.root.as_os_str().as_bytes())
-            ));
-            let bytes = disk::read_cache(&cache_path)
-                .ok()
-                .flatten()
-                .unwrap_or_default();
-            let old: Cache<'_> = postcard::from_bytes(&bytes).unwrap_or_default();
-            scan.is_first |= (old.dirs.is_empty() && repository.prefix.is_root())
-                || old.dirs.iter().any(|dir| !dir.unread.is_empty());
-            let mark = repository.mark();
-            let was_opaque: Vec<RepoPath> = old
-                .dirs
-                .iter()
-                .flat_map(|dir| dir.opaque.iter().map(|name| dir.path.child(name)))
-                .collect();
-            let Refreshed {
-                cache,
-                changed,
-                new_dirs,
-            } = refresh(&repository, old, tracked_only, versions, &limits);
-            let vanished = was_opaque
-                .iter()
-                .filter(|dir| changed && Stat::of(&dir.under(&repository.root)).is_none());
-            scan.vanished
-                .extend(vanished.map(|dir| repository.prefix.join(dir)));
-            if changed && save {
-                // Without it the next scan is slower, and no less right.
-                let _ = disk::save_cache(&cache_path, &cache);
-            }
-            for dir in cache.dirs.iter().filter(|dir| dir.is_repository) {
-                let path = repository.prefix.join(&dir.path);
-                pending.extend(self.nested_at(&path));
-                if path.under(&self.root).join(".git").is_dir() {
-                    scan.opaque.push(OpaqueDir {
-                        path: path.child(b".git"),
-                        is_new: new_dirs.contains(&dir.path),
-                    });
-                }
-            }
-            scan.collect(&repository.prefix, &cache, &new_dirs);
-            scan.repositories.push(ScannedRepository {
-                repository,
-                mark,
-                staged: cache.summary.staged,
-            });
+        let mut scanner = Scanner {
+            worktree: self,
+            project_dir,
+            save,
+            versions,
+            limits,
+            pending: Vec::new(),
+            scan: Scan::default(),
+        };
+
+        if let Some(outermost) = self.repository() {
+            scanner.pending.push(Rc::clone(outermost));
         }
-        scan
+        while let Some(repository) = scanner.pending.pop() {
+            scanner.scan_repository(repository);
+        }
+        scanner.scan
     }
 }
 
-impl Scan {
-    fn collect(&mut self, prefix: &RepoPath, cache: &Cache<'_>, new_dirs: &HashSet<RepoPath>) {
-        for dir in &cache.dirs {
-            let full = |name: &[u8]| prefix.join(&dir.path.child(name));
-            self.uncommitted.extend(
-                dir.uncommitted
-                    .iter()
-                    .map(|(name, _, file)| (full(name), *file)),
-            );
-            self.unread
-                .extend(dir.unread.iter().map(|path| prefix.join(path)));
+/// A scan that is under way.
+struct Scanner<'a> {
+    worktree: &'a Worktree,
+    project_dir: &'a Path,
+    save: bool,
+    versions: &'a Versions,
+    limits: Limits<'a>,
+    /// The repositories that have been found and not yet scanned.
+    pending: Vec<Rc<Repository>>,
+    scan: Scan,
+}
+
+impl Scanner<'_> {
+    fn scan_repository(&mut self, repository: Rc<Repository>) {
+        let is_outermost = repository.prefix.is_root();
+        let tracked_only = is_outermost && !self.worktree.lists_untracked();
+
+        // A missing or damaged cache counts as empty, which only makes this a first scan.
+        let cache_path = self.cache_path(&repository);
+        let bytes = match disk::read_cache(&cache_path) {
+            Ok(Some(bytes)) => bytes,
+            Ok(None) | Err(_) => Vec::new(),
+        };
+        let old: Cache<'_> = postcard::from_bytes(&bytes).unwrap_or_default();
+
+        let was_cut_short = old.dirs.iter().any(|dir| !dir.unread.is_empty());
+        if was_cut_short || (is_outermost && old.dirs.is_empty()) {
+            self.scan.is_first = true;
+        }
+
+        let mark = repository.mark();
+        let were_opaque = opaque_dirs(&old);
+        let refreshed = refresh(&repository, old, tracked_only, self.versions, &self.limits);
+        if refreshed.changed {
+            self.collect_vanished(&repository, &were_opaque);
+            if self.save {
+                // If this fails the next scan is slower, but still right.
+                let _ = disk::save_cache(&cache_path, &refreshed.cache);
+            }
+        }
+
+        self.collect_nested(&repository.prefix, &refreshed);
+        self.collect_files(&repository.prefix, &refreshed);
+        self.scan.repositories.push(ScannedRepository {
+            repository,
+            mark,
+            staged: refreshed.cache.summary.staged,
+        });
+    }
+
+    fn cache_path(&self, repository: &Repository) -> PathBuf {
+        let key = fingerprint(repository.root.as_os_str().as_bytes());
+        self.project_dir.join(format!("{CACHE_DIR}/{key:016x}"))
+    }
+
+    fn collect_vanished(&mut self, repository: &Repository, were_opaque: &[RepoPath]) {
+        for dir in were_opaque {
+            if Stat::of(&dir.under(&repository.root)).is_none() {
+                self.scan.vanished.push(repository.prefix.join(dir));
+            }
+        }
+    }
+
+    fn collect_nested(&mut self, prefix: &RepoPath, refreshed: &Refreshed<'_>) {
+        for dir in refreshed.cache.dirs.iter().filter(|dir| dir.is_repository) {
+            let path = prefix.join(&dir.path);
+            if let Some(nested) = self.worktree.nested_at(&path) {
+                self.pending.push(nested);
+            }
+
+            // A submodule's `.git` is only a file, and its history is in the outer repository.
+            if path.under(&self.worktree.root).join(".git").is_dir() {
+                self.scan.opaque.push(OpaqueDir {
+                    path: path.child(b".git"),
+                    is_new: refreshed.new_dirs.contains(&dir.path),
+                });
+            }
+        }
+    }
+
+    fn collect_files(&mut self, prefix: &RepoPath, refreshed: &Refreshed<'_>) {
+        for dir in &refreshed.cache.dirs {
+            for file in &dir.uncommitted {
+                let path = prefix.join(&dir.path.child(&file.name));
+                self.scan.uncommitted.insert(path, file.state);
+            }
+            for path in &dir.unread {
+                self.scan.unread.push(prefix.join(path));
+            }
             for name in &dir.opaque {
-                self.opaque.push(OpaqueDir {
-                    path: full(name),
-                    is_new: new_dirs.contains(&dir.path.child(name)),
+                let path = dir.path.child(name);
+                self.scan.opaque.push(OpaqueDir {
+                    path: prefix.join(&path),
+                    is_new: refreshed.new_dirs.contains(&path),
                 });
             }
         }
     }
 }
 
-struct Refreshed<'a> {
-    cache: Cache<'a>,
-    changed: bool,
-    /// Directories that the old cache did not have under any guise.
-    new_dirs: HashSet<RepoPath>,
-}
-
-fn settings_stamp(files: &[RepoPath], began: Timestamp) -> u64 {
-    let stamp_of = |file: &RepoPath| {
-        rustix::fs::stat(&*file.bytes()).map_or(1, |stat| Stat::from(stat).settled_stamp(began))
-    };
-    let stamps: Vec<u64> = files.iter().map(stamp_of).collect();
-    if stamps.contains(&0) || files.is_empty() {
-        0
-    } else {
-        fingerprint(&stamps)
+fn opaque_dirs(cache: &Cache<'_>) -> Vec<RepoPath> {
+    let mut paths = Vec::new();
+    for dir in &cache.dirs {
+        paths.extend(dir.opaque.iter().map(|name| dir.path.child(name)));
     }
-}
-
-/// Brings the summary up to date, reading only what its stamps say has changed.
-fn summarize(
-    repository: &Repository,
-    old: &Summary,
-    index: Option<Stat>,
-    began: Timestamp,
-) -> Summary {
-    let mut new = Summary {
-        head: repository.head_commit(),
-        index_stamp: index.map_or(0, |stat| stat.stamp),
-        ..old.clone()
-    };
-    if new.head != old.head || new.tree.is_none() {
-        new.tree = repository.tree_of(new.head);
-    }
-    if (new.head, new.index_stamp) != (old.head, old.index_stamp) {
-        new.staged = repository.staged();
-    }
-    if old.settings_stamp == 0 || settings_stamp(&old.settings_files, began) != old.settings_stamp {
-        let configs = config_files(&repository.dirs)
-            .into_iter()
-            .map(|(path, _)| path);
-        let files = configs
-            .chain(repository.global_ignore_files())
-            .chain([repository.root.join(".gitattributes")]);
-        new.settings_files = files
-            .map(|path| RepoPath::from_bytes(path.as_os_str().as_bytes()))
-            .collect();
-        new.settings_stamp = settings_stamp(&new.settings_files, began);
-        let config = repository.config();
-        new.rules = fingerprint(&(
-            repository.ignores().global_hash(),
-            config.trusts_mode,
-            config.is_sparse,
-        ));
-    }
-    new
-}
-
-fn refresh<'a>(
-    repository: &Repository,
-    old: Cache<'a>,
-    tracked_only: bool,
-    versions: &Versions,
-    limits: &Limits<'_>,
-) -> Refreshed<'a> {
-    let index = repository.index_stat();
-    let summary = summarize(repository, &old.summary, index, limits.began);
-    let root_scope = Scope {
-        tree: summary.tree,
-        rules: summary.rules,
-        tracked_only,
-        exists: true,
-    };
-    let mut new_dirs = HashSet::new();
-    let Ok(root) = std::fs::File::open(&repository.root).map(Into::into) else {
-        return Refreshed {
-            cache: Cache::default(),
-            changed: false,
-            new_dirs,
-        };
-    };
-    let outdated = old.outdated(&root);
-    let index_changed = summary.index_stamp != old.summary.index_stamp;
-    let untracked = old
-        .dirs
-        .iter()
-        .flat_map(|dir| &dir.uncommitted)
-        .filter(|(_, _, file)| file.base.is_none());
-    limits.untracked_room.set(
-        limits
-            .untracked_room
-            .get()
-            .saturating_sub(untracked.count()),
-    );
-    if outdated.is_empty()
-        && !index_changed
-        && old.dirs.first().is_some_and(|dir| dir.scope == root_scope)
-    {
-        let changed = (summary.head, summary.settings_stamp)
-            != (old.summary.head, old.summary.settings_stamp);
-        return Refreshed {
-            cache: Cache {
-                summary,
-                dirs: old.dirs,
-            },
-            changed,
-            new_dirs,
-        };
-    }
-
-    let had_cache = !old.dirs.is_empty();
-    let is_current = |index: usize, dir: &Listing<'_>| {
-        // A new index may vouch for a filtered file, or leave out an absent one.
-        let may_be_clean = index_changed
-            && dir
-                .uncommitted
-                .iter()
-                .any(|(_, _, file)| file.base.is_some());
-        outdated.binary_search(&index).is_err() && !may_be_clean
-    };
-    let by_path = old
-        .dirs
-        .into_iter()
-        .enumerate()
-        .map(|(index, dir)| (dir.path.clone(), (is_current(index, &dir), dir)));
-    let mut earlier: HashMap<RepoPath, (bool, Listing<'a>)> = by_path.collect();
-    let index_written = index.map(|stat| stat.modified).unwrap_or_default();
-    let lister = Lister {
-        repository,
-        root: &root,
-        versions,
-        limits,
-        index_written,
-    };
-    let (mut dirs, mut pending) = (
-        Vec::with_capacity(earlier.len()),
-        vec![(RepoPath::default(), root_scope)],
-    );
-    while let Some((path, scope)) = pending.pop() {
-        let listing = match earlier.remove(&path) {
-            Some((true, listing)) if listing.scope == scope => listing,
-            other => {
-                let before = other.map(|(_, listing)| listing);
-                let listing = lister.list(path, scope, before.as_ref());
-                if had_cache {
-                    let known: HashSet<&Vec<u8>> = before.iter().flat_map(dir_names).collect();
-                    new_dirs.extend(
-                        dir_names(&listing)
-                            .filter(|name| !known.contains(name))
-                            .map(|name| listing.path.child(name)),
-                    );
-                }
-                listing
-            }
-        };
-        pending.extend(
-            listing
-                .subdirs
-                .iter()
-                .map(|(name, scope)| (listing.path.child(name), *scope)),
-        );
-        dirs.push(listing);
-    }
-    Refreshed {
-        cache: Cache { summary, dirs },
-        changed: true,
-        new_dirs,
-    }
-}
-
-fn dir_names<'a>(listing: &'a Listing<'_>) -> impl Iterator<Item = &'a Vec<u8>> {
-    listing
-        .subdirs
-        .iter()
-        .map(|(name, _)| name)
-        .chain(&listing.opaque)
+    paths
 }

@@ -1,10 +1,11 @@
 //! What git's index says: which files it vouches for, and where it differs from `HEAD`.
 
+use gix_index::entry::stat::Time;
 use gix_index::entry::{Flags, Mode};
 use gix_index::{Entry, extension};
 
-use super::inspect::Stat;
-use super::repository::TreeEntry;
+use super::objects::TreeEntry;
+use super::stat::Stat;
 use super::{Content, ObjectId, Repository};
 use crate::util::path::RepoPath;
 use crate::util::time::Timestamp;
@@ -17,31 +18,36 @@ impl Repository {
         inner: &RepoPath,
         stat: &Stat,
         base: &Content,
-        written: Timestamp,
+        index_written: Timestamp,
     ) -> bool {
-        let matches = |entry: &Entry| {
-            let time = |time: gix_index::entry::stat::Time| {
-                Timestamp::from_unix(time.secs.into(), time.nsecs.into())
-            };
-            entry.id == base.blob.0
-                && entry.mode.bits() == base.mode
-                && entry.stat.size == stat.size as u32
-                && (time(entry.stat.mtime), time(entry.stat.ctime)) == (stat.modified, stat.changed)
+        // A file that changed as the index was written may have changed again unseen.
+        if stat.changed >= index_written {
+            return false;
+        }
+        let Some(index) = self.index() else {
+            return false;
         };
-        stat.changed < written
-            && self
-                .index()
-                .and_then(|index| index.entry_by_path((*inner.bytes()).into()))
-                .is_some_and(matches)
+        let Some(entry) = index.entry_by_path((*inner.bytes()).into()) else {
+            return false;
+        };
+
+        entry.id == base.blob.0
+            && entry.mode.bits() == base.mode
+            && entry.stat.size == stat.size as u32
+            && timestamp(entry.stat.mtime) == stat.modified
+            && timestamp(entry.stat.ctime) == stat.changed
     }
 
-    /// Whether the file at the worktree's `path` is what was staged, though a filter changed its bytes.
+    /// Whether the worktree's file at `path` is what was staged, but for a filter.
     pub fn holds_as_staged(&self, path: &RepoPath, staged: &Content) -> bool {
         let inner = self.inner(path);
-        let stats = Stat::of(&inner.under(&self.root))
-            .zip(self.index_stat())
-            .filter(|_| self.config().has_filters);
-        stats.is_some_and(|(stat, index)| self.index_vouches(&inner, &stat, staged, index.modified))
+        let Some(stat) = Stat::of(&inner.under(&self.root)) else {
+            return false;
+        };
+        let Some(index) = self.index_stat() else {
+            return false;
+        };
+        self.config().has_filters && self.index_vouches(&inner, &stat, staged, index.modified)
     }
 
     pub(super) fn index_stat(&self) -> Option<Stat> {
@@ -50,9 +56,14 @@ impl Repository {
 
     /// Whether a sparse checkout leaves `inner` out, so that its absence is no change.
     pub(super) fn leaves_out(&self, inner: &RepoPath) -> bool {
-        let Some(index) = self.config().is_sparse.then(|| self.index()).flatten() else {
+        if !self.config().is_sparse {
+            return false;
+        }
+        let Some(index) = self.index() else {
             return false;
         };
+
+        // A sparse index has one entry, ending in a slash, for a whole directory that is left out.
         let is_skipped = |path: &[u8]| {
             index
                 .entry_by_path(path.into())
@@ -69,66 +80,101 @@ impl Repository {
     pub(super) fn staged(&self) -> Vec<(RepoPath, Content)> {
         let mut staged = Vec::new();
         if let Some(index) = self.index() {
-            self.collect_staged(
-                index,
-                index.entries(),
-                0,
-                self.tree_of(self.head_commit()),
-                index.tree(),
-                &mut staged,
-            );
+            let root = IndexDir {
+                entries: index.entries(),
+                path_length: 0,
+                committed: self.tree_of(self.head_commit()),
+                cached_tree: index.tree(),
+            };
+            self.collect_staged(index, &root, &mut staged);
         }
         staged
     }
 
-    /// `entries` are those of one directory, whose path with its slash is `depth` bytes long.
     fn collect_staged(
         &self,
         index: &gix_index::File,
-        mut entries: &[Entry],
-        depth: usize,
-        committed: Option<ObjectId>,
-        summary: Option<&extension::Tree>,
+        dir: &IndexDir<'_>,
         staged: &mut Vec<(RepoPath, Content)>,
     ) {
-        if summary.is_some_and(|summary| {
-            summary.num_entries.is_some() && Some(ObjectId(summary.id)) == committed
-        }) {
+        if dir.is_known_to_match_head() {
             return;
         }
-        let tree = self.tree(committed);
+
+        let tree = self.tree(dir.committed);
+        let mut entries = dir.entries;
         while let Some(entry) = entries.first() {
-            let path = entry.path(index);
-            let mut taken = 1;
-            if let Some(slash) = memchr::memchr(b'/', &path[depth..]) {
-                let (name, dir) = (&path[depth..depth + slash], &path[..=depth + slash]);
-                taken = entries
-                    .partition_point(|entry| entry.path(index).starts_with(dir))
-                    .max(1);
-                let summary = summary.and_then(|summary| {
-                    summary.children.iter().find(|child| *child.name == **name)
-                });
-                let committed = tree.get(&**name).copied().and_then(TreeEntry::dir);
-                self.collect_staged(
-                    index,
-                    &entries[..taken],
-                    dir.len(),
-                    committed,
-                    summary,
-                    staged,
-                );
-            } else if matches!(
-                entry.mode,
-                Mode::FILE | Mode::FILE_EXECUTABLE | Mode::SYMLINK
-            ) && entry.stage_raw() == 0
-                && !entry.flags.contains(Flags::INTENT_TO_ADD)
-            {
-                let content = Content::in_git(ObjectId(entry.id), entry.mode.bits());
-                if tree.get(&*path[depth..]).copied().and_then(TreeEntry::file) != Some(content) {
+            let path: &[u8] = entry.path(index);
+            let rest = &path[dir.path_length..];
+
+            let Some(slash) = memchr::memchr(b'/', rest) else {
+                let committed = tree.get(rest).copied().and_then(TreeEntry::file);
+                if let Some(content) = staged_content(entry)
+                    && committed != Some(content)
+                {
                     staged.push((self.prefix.child(path), content));
                 }
-            }
-            entries = &entries[taken..];
+                entries = &entries[1..];
+                continue;
+            };
+
+            // The index is sorted, so the entries of a subdirectory stand together.
+            let name = &rest[..slash];
+            let subdir_path = &path[..=dir.path_length + slash];
+            let count = entries.partition_point(|entry| entry.path(index).starts_with(subdir_path));
+            let (inside, after) = entries.split_at(count.max(1));
+
+            let subdir = IndexDir {
+                entries: inside,
+                path_length: subdir_path.len(),
+                committed: tree.get(name).copied().and_then(TreeEntry::dir),
+                cached_tree: dir.cached_subtree(name),
+            };
+            self.collect_staged(index, &subdir, staged);
+            entries = after;
         }
     }
+}
+
+/// One directory of the index.
+struct IndexDir<'a> {
+    /// All that are at or below it.
+    entries: &'a [Entry],
+    /// The length of its path, with the final slash.
+    path_length: usize,
+    /// Its tree in `HEAD`.
+    committed: Option<ObjectId>,
+    /// The tree that git last worked out for these entries.
+    cached_tree: Option<&'a extension::Tree>,
+}
+
+impl<'a> IndexDir<'a> {
+    /// Git takes the count of entries from a cached tree when it no longer holds.
+    fn is_known_to_match_head(&self) -> bool {
+        let Some(cached) = self.cached_tree else {
+            return false;
+        };
+        cached.num_entries.is_some() && Some(ObjectId(cached.id)) == self.committed
+    }
+
+    fn cached_subtree(&self, name: &[u8]) -> Option<&'a extension::Tree> {
+        let mut children = self.cached_tree?.children.iter();
+        children.find(|child| *child.name == *name)
+    }
+}
+
+/// A submodule, a side of a conflict and a `git add -N` stage no content.
+fn staged_content(entry: &Entry) -> Option<Content> {
+    let is_file = matches!(
+        entry.mode,
+        Mode::FILE | Mode::FILE_EXECUTABLE | Mode::SYMLINK
+    );
+    if !is_file || entry.stage_raw() != 0 || entry.flags.contains(Flags::INTENT_TO_ADD) {
+        return None;
+    }
+    Some(Content::in_git(ObjectId(entry.id), entry.mode.bits()))
+}
+
+fn timestamp(time: Time) -> Timestamp {
+    Timestamp::from_unix(time.secs.into(), time.nsecs.into())
 }

@@ -9,10 +9,15 @@ use anyhow::{Context, Result, ensure};
 use rustix::fs::{AtFlags, CWD, Timespec, Timestamps, UTIME_NOW};
 
 use super::VersionId;
+use crate::util::time::Timestamp;
 use crate::util::{disk, parallel, platform};
 
 /// The store leaves this much of a disk free, or a twentieth of a small one.
 const RESERVE_BYTES: u64 = 1 << 30;
+const RESERVE_DIVISOR: u64 = 20;
+/// What a file takes on disk beyond its bytes.
+const FILE_OVERHEAD_BYTES: u64 = 4_096;
+const SHORT_ID_LENGTH: usize = 10;
 const SYNC_THREADS: usize = 16;
 const DISCARDED_SUFFIX: &str = "discarded";
 const FORGOTTEN_SUFFIX: &str = "forgotten";
@@ -29,7 +34,7 @@ pub struct StoredVersion {
     pub id: VersionId,
     pub size: u64,
     /// When it was last in a worktree.
-    pub last_used: crate::util::time::Timestamp,
+    pub last_used: Timestamp,
     pub was_discarded: bool,
 }
 
@@ -49,26 +54,29 @@ impl Versions {
     /// A store that is not writable only says what the id would be.
     pub(super) fn keep(&self, bytes: &[u8]) -> io::Result<VersionId> {
         let id = VersionId::of(bytes);
+        if !self.writable {
+            return Ok(id);
+        }
+
         let path = self.path(id);
-        if !self.writable
-            || path
-                .metadata()
-                .is_ok_and(|meta| meta.len() == bytes.len() as u64)
-        {
+        let size = bytes.len() as u64;
+        if path.metadata().is_ok_and(|meta| meta.len() == size) {
             self.touch(id);
             return Ok(id);
         }
         if path.with_extension(FORGOTTEN_SUFFIX).exists() {
             return Ok(id);
         }
-        let room = self
-            .room
-            .get()
-            .map_or_else(|| disk::in_private_dir(&path, || self.room()), Ok)?;
-        self.room.set(Some(
-            room.checked_sub(bytes.len() as u64 + 4_096)
-                .ok_or(io::ErrorKind::StorageFull)?,
-        ));
+
+        let room = match self.room.get() {
+            Some(room) => room,
+            None => disk::in_private_dir(&path, || self.room())?,
+        };
+        let Some(room_left) = room.checked_sub(size + FILE_OVERHEAD_BYTES) else {
+            return Err(io::ErrorKind::StorageFull.into());
+        };
+        self.room.set(Some(room_left));
+
         disk::write_private(&path, bytes)?;
         Ok(id)
     }
@@ -76,7 +84,7 @@ impl Versions {
     /// How many more bytes the disk can spare.
     pub fn room(&self) -> io::Result<u64> {
         let (available, total) = platform::disk_space(&self.dir)?;
-        Ok(available.saturating_sub(RESERVE_BYTES.min(total / 20)))
+        Ok(available.saturating_sub(RESERVE_BYTES.min(total / RESERVE_DIVISOR)))
     }
 
     pub fn has(&self, id: VersionId) -> bool {
@@ -84,7 +92,7 @@ impl Versions {
     }
 
     pub fn read(&self, id: VersionId) -> Result<Vec<u8>> {
-        let short = &id.to_string()[..10];
+        let short = &id.to_string()[..SHORT_ID_LENGTH];
         let bytes = disk::if_present(fs::read(self.path(id)))?;
         let bytes =
             bytes.with_context(|| format!("version {short} has expired or was forgotten"))?;
@@ -115,18 +123,18 @@ impl Versions {
         }
     }
 
-    /// Waits until these versions would survive a power cut. Waits overlap, so many cost little more than one.
+    /// Waits until these versions would survive a power cut. The waits overlap, so many cost
+    /// little more than one.
     pub fn sync(&self, ids: &[VersionId]) {
         if ids.is_empty() || !self.writable {
             return;
         }
-        let paths: Vec<PathBuf> = ids
-            .iter()
-            .map(|id| self.path(*id))
-            .chain([self.dir.clone()])
-            .collect();
+
+        let mut paths: Vec<PathBuf> = ids.iter().map(|id| self.path(*id)).collect();
+        paths.push(self.dir.clone());
+        // A failed wait is passed over, since the version has been written all the same.
         parallel::map(&paths, SYNC_THREADS, |path| {
-            drop(File::open(path).and_then(|file| file.sync_all()))
+            let _ = File::open(path).and_then(|file| file.sync_all());
         });
     }
 
@@ -150,8 +158,8 @@ impl Versions {
 
     /// Removes a version, and leaves a mark so that the next scan does not store it again.
     pub fn forget(&self, id: VersionId) -> io::Result<()> {
-        disk::open_to_append(&self.path(id).with_extension(FORGOTTEN_SUFFIX))
-            .and_then(|_| self.remove(id))
+        disk::open_to_append(&self.path(id).with_extension(FORGOTTEN_SUFFIX))?;
+        self.remove(id)
     }
 
     pub fn remove(&self, id: VersionId) -> io::Result<()> {

@@ -1,0 +1,80 @@
+//! Where a repository keeps its own files, as `.git` and the files in it say.
+
+use std::ffi::OsStr;
+use std::io::Read;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+
+use crate::util::disk;
+use crate::util::path::resolve;
+
+const MAX_POINTER_BYTES: u64 = 8_192;
+
+#[derive(Clone, Debug)]
+pub(super) struct GitDirs {
+    /// This worktree's alone, with its `HEAD` and its index.
+    pub own: PathBuf,
+    /// Shared by all worktrees of the repository.
+    pub common: PathBuf,
+}
+
+impl GitDirs {
+    /// The directories of the repository whose root is exactly `root`. Like git, this passes over
+    /// a `.git` that cannot be read or has no `HEAD`.
+    pub fn at(root: &Path) -> Option<Self> {
+        let dot_git = root.join(".git");
+        let own = if dot_git.metadata().ok()?.is_dir() {
+            dot_git
+        } else {
+            resolve(&root.join(read_pointer(&dot_git, "gitdir: ")?))
+        };
+        if own.join("HEAD").symlink_metadata().is_err() {
+            return None;
+        }
+
+        let common = match read_pointer(&own.join("commondir"), "") {
+            Some(dir) => resolve(&own.join(dir)),
+            None => own.clone(),
+        };
+        Some(Self { own, common })
+    }
+
+    /// Whether these belong to a worktree that `git worktree add` made.
+    pub fn is_linked(&self) -> bool {
+        self.own != self.common
+    }
+
+    pub fn is_submodule(&self) -> bool {
+        let is_under_modules = self.own.iter().any(|part| part == "modules");
+        is_under_modules && !self.is_linked() && !self.own.ends_with(".git")
+    }
+
+    /// The root of the main worktree, or the repository itself if it is bare.
+    pub fn main_root(&self) -> &Path {
+        match self.common.parent() {
+            Some(parent) if self.common.ends_with(".git") => parent,
+            _ => &self.common,
+        }
+    }
+
+    /// The roots of the repository's linked worktrees.
+    pub fn linked_roots(&self) -> Vec<PathBuf> {
+        let entries = disk::list(&self.common.join("worktrees"));
+        entries.iter().filter_map(|dir| linked_root(dir)).collect()
+    }
+}
+
+fn linked_root(git_dir: &Path) -> Option<PathBuf> {
+    let dot_git = git_dir.join(read_pointer(&git_dir.join("gitdir"), "")?);
+    Some(resolve(dot_git.parent()?))
+}
+
+/// The path that a one-line file of git's gives after `prefix`.
+fn read_pointer(path: &Path, prefix: &str) -> Option<PathBuf> {
+    let (file, _) = disk::open_regular(path).ok()?;
+    let mut bytes = Vec::new();
+    file.take(MAX_POINTER_BYTES).read_to_end(&mut bytes).ok()?;
+
+    let pointer = bytes.strip_prefix(prefix.as_bytes())?.trim_ascii_end();
+    Some(OsStr::from_bytes(pointer).into())
+}
