@@ -1,10 +1,11 @@
-//! Running a child to its end, a timeout or a cancellation, and leaving none of its processes behind.
+//! Runs a child until it ends, times out or is cancelled, and leaves none of its processes behind.
 
 use std::io::{self, Read, Write};
 use std::os::unix::process::CommandExt;
 use std::process::{Command, Stdio};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, PoisonError, mpsc};
+use std::thread;
 use std::time::{Duration, Instant};
 
 use super::platform;
@@ -12,6 +13,7 @@ use super::platform;
 const POLL: Duration = Duration::from_millis(20);
 /// A process that escaped may hold a pipe open for ever.
 const DRAIN_TIME: Duration = Duration::from_millis(500);
+const READ_BUFFER_BYTES: usize = 16 << 10;
 
 pub struct Job<'a> {
     pub input: Option<Vec<u8>>,
@@ -35,35 +37,6 @@ pub struct Ended {
     pub stderr: Vec<u8>,
 }
 
-/// Reads on a thread, which drops `alive` when the pipe closes.
-fn collect(
-    pipe: Option<impl Read + Send + 'static>,
-    keep_bytes: usize,
-    alive: mpsc::Sender<()>,
-) -> Arc<Mutex<Vec<u8>>> {
-    let collected = Arc::new(Mutex::new(Vec::new()));
-    let shared = Arc::clone(&collected);
-    std::thread::spawn(move || {
-        let (mut pipe, mut buffer, _alive) = (pipe, [0; 16 << 10], alive);
-        while let Some(length) = pipe
-            .as_mut()
-            .and_then(|pipe| pipe.read(&mut buffer).ok())
-            .filter(|length| *length > 0)
-        {
-            let mut bytes = shared.lock().unwrap_or_else(PoisonError::into_inner);
-            bytes.extend_from_slice(&buffer[..length]);
-            if let Some(excess) = bytes
-                .len()
-                .checked_sub(keep_bytes)
-                .filter(|excess| *excess > keep_bytes)
-            {
-                bytes.drain(..excess);
-            }
-        }
-    });
-    collected
-}
-
 pub fn run(mut command: Command, job: Job<'_>) -> io::Result<Ended> {
     let stdin = if job.input.is_some() {
         Stdio::piped()
@@ -76,17 +49,22 @@ pub fn run(mut command: Command, job: Job<'_>) -> io::Result<Ended> {
         .stdout(Stdio::piped())
         .stderr(Stdio::piped())
         .spawn()?;
-    let (id, began) = (child.id(), Instant::now());
-    if let Some((mut pipe, input)) = child.stdin.take().zip(job.input) {
-        std::thread::spawn(move || pipe.write_all(&input));
+    let leader = child.id();
+    let began = Instant::now();
+
+    if let Some(mut pipe) = child.stdin.take()
+        && let Some(input) = job.input
+    {
+        thread::spawn(move || pipe.write_all(&input));
     }
-    let (alive, drained) = mpsc::channel();
-    let outputs = [
-        collect(child.stdout.take(), job.keep_bytes, alive.clone()),
-        collect(child.stderr.take(), job.keep_bytes, alive),
-    ];
+
+    // Nothing is sent on this channel. It disconnects when both readers have finished.
+    let (reading, readers_done) = mpsc::channel();
+    let stdout = Output::collect(child.stdout.take(), job.keep_bytes, reading.clone());
+    let stderr = Output::collect(child.stderr.take(), job.keep_bytes, reading);
+
     let (exit, exited) = mpsc::channel();
-    std::thread::spawn(move || exit.send(child.wait()));
+    thread::spawn(move || exit.send(child.wait()));
     let ending = loop {
         match exited.recv_timeout(POLL) {
             Ok(status) => break Ending::Exited(status?.code()),
@@ -95,17 +73,61 @@ pub fn run(mut command: Command, job: Job<'_>) -> io::Result<Ended> {
             Err(_) => {}
         }
     };
+
     if !matches!(ending, Ending::Exited(_)) {
-        platform::kill_tree(id);
+        platform::kill_tree(leader);
         let _ = exited.recv();
     }
-    platform::kill_group(id);
-    let _ = drained.recv_timeout(DRAIN_TIME);
-    let [stdout, stderr] = outputs
-        .map(|output| std::mem::take(&mut *output.lock().unwrap_or_else(PoisonError::into_inner)));
+    platform::kill_group(leader);
+
+    let _ = readers_done.recv_timeout(DRAIN_TIME);
     Ok(Ended {
         ending,
-        stdout,
-        stderr,
+        stdout: stdout.take(),
+        stderr: stderr.take(),
     })
+}
+
+/// What has been read from one of the child's pipes so far.
+#[derive(Clone, Default)]
+struct Output(Arc<Mutex<Vec<u8>>>);
+
+impl Output {
+    /// Reads on a thread, which drops `reading` when the pipe closes.
+    fn collect(
+        pipe: Option<impl Read + Send + 'static>,
+        keep_bytes: usize,
+        reading: mpsc::Sender<()>,
+    ) -> Self {
+        let output = Self::default();
+        let Some(mut pipe) = pipe else {
+            return output;
+        };
+
+        let shared = output.clone();
+        thread::spawn(move || {
+            let mut buffer = [0; READ_BUFFER_BYTES];
+            while let Ok(length @ 1..) = pipe.read(&mut buffer) {
+                shared.append(&buffer[..length], keep_bytes);
+            }
+            drop(reading);
+        });
+        output
+    }
+
+    fn append(&self, more: &[u8], keep_bytes: usize) {
+        let mut bytes = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        bytes.extend_from_slice(more);
+
+        // Dropping the start moves all the rest, so it waits until there is twice too much.
+        let excess = bytes.len().saturating_sub(keep_bytes);
+        if excess > keep_bytes {
+            bytes.drain(..excess);
+        }
+    }
+
+    fn take(&self) -> Vec<u8> {
+        let mut bytes = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        std::mem::take(&mut bytes)
+    }
 }

@@ -5,15 +5,18 @@ use std::io::{self, ErrorKind, Read, Write};
 use std::os::unix::fs::{DirBuilderExt, FileExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
+use rustix::fs::OFlags;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use xxhash_rust::xxh3::xxh3_64;
 
+use super::path::friendly;
 use super::platform;
 
 pub const TEMPORARY_PREFIX: &str = ".tmp-";
 const CHECKSUM_BYTES: usize = 8;
+const MAX_TEXT_BYTES: u64 = 16 << 20;
 
 pub fn create_private_dir(dir: &Path) -> io::Result<()> {
     DirBuilder::new().recursive(true).mode(0o700).create(dir)
@@ -21,12 +24,15 @@ pub fn create_private_dir(dir: &Path) -> io::Result<()> {
 
 /// Runs `create`, and once more after making the directory if that was missing.
 pub fn in_private_dir<T>(path: &Path, create: impl Fn() -> io::Result<T>) -> io::Result<T> {
-    match (create(), path.parent()) {
-        (Err(error), Some(dir)) if error.kind() == ErrorKind::NotFound => {
-            create_private_dir(dir).and_then(|()| create())
-        }
-        (result, _) => result,
+    let result = create();
+    if let Err(error) = &result
+        && error.kind() == ErrorKind::NotFound
+        && let Some(dir) = path.parent()
+    {
+        create_private_dir(dir)?;
+        return create();
     }
+    result
 }
 
 pub fn open_to_append(path: &Path) -> io::Result<File> {
@@ -70,17 +76,20 @@ pub fn if_present<T>(result: io::Result<T>) -> io::Result<Option<T>> {
     }
 }
 
-/// Opens a regular file. A pipe or a device in its place would make a read wait for ever.
+/// Opens a regular file, and gives its size. A pipe or a device is refused, because reading one
+/// could wait for ever.
 pub fn open_regular(path: &Path) -> io::Result<(File, u64)> {
-    let flags = rustix::fs::OFlags::NONBLOCK.bits() as i32;
+    let flags = OFlags::NONBLOCK.bits() as i32;
     let file = OpenOptions::new()
         .read(true)
         .custom_flags(flags)
         .open(path)?;
-    match file.metadata()? {
-        meta if meta.is_file() => Ok((file, meta.len())),
-        _ => Err(io::Error::other("not a regular file")),
+
+    let meta = file.metadata()?;
+    if !meta.is_file() {
+        return Err(io::Error::other("not a regular file"));
     }
+    Ok((file, meta.len()))
 }
 
 /// The bytes from `start` up to `end`.
@@ -92,29 +101,34 @@ pub fn read_range(file: &File, start: u64, end: u64) -> io::Result<Vec<u8>> {
 
 /// A text file that people edit, or `None` if it is missing.
 pub fn read_text(path: &Path) -> Result<Option<String>> {
-    const MAX_BYTES: u64 = 16 << 20;
-    let read = || -> Result<Option<String>> {
-        let Some((mut file, size)) = if_present(open_regular(path))? else {
-            return Ok(None);
-        };
-        anyhow::ensure!(size <= MAX_BYTES, "it is larger than 16 MiB");
-        let mut text = String::new();
-        file.read_to_string(&mut text)?;
-        Ok(Some(text))
-    };
-    read().with_context(|| format!("cannot read {}", path.display()))
+    read_bounded_text(path).with_context(|| format!("cannot read {}", path.display()))
 }
 
-/// The entries of `dir` in name order, without unfinished files; none if it is missing.
+fn read_bounded_text(path: &Path) -> Result<Option<String>> {
+    let Some((mut file, size)) = if_present(open_regular(path))? else {
+        return Ok(None);
+    };
+    ensure!(size <= MAX_TEXT_BYTES, "it is larger than 16 MiB");
+
+    let mut text = String::new();
+    file.read_to_string(&mut text)?;
+    Ok(Some(text))
+}
+
+/// The entries of `dir` in name order, without unfinished files. A directory that is missing or
+/// cannot be read gives none, so this is not for a caller that must tell the two apart.
 pub fn list(dir: &Path) -> Vec<PathBuf> {
-    let entries = fs::read_dir(dir).into_iter().flatten().flatten();
-    let finished = entries.filter(|entry| {
-        !entry
-            .file_name()
-            .to_string_lossy()
-            .starts_with(TEMPORARY_PREFIX)
-    });
-    let mut paths: Vec<PathBuf> = finished.map(|entry| entry.path()).collect();
+    let Ok(entries) = fs::read_dir(dir) else {
+        return Vec::new();
+    };
+
+    let mut paths = Vec::new();
+    for entry in entries.flatten() {
+        let name = entry.file_name();
+        if !name.to_string_lossy().starts_with(TEMPORARY_PREFIX) {
+            paths.push(entry.path());
+        }
+    }
     paths.sort();
     paths
 }
@@ -143,22 +157,22 @@ pub fn read_cache(path: &Path) -> io::Result<Option<Vec<u8>>> {
 }
 
 pub fn load_cache<T: DeserializeOwned>(path: &Path) -> io::Result<Option<T>> {
-    read_cache(path)?
-        .map(|bytes| postcard::from_bytes(&bytes).map_err(io::Error::other))
-        .transpose()
+    let Some(bytes) = read_cache(path)? else {
+        return Ok(None);
+    };
+    let value = postcard::from_bytes(&bytes).map_err(io::Error::other)?;
+    Ok(Some(value))
 }
 
 /// An absent file is an empty value.
 pub fn load_json<T: Default + DeserializeOwned>(path: &Path) -> Result<T> {
-    let parsed = read_text(path)?
-        .map(|text| serde_json::from_str(&text))
-        .transpose();
-    Ok(parsed
-        .with_context(|| format!("{} is damaged", super::path::friendly(path)))?
-        .unwrap_or_default())
+    let Some(text) = read_text(path)? else {
+        return Ok(T::default());
+    };
+    serde_json::from_str(&text).with_context(|| format!("{} is damaged", friendly(path)))
 }
 
 pub fn save_json(path: &Path, value: &impl Serialize) -> Result<()> {
     write_private(path, &serde_json::to_vec_pretty(value)?)
-        .with_context(|| format!("cannot write {}", super::path::friendly(path)))
+        .with_context(|| format!("cannot write {}", friendly(path)))
 }

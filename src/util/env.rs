@@ -3,6 +3,10 @@
 use std::ffi::OsString;
 use std::path::PathBuf;
 
+use anyhow::bail;
+
+use super::platform::is_executable;
+
 pub const HOME: &str = "HOME";
 pub const PATH: &str = "PATH";
 pub const XDG_CONFIG_HOME: &str = "XDG_CONFIG_HOME";
@@ -18,7 +22,8 @@ pub const CODEX_TOOL_CALL_ID: &str = "CODEX_TOOL_CALL_ID";
 /// Set in commands that a Claude Code agent runs.
 pub const CLAUDE_CODE_SESSION_ID: &str = "CLAUDE_CODE_SESSION_ID";
 
-/// Set in the Codex that `consult` and `summarize` start, so that it is not recorded and starts no other.
+/// Set in the Codex that `consult` and `summarize` start, so that it is not recorded and starts
+/// no other.
 pub const HOOKLEDGER_CHILD: &str = "HOOKLEDGER_CHILD";
 pub const CODEX_TIMEOUT: &str = "CODEX_TIMEOUT";
 pub const CODEX_SKIP_GIT_CHECK: &str = "CODEX_SKIP_GIT_CHECK";
@@ -48,9 +53,13 @@ pub fn user_home() -> Option<PathBuf> {
 
 /// The directory that `variable` names, or else `default` in the user's home.
 pub fn dir_or_default(variable: &str, default: &str) -> anyhow::Result<PathBuf> {
-    path(variable)
-        .or_else(|| Some(user_home()?.join(default)))
-        .ok_or_else(|| anyhow::anyhow!("neither {variable} nor HOME is set"))
+    if let Some(dir) = path(variable) {
+        return Ok(dir);
+    }
+    match user_home() {
+        Some(user_home) => Ok(user_home.join(default)),
+        None => bail!("neither {variable} nor HOME is set"),
+    }
 }
 
 /// Each executable file called `program` on `PATH`, in order.
@@ -58,5 +67,5 @@ pub fn programs(program: &str) -> impl Iterator<Item = PathBuf> {
     let dirs: Vec<PathBuf> = std::env::split_paths(&get(PATH).unwrap_or_default()).collect();
     dirs.into_iter()
         .map(move |dir| dir.join(program))
-        .filter(|path| super::platform::is_executable(path))
+        .filter(|path| is_executable(path))
 }

@@ -20,9 +20,12 @@ pub mod text;
 pub mod time;
 pub(crate) mod toml_file;
 
+use serde::Serialize;
+use xxhash_rust::xxh3::xxh3_64;
+
 /// A fast hash that is the same in every release, for file names and "said once" keys.
-pub fn fingerprint(value: &(impl serde::Serialize + ?Sized)) -> u64 {
-    xxhash_rust::xxh3::xxh3_64(&postcard::to_stdvec(value).unwrap_or_default())
+pub fn fingerprint(value: &(impl Serialize + ?Sized)) -> u64 {
+    xxh3_64(&postcard::to_stdvec(value).unwrap_or_default())
 }
 
 /// Appends `item`, dropping the oldest items beyond `limit`.

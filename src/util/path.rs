@@ -8,6 +8,9 @@ use std::path::{Component, Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
+use super::env;
+use super::text::escape_controls;
+
 /// A path relative to a worktree's root, which is itself the empty path.
 ///
 /// A byte that is not UTF-8 is held as NUL and two hex digits. No file name contains NUL,
@@ -65,10 +68,12 @@ impl RepoPath {
     }
 
     pub fn join(&self, rest: &Self) -> Self {
-        match (self.is_root(), rest.is_root()) {
-            (true, _) => rest.clone(),
-            (_, true) => self.clone(),
-            _ => Self([self.as_str(), rest.as_str()].join("/")),
+        if self.is_root() {
+            rest.clone()
+        } else if rest.is_root() {
+            self.clone()
+        } else {
+            Self([self.as_str(), rest.as_str()].join("/"))
         }
     }
 
@@ -105,12 +110,8 @@ impl RepoPath {
 
     /// The root, each directory on the way, and the path itself.
     pub fn lineage(&self) -> impl Iterator<Item = Self> {
-        let ends = self.0.match_indices('/').map(|(index, _)| index);
-        let whole = (!self.is_root()).then_some(self.0.len());
-        [0].into_iter()
-            .chain(ends)
-            .chain(whole)
-            .map(|end| Self::from(&self.0[..end]))
+        let below_root = prefixes(&self.0).filter(|prefix| !prefix.is_empty());
+        [""].into_iter().chain(below_root).map(Self::from)
     }
 }
 
@@ -128,7 +129,7 @@ impl fmt::Display for RepoPath {
         } else {
             self.0.replace('\0', "\\x")
         };
-        formatter.pad(&super::text::escape_controls(&text, ""))
+        formatter.pad(&escape_controls(&text, ""))
     }
 }
 
@@ -154,7 +155,9 @@ pub fn normalize(path: &Path) -> PathBuf {
     for component in path.components() {
         match component {
             Component::CurDir => {}
-            Component::ParentDir => drop(normal.pop()),
+            Component::ParentDir => {
+                normal.pop();
+            }
             other => normal.push(other),
         }
     }
@@ -163,15 +166,14 @@ pub fn normalize(path: &Path) -> PathBuf {
 
 /// Follows symlinks as far as the path exists, and keeps the rest as written.
 pub fn resolve(path: &Path) -> PathBuf {
-    let real = path.ancestors().find_map(|ancestor| {
-        Some(
-            ancestor
-                .canonicalize()
-                .ok()?
-                .join(path.strip_prefix(ancestor).ok()?),
-        )
-    });
-    normalize(real.as_deref().unwrap_or(path))
+    for ancestor in path.ancestors() {
+        if let Ok(real) = ancestor.canonicalize()
+            && let Ok(rest) = path.strip_prefix(ancestor)
+        {
+            return normalize(&real.join(rest));
+        }
+    }
+    normalize(path)
 }
 
 /// Like [`resolve`], but a symlink in the last place stands for itself.
@@ -191,12 +193,16 @@ pub fn is_temporary(path: &Path) -> bool {
 
 /// `path` for people, with their home directory as `~`.
 pub fn friendly(path: &Path) -> String {
-    let home = super::env::user_home().filter(|home| home.parent().is_some());
-    let text = match home.and_then(|home| path.strip_prefix(home).ok()) {
-        Some(rest) => Path::new("~").join(rest).display().to_string(),
-        None => path.display().to_string(),
+    // With `/` as the home directory, every path would begin with `~`.
+    let shown = if let Some(user_home) = env::user_home()
+        && user_home.parent().is_some()
+        && let Ok(rest) = path.strip_prefix(user_home)
+    {
+        Path::new("~").join(rest)
+    } else {
+        path.to_owned()
     };
-    super::text::escape_controls(&text, "").into_owned()
+    escape_controls(&shown.to_string_lossy(), "").into_owned()
 }
 
 #[cfg(test)]

@@ -1,12 +1,17 @@
 //! What differs between operating systems, or needs a system call that `std` lacks.
 
-use std::fs::File;
+use std::fs::{self, File};
 use std::io;
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
+use std::process::{Child, Command};
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
+use std::thread;
+use std::time::{Duration, Instant};
 
+use rustix::fs::{CWD, RenameFlags, renameat_with};
+use rustix::process::{Pid, Signal, kill_process_group};
 use signal_hook::consts::{SIGABRT, SIGALRM, SIGHUP, SIGINT, SIGTERM, SIGXFSZ};
 
 #[cfg(not(any(target_os = "linux", target_os = "macos")))]
@@ -16,6 +21,7 @@ compile_error!("hookledger supports Linux and macOS only. On Windows, use it ins
 pub const IS_NEEDLESSLY_DYNAMIC: bool =
     cfg!(all(target_os = "linux", not(target_feature = "crt-static")));
 const STOP_SIGNALS: [i32; 3] = [SIGINT, SIGTERM, SIGHUP];
+const EXIT_POLL: Duration = Duration::from_millis(5);
 
 pub fn is_executable(path: &Path) -> bool {
     path.metadata()
@@ -37,65 +43,85 @@ pub fn set_deadline(seconds: u32) {
     nix::unistd::alarm::set(seconds);
 }
 
-/// Gives `child`, which leads a process group, `patience` to end by itself, and then ends the whole group.
-pub fn end_process_group(child: &mut std::process::Child, patience: std::time::Duration) {
-    let began = std::time::Instant::now();
+/// Gives `child`, which leads a process group, `patience` to end by itself, and then ends the
+/// whole group.
+pub fn end_process_group(child: &mut Child, patience: Duration) {
+    let began = Instant::now();
     while began.elapsed() < patience && matches!(child.try_wait(), Ok(None)) {
-        std::thread::sleep(std::time::Duration::from_millis(5));
+        thread::sleep(EXIT_POLL);
     }
     kill_group(child.id());
     let _ = child.wait();
 }
 
+/// A group that has already ended is no error.
 pub fn kill_group(leader: u32) {
-    if let Some(leader) = rustix::process::Pid::from_raw(leader as i32) {
-        let _ = rustix::process::kill_process_group(leader, rustix::process::Signal::KILL);
+    if let Some(leader) = Pid::from_raw(leader as i32) {
+        let _ = kill_process_group(leader, Signal::KILL);
     }
-}
-
-/// Each process's id, its parent's, and its group's.
-fn processes() -> Vec<[u32; 3]> {
-    let numbers = |fields: &mut dyn Iterator<Item = &str>| {
-        Some([
-            fields.next()?.parse().ok()?,
-            fields.next()?.parse().ok()?,
-            fields.next()?.parse().ok()?,
-        ])
-    };
-    if cfg!(target_os = "linux") {
-        let stats = super::disk::list(Path::new("/proc"))
-            .into_iter()
-            .filter_map(|dir| std::fs::read_to_string(dir.join("stat")).ok());
-        return stats
-            .filter_map(|stat| {
-                numbers(
-                    &mut stat
-                        .split(' ')
-                        .take(1)
-                        .chain(stat.rsplit_once(") ")?.1.split(' ').skip(1)),
-                )
-            })
-            .collect();
-    }
-    let listing = std::process::Command::new("/bin/ps")
-        .args(["-axo", "pid=,ppid=,pgid="])
-        .output()
-        .map(|output| output.stdout);
-    String::from_utf8_lossy(&listing.unwrap_or_default())
-        .lines()
-        .filter_map(|line| numbers(&mut line.split_whitespace()))
-        .collect()
 }
 
 /// Ends the group that `leader` leads, and each group that a descendant has started for itself.
 pub fn kill_tree(leader: u32) {
-    let (all, mut tree) = (processes(), vec![leader]);
-    while let Some([id, ..]) = all.iter().find(|[id, parent, group]| {
-        !tree.contains(id) && (tree.contains(parent) || tree.contains(group))
-    }) {
-        tree.push(*id);
+    // If the processes cannot be listed, the leader's own group is still ended.
+    let processes = Process::all().unwrap_or_default();
+
+    let mut tree = vec![leader];
+    while let Some(descendant) = processes.iter().find(|process| process.joins(&tree)) {
+        tree.push(descendant.id);
     }
-    tree.into_iter().for_each(kill_group);
+    for id in tree {
+        kill_group(id);
+    }
+}
+
+struct Process {
+    id: u32,
+    parent: u32,
+    group: u32,
+}
+
+impl Process {
+    fn all() -> io::Result<Vec<Self>> {
+        if cfg!(target_os = "linux") {
+            let entries = fs::read_dir("/proc")?.flatten();
+            let stats =
+                entries.filter_map(|entry| fs::read_to_string(entry.path().join("stat")).ok());
+            return Ok(stats
+                .filter_map(|stat| Self::from_proc_stat(&stat))
+                .collect());
+        }
+
+        let output = Command::new("/bin/ps")
+            .args(["-axo", "pid=,ppid=,pgid="])
+            .output()?;
+        let listing = String::from_utf8_lossy(&output.stdout);
+        Ok(listing
+            .lines()
+            .filter_map(|line| Self::from_fields(line.split_whitespace()))
+            .collect())
+    }
+
+    /// The line is `ID (NAME) STATE PARENT GROUP …`, and the name may hold any character.
+    fn from_proc_stat(stat: &str) -> Option<Self> {
+        let (id, _) = stat.split_once(' ')?;
+        let (_, after_name) = stat.rsplit_once(") ")?;
+        let after_state = after_name.split(' ').skip(1);
+        Self::from_fields([id].into_iter().chain(after_state))
+    }
+
+    fn from_fields<'a>(mut fields: impl Iterator<Item = &'a str>) -> Option<Self> {
+        Some(Self {
+            id: fields.next()?.parse().ok()?,
+            parent: fields.next()?.parse().ok()?,
+            group: fields.next()?.parse().ok()?,
+        })
+    }
+
+    /// Whether it belongs in `tree` and is not there yet.
+    fn joins(&self, tree: &[u32]) -> bool {
+        !tree.contains(&self.id) && (tree.contains(&self.parent) || tree.contains(&self.group))
+    }
 }
 
 /// A flag that Ctrl-C or a request to terminate sets, in place of ending this process.
@@ -110,9 +136,12 @@ pub fn interruption() -> Arc<AtomicBool> {
 /// Calls `act`, on another thread, in place of ending when the process is asked to stop.
 pub fn on_interruption(act: impl FnOnce() + Send + 'static) -> io::Result<()> {
     let mut signals = signal_hook::iterator::Signals::new(STOP_SIGNALS)?;
-    std::thread::Builder::new()
-        .spawn(move || signals.forever().next().map(|_| act()))
-        .map(drop)
+    thread::Builder::new().spawn(move || {
+        if signals.forever().next().is_some() {
+            act();
+        }
+    })?;
+    Ok(())
 }
 
 #[derive(Clone, Copy)]
@@ -141,9 +170,8 @@ pub fn disk_space(path: &Path) -> io::Result<(u64, u64)> {
 /// Puts `new` in the place of `old` atomically, for files that can be rebuilt.
 /// On ext4 a plain rename over a file waits to start writing its data; an exchange does not.
 pub fn swap_in(new: &Path, old: &Path) -> io::Result<()> {
-    use rustix::fs::{CWD, RenameFlags, renameat_with};
     match renameat_with(CWD, new, CWD, old, RenameFlags::EXCHANGE) {
-        Ok(()) => std::fs::remove_file(new),
-        Err(_) => std::fs::rename(new, old),
+        Ok(()) => fs::remove_file(new),
+        Err(_) => fs::rename(new, old),
     }
 }

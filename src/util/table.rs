@@ -1,4 +1,5 @@
-//! Aligned columns and colour. Colour codes are always written, and stripped on the way out of a pipe.
+//! Aligned columns and colour. Colour codes are always written, and the console strips them where
+//! the output is not a terminal.
 
 use std::fmt::{self, Display};
 
@@ -13,12 +14,14 @@ pub const YELLOW: Style = AnsiColor::Yellow.on_default();
 
 /// One very long cell does not push the others off the screen.
 const MAX_COLUMN_WIDTH: usize = 56;
+const COLUMN_GAP: usize = 2;
 
 pub fn paint(style: Style, text: impl Display) -> String {
-    Some(text.to_string())
-        .filter(|text| !text.is_empty())
-        .map(|text| format!("{style}{text}{style:#}"))
-        .unwrap_or_default()
+    let text = text.to_string();
+    if text.is_empty() {
+        return text;
+    }
+    format!("{style}{text}{style:#}")
 }
 
 pub fn without_colour(text: &str) -> String {
@@ -51,29 +54,39 @@ impl Table {
     pub fn is_empty(&self) -> bool {
         self.rows.is_empty()
     }
+
+    /// The last cell of a row has nothing after it to align, so it does not count.
+    fn column_widths(&self) -> Vec<usize> {
+        let columns = self.rows.iter().map(Vec::len).max().unwrap_or(0);
+        let mut widths = vec![0; columns];
+        for row in &self.rows {
+            let all_but_last = &row[..row.len().saturating_sub(1)];
+            for (widest, cell) in widths.iter_mut().zip(all_but_last) {
+                *widest = visible_width(cell).min(MAX_COLUMN_WIDTH).max(*widest);
+            }
+        }
+        widths
+    }
+}
+
+fn visible_width(cell: &str) -> usize {
+    without_colour(cell).width()
 }
 
 impl Display for Table {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let width = |cell: &String| without_colour(cell).width();
-        let mut widths: Vec<usize> = Vec::new();
+        let widths = self.column_widths();
         for row in &self.rows {
-            widths.resize(widths.len().max(row.len()), 0);
-            for (widest, cell) in widths.iter_mut().zip(&row[..row.len().saturating_sub(1)]) {
-                *widest = width(cell).min(MAX_COLUMN_WIDTH).max(*widest);
+            let mut line = String::new();
+            for (cell, &width) in row.iter().zip(&widths) {
+                line.push_str(cell);
+                // A column that is empty in every row takes no room.
+                if width > 0 {
+                    let padding = width.saturating_sub(visible_width(cell)) + COLUMN_GAP;
+                    line.push_str(&" ".repeat(padding));
+                }
             }
-        }
-        for row in &self.rows {
-            let padded = row.iter().zip(&widths).map(|(cell, widest)| match widest {
-                0 => cell.clone(),
-                _ => format!("{cell}{}  ", " ".repeat(widest.saturating_sub(width(cell)))),
-            });
-            writeln!(
-                formatter,
-                "{}{}",
-                self.indent,
-                padded.collect::<String>().trim_end_matches(' ')
-            )?;
+            writeln!(formatter, "{}{}", self.indent, line.trim_end_matches(' '))?;
         }
         Ok(())
     }

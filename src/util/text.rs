@@ -28,34 +28,38 @@ pub fn shorten_middle(text: &str, max_bytes: usize) -> String {
 
 /// Spells out characters that could move a cursor or reorder text, except those in `keep`.
 pub fn escape_controls<'a>(text: &'a str, keep: &str) -> Cow<'a, str> {
-    let is_unsafe = |c: char| {
-        (c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}'))
-            && !keep.contains(c)
-    };
+    let is_unsafe = |c: char| is_layout_control(c) && !keep.contains(c);
     if !text.contains(is_unsafe) {
         return text.into();
     }
-    text.chars()
-        .map(|c| {
-            if is_unsafe(c) {
-                c.escape_default().to_string()
-            } else {
-                c.to_string()
-            }
-        })
-        .collect()
+
+    let mut escaped = String::with_capacity(text.len());
+    for c in text.chars() {
+        if is_unsafe(c) {
+            escaped.extend(c.escape_default());
+        } else {
+            escaped.push(c);
+        }
+    }
+    escaped.into()
 }
 
+/// A control character, a Unicode line separator, or a mark that changes the direction of text.
+fn is_layout_control(c: char) -> bool {
+    c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+/// The words of `text` on one line of at most `max_bytes`, safe to print.
 pub fn one_line(text: &str, max_bytes: usize) -> String {
     let mut line = String::new();
     for word in text.split_whitespace() {
         if line.len() > max_bytes {
             break;
         }
-        line.extend([
-            if line.is_empty() { "" } else { " " },
-            &escape_controls(word, ""),
-        ]);
+        if !line.is_empty() {
+            line.push(' ');
+        }
+        line.push_str(&escape_controls(word, ""));
     }
     shorten(&line, max_bytes)
 }
@@ -95,11 +99,15 @@ pub fn list<T: Display>(items: impl IntoIterator<Item = T>, limit: usize) -> Str
 }
 
 pub fn size(bytes: u64) -> String {
+    const KIB: u64 = 1 << 10;
+    const MIB: u64 = 1 << 20;
+    const GIB: u64 = 1 << 30;
+
     match bytes {
-        0..1_024 => format!("{bytes} B"),
-        1_024..1_048_576 => format!("{} KiB", bytes >> 10),
-        1_048_576..1_073_741_824 => format!("{} MiB", bytes >> 20),
-        _ => format!("{:.1} GiB", bytes as f64 / f64::from(1 << 30)),
+        0..KIB => format!("{bytes} B"),
+        KIB..MIB => format!("{} KiB", bytes / KIB),
+        MIB..GIB => format!("{} MiB", bytes / MIB),
+        _ => format!("{:.1} GiB", bytes as f64 / GIB as f64),
     }
 }
 
@@ -111,10 +119,9 @@ pub fn is_listed(words: &str, word: &str) -> bool {
 /// The line and column, from 1, of a byte offset.
 pub fn line_and_column(text: &str, offset: usize) -> (usize, usize) {
     let before = &text[..text.floor_char_boundary(offset)];
-    (
-        before.matches('\n').count() + 1,
-        before.chars().rev().take_while(|c| *c != '\n').count() + 1,
-    )
+    let line = before.matches('\n').count() + 1;
+    let column = before.chars().rev().take_while(|c| *c != '\n').count() + 1;
+    (line, column)
 }
 
 pub fn without_bom(text: &str) -> &str {

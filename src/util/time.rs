@@ -6,6 +6,10 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 use chrono::{DateTime, Local, SecondsFormat, Utc};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
+const MINUTE: u64 = 60;
+const HOUR: u64 = 60 * MINUTE;
+const DAY: u64 = 24 * HOUR;
+
 /// Microseconds since 1970. RFC 3339 in JSON, a number in binary state.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Timestamp(pub i64);
@@ -35,24 +39,20 @@ impl Timestamp {
     }
 
     pub fn plus(self, duration: Duration) -> Self {
-        Self(
-            self.0
-                .saturating_add(duration.as_micros().try_into().unwrap_or(i64::MAX)),
-        )
+        Self(self.0.saturating_add(micros(duration)))
     }
 
     pub fn minus(self, duration: Duration) -> Self {
-        Self(
-            self.0
-                .saturating_sub(duration.as_micros().try_into().unwrap_or(i64::MAX)),
-        )
+        Self(self.0.saturating_sub(micros(duration)))
     }
 
     /// "just now", "2 min ago", "3 days ago".
     pub fn ago(self, now: Self) -> String {
-        match now.since(self) {
-            elapsed if elapsed.as_secs() < 60 => "just now".into(),
-            elapsed => format!("{} ago", rough(elapsed)),
+        let elapsed = now.since(self);
+        if elapsed.as_secs() < MINUTE {
+            "just now".into()
+        } else {
+            format!("{} ago", rough(elapsed))
         }
     }
 
@@ -66,23 +66,32 @@ impl Timestamp {
     }
 }
 
+fn micros(duration: Duration) -> i64 {
+    duration.as_micros().try_into().unwrap_or(i64::MAX)
+}
+
 /// A duration in its largest useful unit.
 pub fn rough(duration: Duration) -> String {
-    match duration.as_secs() {
-        seconds @ 0..60 => format!("{seconds} s"),
-        seconds @ 60..7_200 => format!("{} min", seconds / 60),
-        seconds @ 7_200..172_800 => format!("{} h", seconds / 3_600),
-        seconds => format!("{} days", seconds / 86_400),
+    let seconds = duration.as_secs();
+    if seconds < MINUTE {
+        format!("{seconds} s")
+    } else if seconds < 2 * HOUR {
+        format!("{} min", seconds / MINUTE)
+    } else if seconds < 2 * DAY {
+        format!("{} h", seconds / HOUR)
+    } else {
+        format!("{} days", seconds / DAY)
     }
 }
 
 /// `90`, `90s`, `20m`, `3h`. A bare number is seconds.
 pub fn parse_duration(text: &str) -> Result<Duration, humantime::DurationError> {
-    let seconds = text
-        .parse()
-        .ok()
-        .and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
-    seconds.map_or_else(|| humantime::parse_duration(text), Ok)
+    if let Ok(seconds) = text.parse()
+        && let Ok(duration) = Duration::try_from_secs_f64(seconds)
+    {
+        return Ok(duration);
+    }
+    humantime::parse_duration(text)
 }
 
 impl From<SystemTime> for Timestamp {

@@ -17,12 +17,11 @@ fn assert_work_is_guarded(repo: &Repo, path: &str) {
     let agent = repo.session("clean up");
     repo.write(path, "work\n");
     assert_has(agent.propose(&format!("rm {path}")).refusal, &[path]);
+
     let call = agent.insist(&format!("rm {path}"));
     repo.cli(&format!("restore --before {}", call.id)).ok();
-    assert_eq!(
-        (repo.read(path).as_str(), repo.hook_errors().as_str()),
-        ("work\n", "")
-    );
+    assert_eq!(repo.read(path), "work\n");
+    assert_eq!(repo.hook_errors(), "");
 }
 
 #[test]
@@ -35,7 +34,8 @@ fn the_scan_agrees_with_git_status_after_every_step() {
     ]);
     let agent = repo.session("work");
     let steps = [
-        "printf 'build/\\n*.tmp\\n!keep.tmp\\n' > .gitignore; echo x > build/new; echo x > build/kept; touch x.tmp keep.tmp",
+        "printf 'build/\\n*.tmp\\n!keep.tmp\\n' > .gitignore; echo x > build/new; \
+         echo x > build/kept; touch x.tmp keep.tmp",
         "printf '/g\\n!x.tmp\\n' > d/.gitignore; touch d/g d/e/g d/x.tmp",
         "echo 'd/e/g' >> .git/info/exclude",
         "mkdir -p ~/.config/git; echo keep.tmp > ~/.config/git/ignore; echo '*.tmp' > .gitignore",
@@ -43,12 +43,19 @@ fn the_scan_agrees_with_git_status_after_every_step() {
         "rm -r d; echo file > d; rm a; mkdir a; touch a/b",
         "git stash -qu; git gc -q; chmod +x a",
         "git config core.fileMode false",
-        "echo '*.txt eol=crlf' > .gitattributes; git add .; git commit -qm eol; rm crlf.txt; git checkout -q .; touch crlf.txt",
-        "git config filter.up.clean 'tr a-z A-Z'; echo '*.up filter=up' >> .gitattributes; echo low > x.up; sleep 0.05; git add .; git commit -qm up",
-        "mkdir .git/lfs; git config filter.lfs.clean 'echo oid sha256:$(shasum -a 256 | cut -c1-64)'; echo '*.bin filter=lfs' >> .gitattributes; echo big > x.bin; git add .; git commit -qm lfs; touch x.bin",
-        "git config --remove-section filter.lfs; git rm -qf x.bin; git commit -qm plain; git sparse-checkout set --sparse-index build",
+        "echo '*.txt eol=crlf' > .gitattributes; git add .; git commit -qm eol; rm crlf.txt; \
+         git checkout -q .; touch crlf.txt",
+        "git config filter.up.clean 'tr a-z A-Z'; echo '*.up filter=up' >> .gitattributes; \
+         echo low > x.up; sleep 0.05; git add .; git commit -qm up",
+        "mkdir .git/lfs; \
+         git config filter.lfs.clean 'echo oid sha256:$(shasum -a 256 | cut -c1-64)'; \
+         echo '*.bin filter=lfs' >> .gitattributes; echo big > x.bin; git add .; \
+         git commit -qm lfs; touch x.bin",
+        "git config --remove-section filter.lfs; git rm -qf x.bin; git commit -qm plain; \
+         git sparse-checkout set --sparse-index build",
         "git sparse-checkout disable; git reset -q HEAD~1",
     ];
+
     for step in steps {
         agent.insist(step);
         let by_git =
@@ -63,8 +70,13 @@ fn the_scan_agrees_with_git_status_after_every_step() {
 
 #[test]
 fn unusual_repositories_are_guarded_too() {
-    let mid_rebase = "git init -q; echo 1 > a; git add a; git commit -qm 1; git switch -qc side; echo 2 > a; git commit -qam 2; git switch -q main; echo 3 > a; git commit -qam 3; ! git rebase side";
-    let of_a_bare_one = "git init -q ../src; git -C ../src commit -q --allow-empty -m 1; git clone -q --bare ../src ../bare.git; git -C ../bare.git worktree add -q ../project";
+    let mid_rebase = "git init -q; echo 1 > a; git add a; git commit -qm 1; \
+        git switch -qc side; echo 2 > a; git commit -qam 2; git switch -q main; echo 3 > a; \
+        git commit -qam 3; ! git rebase side";
+    let of_a_bare_one = "git init -q ../src; git -C ../src commit -q --allow-empty -m 1; \
+        git clone -q --bare ../src ../bare.git; \
+        git -C ../bare.git worktree add -q ../project";
+
     for setup in [
         "git init -q",
         mid_rebase,
@@ -98,15 +110,21 @@ fn nothing_needs_git_on_the_path() {
 #[test]
 fn submodules_and_nested_repositories_are_covered() {
     let repo = Repo::with([("a", "a")]);
-    repo.sh("git init -q ../lib; echo l > ../lib/l; git -C ../lib add l; git -C ../lib commit -qm l; git submodule -q add ../lib sub; git commit -qm sub; git clone -q ../lib nested");
+    repo.sh(
+        "git init -q ../lib; echo l > ../lib/l; git -C ../lib add l; \
+        git -C ../lib commit -qm l; git submodule -q add ../lib sub; git commit -qm sub; \
+        git clone -q ../lib nested",
+    );
     assert_work_is_guarded(&repo, "sub/l");
     assert_work_is_guarded(&repo, "nested/l");
     assert_eq!(
         uncommitted(&repo),
         ["nested/l".to_owned(), "sub/l".to_owned()].into()
     );
+
     let agent = repo.agent("codex").in_dir("sub").asked("inside");
     assert_has(agent.propose("git reset --hard").refusal, &["sub/l"]);
+
     let agent = agent.in_dir("");
     agent.shell("git reset --hard").assert_silent();
     assert_has(
@@ -119,6 +137,7 @@ fn submodules_and_nested_repositories_are_covered() {
         agent.propose("rm -rf nested").refusal,
         &["a nested repository's history"],
     );
+
     agent.shell("git clone -q ../lib mine").assert_silent();
     agent.shell("rm -rf mine").assert_silent();
 }
@@ -133,6 +152,7 @@ fn in_a_home_directory_only_tracked_and_named_files_are_kept() {
     repo.write(".ssh/key", "private");
     assert_work_is_guarded(&repo, ".bashrc");
     assert_work_is_guarded(&repo, "notes.txt");
+
     let agent = repo.session("configure");
     agent.edit(".codex/auth.json", "private");
     assert_has(agent.propose("git clean -fd").refusal, &["home directory"]);
@@ -146,9 +166,11 @@ fn in_a_home_directory_only_tracked_and_named_files_are_kept() {
 fn outside_git_the_paths_that_calls_name_are_kept() {
     let repo = Repo::outside_git();
     repo.write("src/deep/by-hand", "precious");
-    let (peer, agent) = (repo.session("write"), repo.session("clean"));
+    let peer = repo.session("write");
+    let agent = repo.session("clean");
     peer.in_dir("src").edit("theirs", "theirs");
     assert_has(agent.shell("rm -r src").refusal(), &["src/theirs"]);
+
     let call = agent.shell("rm -r src");
     repo.cli(&format!("restore --before {}", call.id)).ok();
     assert_eq!(
@@ -170,9 +192,13 @@ fn no_symlink_is_followed_out_of_the_project() {
     repo.write("../outside/a", "outside-secret");
     let agent = repo.session("work");
     agent.edit("dir/a", "changed");
-    agent.shell("rm -r dir; ln -s ../outside dir; ln -s ../outside/a link; ln -s ../outside/a .hookledger.toml; mkfifo pipe");
+    agent.shell(
+        "rm -r dir; ln -s ../outside dir; ln -s ../outside/a link; \
+        ln -s ../outside/a .hookledger.toml; mkfifo pipe",
+    );
     agent.edit("link", "outside-secret 2");
     agent.shell("echo outside-secret >> dir/a");
+
     assert_lacks(
         repo.sh("cat ~/.hookledger/projects/*/versions/*") + &repo.cli("context").ok(),
         &["outside-secret"],
@@ -182,8 +208,11 @@ fn no_symlink_is_followed_out_of_the_project() {
 #[test]
 fn past_the_limit_on_files_the_person_is_told_and_tracked_work_is_still_kept() {
     let repo = Repo::with([("z", "z")]);
-    (0..20_010).for_each(|number| repo.write(format!("many/{}/{number}", number / 500), ""));
+    for number in 0..20_010 {
+        repo.write(format!("many/{}/{number}", number / 500), "");
+    }
     repo.write("z", "work");
+
     let agent = repo.agent("codex");
     assert_has(
         agent.start("startup").notice,
