@@ -11,7 +11,8 @@ pub(super) const TARGET_DIRECTORY: &str = "-t --target-directory";
 
 #[rustfmt::skip]
 const COMMANDS: &[Program] = &[
-    inert("true false : test [ sleep seq expr exit return wait shift which type hash continue break"),
+    inert("true false : test [ sleep seq expr exit return wait shift continue break"),
+    inert("which type hash"),
     inert("unset ulimit umask printenv whoami id uname hostname date locale getconf arch tty"),
     inert("stat du df basename dirname realpath readlink wc cmp tr"),
     inert("nproc uptime free ps pgrep lsof"),
@@ -19,7 +20,8 @@ const COMMANDS: &[Program] = &[
     inert("file").opaque("-C --compile"),
     inert("tree").valued("-L -I -P").outputs("-o"),
     inert("fd fdfind").opaque("-x -X --exec --exec-batch"),
-    reads("cat tac nl rev paste comm join column fold strings od hexdump diff more less bat batcat"),
+    reads("cat tac nl rev paste comm join column fold strings od hexdump diff"),
+    reads("more less bat batcat"),
     reads("head tail").valued("-n -c --lines --bytes"),
     reads("cut").valued("-d -f -c -b"),
     reads("base64").valued("-w").outputs("-o"),

@@ -2,8 +2,8 @@
 //!
 //! One linear pass over words, because compiling a set of regular expressions would cost a hook
 //! more than all its other work. A secret is known by its own shape (`ghp_…`) or by what stands
-//! before it (`password=`, `Bearer `, `://user:`). Entropy is not used, because commit ids and other
-//! hashes must stay whole.
+//! before it (`password=`, `Bearer `, `://user:`). Entropy is not used, because commit ids and
+//! other hashes must stay whole.
 
 mod context;
 mod labels;
