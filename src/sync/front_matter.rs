@@ -1,15 +1,137 @@
-//! A Markdown file's front matter. Claude Code takes values that are not valid YAML, so this does too.
+//! A Markdown file with front matter.
+//!
+//! Claude Code takes values that are not valid YAML, so each entry is parsed by itself, and one
+//! that does not parse is taken as it stands.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 
 use anyhow::{Context, Result};
 use serde_json::Value;
 
-use crate::util::text::without_bom;
+use crate::util::disk;
+use crate::util::text::{one_line, without_bom};
+
+const MAX_FIRST_LINE_BYTES: usize = 200;
+const MAX_SHOWN_VALUE_BYTES: usize = 60;
 
 pub(super) struct Document {
+    /// A conversion removes the fields that it uses, so that the rest can be reported.
     pub fields: BTreeMap<String, String>,
     pub body: String,
+}
+
+/// One key of the front matter, with all the text after its colon.
+struct RawField<'a> {
+    key: &'a str,
+    text: String,
+}
+
+impl Document {
+    pub fn read(path: &Path) -> Result<Self> {
+        let text = disk::read_text(path)?.context("it is a link to nothing")?;
+        Self::parse(&text)
+    }
+
+    fn parse(text: &str) -> Result<Self> {
+        let text = without_bom(text).trim_start();
+        let lines: Vec<&str> = text.lines().flat_map(|line| line.split('\r')).collect();
+
+        let mut fields = BTreeMap::new();
+        let mut body = lines.as_slice();
+        if let Some((first, rest)) = lines.split_first()
+            && is_delimiter(first)
+        {
+            let end = rest.iter().position(|line| is_delimiter(line));
+            let end = end.context("its front matter has no closing ---")?;
+            fields = parse_fields(&rest[..end]);
+            body = &rest[end + 1..];
+        }
+
+        let body = format!("{}\n", body.join("\n").trim());
+        Ok(Self { fields, body })
+    }
+
+    /// The `description` field, or else the body's first line.
+    pub fn take_description(&mut self) -> String {
+        if let Some(description) = self.fields.remove("description") {
+            return description;
+        }
+        let first_line = self.body.lines().next().unwrap_or_default();
+        one_line(first_line.trim_start_matches('#'), MAX_FIRST_LINE_BYTES)
+    }
+
+    /// The fields that were not taken, each as it is shown to the person.
+    pub fn unused_fields(&self) -> impl Iterator<Item = String> {
+        self.fields
+            .iter()
+            .map(|(key, value)| show_field(key, value))
+    }
+}
+
+pub(super) fn show_field(key: &str, value: &str) -> String {
+    format!("{key}: {}", one_line(value, MAX_SHOWN_VALUE_BYTES))
+}
+
+fn is_delimiter(line: &str) -> bool {
+    line.trim_end() == "---"
+}
+
+fn is_key(word: &str) -> bool {
+    let is_allowed = |character: char| character.is_alphanumeric() || "-_".contains(character);
+    word.starts_with(char::is_lowercase) && word.chars().all(is_allowed)
+}
+
+fn parse_fields(lines: &[&str]) -> BTreeMap<String, String> {
+    let mut raw_fields: Vec<RawField<'_>> = Vec::new();
+    for line in lines.iter().filter(|line| !line.starts_with('#')) {
+        if let Some((key, value)) = line.split_once(':')
+            && is_key(key.trim_end())
+        {
+            raw_fields.push(RawField {
+                key: key.trim_end(),
+                text: format!(" {}", value.trim()),
+            });
+        } else if let Some(current) = raw_fields.last_mut() {
+            current.text.push('\n');
+            current.text.push_str(line);
+        }
+    }
+
+    let mut fields = BTreeMap::new();
+    for field in raw_fields {
+        let value = field.value();
+        if !value.is_empty() {
+            fields.insert(field.key.to_owned(), value);
+        }
+    }
+    fields
+}
+
+impl RawField<'_> {
+    fn value(&self) -> String {
+        if self.may_be_yaml() {
+            let yaml = format!("key:{}", self.text.replace('\t', "  "));
+            if let Ok(parsed) = serde_saphyr::from_str::<Value>(&yaml) {
+                return flatten(&parsed["key"]);
+            }
+        }
+
+        let lines: Vec<&str> = self.text.lines().map(str::trim).collect();
+        lines.join(" ").trim().trim_matches('"').to_owned()
+    }
+
+    /// Plain words, such as `Use when: x`, and a hint, such as `[a] [b]`, are meant as they stand.
+    fn may_be_yaml(&self) -> bool {
+        if self.key == "argument-hint" {
+            return false;
+        }
+
+        // In a description, `#123` is more likely a ticket than a comment.
+        let has_comment = self.text.contains('#') && self.key != "description";
+        let starts_with_word = self.text.trim_start().starts_with(char::is_alphabetic);
+        has_comment || self.text.contains('\n') || !starts_with_word
+    }
 }
 
 fn flatten(value: &Value) -> String {
@@ -22,83 +144,18 @@ fn flatten(value: &Value) -> String {
     }
 }
 
-/// One entry's text as YAML, or else as it stands: `Use when: x` and `[a] [b]` are common.
-fn value_of(key: &str, text: &str) -> String {
-    // In a description, `#123` is more likely a ticket than a comment.
-    let has_comment = text.contains('#') && key != "description";
-    let is_plain =
-        !text.contains('\n') && !has_comment && text.trim_start().starts_with(char::is_alphabetic);
-    let parsed =
-        || serde_saphyr::from_str::<Value>(&format!("key:{}", text.replace('\t', "  "))).ok();
-    match (!is_plain && key != "argument-hint").then(parsed).flatten() {
-        Some(value) => flatten(&value["key"]),
-        None => text
-            .lines()
-            .map(str::trim)
-            .collect::<Vec<_>>()
-            .join(" ")
-            .trim()
-            .trim_matches('"')
-            .into(),
-    }
-}
-
-impl Document {
-    pub fn parse(text: &str) -> Result<Self> {
-        let lines: Vec<&str> = without_bom(text)
-            .trim_start()
-            .lines()
-            .flat_map(|line| line.split('\r'))
-            .collect();
-        let is_rule = |line: &&str| line.trim_end() == "---";
-        let end = match lines.first().is_some_and(is_rule) {
-            true => {
-                2 + lines[1..]
-                    .iter()
-                    .position(is_rule)
-                    .context("its front matter has no closing ---")?
-            }
-            false => 0,
-        };
-        let mut entries: Vec<(&str, String)> = Vec::new();
-        for line in lines[..end]
-            .iter()
-            .filter(|line| !is_rule(line) && !line.starts_with('#'))
-        {
-            let is_key = |key: &str| {
-                key.starts_with(char::is_lowercase)
-                    && key.chars().all(|c| c.is_alphanumeric() || "-_".contains(c))
-            };
-            match line
-                .split_once(':')
-                .filter(|(key, _)| is_key(key.trim_end()))
-            {
-                Some((key, value)) => entries.push((key.trim_end(), format!(" {}", value.trim()))),
-                None => entries
-                    .last_mut()
-                    .into_iter()
-                    .for_each(|(_, value)| value.extend(["\n", line])),
-            }
-        }
-        let fields = entries
-            .iter()
-            .map(|(key, text)| (key.to_string(), value_of(key, text)));
-        Ok(Self {
-            fields: fields.filter(|(_, value)| !value.is_empty()).collect(),
-            body: lines[end..].join("\n").trim().to_owned() + "\n",
-        })
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
 
+    const FRONT_MATTER: &str = "([a-z]{1,4}:|[ \t\"'|>#&*{}\\[\\],é]|\r?\n|- |x){0,30}";
+
     proptest::proptest! {
         #![proptest_config(crate::seeded(500))]
         #[test]
-        fn any_front_matter_leaves_the_body_whole(matter in "([a-z]{1,4}:|[ \t\"'|>#&*{}\\[\\],é]|\r?\n|- |x){0,30}") {
-            assert_eq!(Document::parse(&format!("---\n{matter}\n---\nbody")).unwrap().body, "body\n");
+        fn any_front_matter_leaves_the_body_whole(matter in FRONT_MATTER) {
+            let document = Document::parse(&format!("---\n{matter}\n---\nbody")).unwrap();
+            assert_eq!(document.body, "body\n");
         }
     }
 }

@@ -5,22 +5,34 @@ use insta::assert_snapshot;
 use crate::support::{Repo, assert_has, assert_lacks};
 
 const SKILL: &str = ".agents/skills/source-command-git-review/SKILL.md";
+const PLAIN_SKILL: &str = ".agents/skills/source-command-plain/SKILL.md";
 const AGENT: &str = ".codex/agents/critic.toml";
+
+/// Saved on Windows, with values that are not valid YAML.
+const REVIEW_COMMAND: &str = "\u{feff}---\r\n\
+    description: Use when: a \"PR\" is ready\r\n\
+    argument-hint: [pr] [depth]\r\n\
+    allowed-tools:\r\n\t- Read\r\n\t- Grep\r\n\
+    ---\r\n\
+    Review $ARGUMENTS.\r\n";
+const PLAIN_COMMAND: &str = "# Tidy up\n\nRemove dead code.\n";
+const CRITIC_AGENT: &str = r#"---
+name: critic # short
+description: >
+  Finds
+  faults
+tools: [Read, Grep]
+model: opus
+color: red
+---
+Match \d+ and '''quote''' """this""".
+"#;
 
 fn with_assets() -> Repo {
     Repo::with([
-        (
-            ".claude/commands/git/review.md",
-            "\u{feff}---\r\ndescription: Use when: a \"PR\" is ready\r\nargument-hint: [pr] [depth]\r\nallowed-tools:\r\n\t- Read\r\n\t- Grep\r\n---\r\nReview $ARGUMENTS.\r\n",
-        ),
-        (
-            ".claude/commands/plain.md",
-            "# Tidy up\n\nRemove dead code.\n",
-        ),
-        (
-            ".claude/agents/critic.md",
-            "---\nname: critic # short\ndescription: >\n  Finds\n  faults\ntools: [Read, Grep]\nmodel: opus\ncolor: red\n---\nMatch \\d+ and '''quote''' \"\"\"this\"\"\".\n",
-        ),
+        (".claude/commands/git/review.md", REVIEW_COMMAND),
+        (".claude/commands/plain.md", PLAIN_COMMAND),
+        (".claude/agents/critic.md", CRITIC_AGENT),
     ])
 }
 
@@ -53,6 +65,7 @@ fn assets_are_converted_and_nothing_is_dropped_in_silence() {
     """
     "#);
     assert_eq!(repo.sh("git status --short"), "");
+
     repo.write(
         ".hookledger.toml",
         "tiers.reasoning = { model = 'big', effort = 'xhigh' }",
@@ -67,14 +80,17 @@ fn drift_is_found_and_only_generated_files_are_touched() {
     let repo = with_assets();
     let is_current = || repo.cli("sync --check").code == Some(0);
     assert!(!is_current() && !repo.path(SKILL).exists());
+
     repo.cli("sync").ok();
     assert!(is_current());
+
     repo.write(".agents/skills/copy/SKILL.md", repo.read(SKILL));
     repo.sh("rm .claude/commands/git/review.md");
     repo.write(".agents/skills/source-command-mine/SKILL.md", "mine");
     repo.write(AGENT, "mine");
     repo.write(".claude/commands/plain.md", "---\nunclosed");
     assert!(!is_current());
+
     assert_has(
         repo.cli("sync").failed(),
         &[
@@ -82,12 +98,8 @@ fn drift_is_found_and_only_generated_files_are_touched() {
             "plain.md: its front matter has no closing",
         ],
     );
-    assert!(
-        !repo.path(SKILL).exists()
-            && repo
-                .path(".agents/skills/source-command-plain/SKILL.md")
-                .exists()
-    );
+    assert!(!repo.path(SKILL).exists());
+    assert!(repo.path(PLAIN_SKILL).exists());
     assert!(repo.path(".agents/skills/copy/SKILL.md").exists());
     assert_eq!(
         repo.read(AGENT) + &repo.read(".agents/skills/source-command-mine/SKILL.md"),
@@ -104,6 +116,7 @@ fn real_codex_loads_what_is_generated() {
         "printf '\\n[projects.\"%s\"]\\ntrust_level = \"trusted\"\\n' {:?} >> ~/.codex/config.toml",
         repo.root
     ));
+
     let run = repo.codex(&["Use $source-command-git-review on 7"], vec![]);
     assert_has(
         run.requests[0].to_string(),
