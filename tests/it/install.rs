@@ -1,13 +1,35 @@
+//! Installing into a host's files and uninstalling again, with no real host.
+
 use serde_json::{Value, json};
 
 use crate::support::{Ran, Repo, Said, assert_has, assert_lacks, program};
 
 const HOOKS: &str = "../home/.codex/hooks.json";
 const CONFIG: &str = "../home/.codex/config.toml";
-const THEIR_HOOKS: &str = "{\n  \"description\": \"mine\",\n  \"hooks\": {\n    \"Stop\": [\n      { \"hooks\": [{ \"type\": \"command\", \"command\": \"say done\" }] }\n    ]\n  }\n}\n";
+const THEIR_HOOKS: &str = r#"{
+  "description": "mine",
+  "hooks": {
+    "Stop": [
+      { "hooks": [{ "type": "command", "command": "say done" }] }
+    ]
+  }
+}
+"#;
+const COMMENTED_CONFIG: &str = r#"# mine
+model = 'x' # why
+notify = ["a"]
+
+[features]
+# flags
+other = true
+
+[tui]
+x = 1
+# the end
+"#;
 const CONFIGS: [&str; 8] = [
     "",
-    "# mine\nmodel = 'x' # why\nnotify = [\"a\"]\n\n[features]\n# flags\nother = true\n\n[tui]\nx = 1\n# the end\n",
+    COMMENTED_CONFIG,
     "# above\nfeatures = { other = true }\nmcp_servers = { theirs = { command = \"x\" } }\n",
     "features.other = true\nmodel = 'x'\nfeatures.more = false\n",
     "[features.sub]\nx = 1\n",
@@ -16,6 +38,7 @@ const CONFIGS: [&str; 8] = [
     "[features]\nhooks = true\ncodex_hooks = false\n",
 ];
 
+/// `text` as it is, with CRLF, with a BOM, with tabs, and without its last line ending.
 fn as_people_save(text: &str) -> [String; 5] {
     [
         text.into(),
@@ -58,6 +81,7 @@ fn a_fresh_install_creates_the_files_and_an_uninstall_removes_them() {
         &["Would create ~/.codex/hooks.json", "+hooks = true"],
     );
     assert_eq!(repo.sh("ls -A ~"), ".gitconfig\n");
+
     assert_has(
         repo.cli("install-hooks").ok(),
         &["Created ~/.codex/hooks.json", "/hooks"],
@@ -69,6 +93,7 @@ fn a_fresh_install_creates_the_files_and_an_uninstall_removes_them() {
             .replace(program("").to_str().unwrap(), "BIN/")
     );
     assert_eq!(parsed(&repo, CONFIG)["features"], json!({"hooks": true}));
+
     repo.cli("uninstall-hooks").ok();
     assert_eq!(repo.sh("ls -A ~/.codex"), "");
 }
@@ -82,38 +107,39 @@ fn every_unrelated_byte_survives_however_the_files_were_saved() {
     let hooks_files = [THEIR_HOOKS, &minified, "{}\n", ""]
         .map(as_people_save)
         .concat();
-    for (config, hooks) in CONFIGS
-        .map(as_people_save)
-        .concat()
-        .iter()
-        .zip(hooks_files.iter().cycle())
-    {
+    let configs = CONFIGS.map(as_people_save).concat();
+
+    for (config, hooks) in configs.iter().zip(hooks_files.iter().cycle()) {
         repo.write(CONFIG, config);
         repo.write(HOOKS, hooks);
+
         repo.cli("install-hooks").ok();
-        let installed = (repo.read(CONFIG), repo.read(HOOKS));
-        assert!(
-            is_subsequence(config, &installed.0) && is_subsequence(hooks, &installed.1),
-            "{installed:?}"
-        );
+        let new_config = repo.read(CONFIG);
+        let new_hooks = repo.read(HOOKS);
+        assert!(is_subsequence(config, &new_config), "{new_config:?}");
+        assert!(is_subsequence(hooks, &new_hooks), "{new_hooks:?}");
         assert_eq!(parsed(&repo, CONFIG)["features"]["hooks"], true);
         assert_eq!(parsed(&repo, HOOKS)["hooks"].as_object().unwrap().len(), 10);
-        assert!(
-            !config.contains('\r') || !installed.0.replace("\r\n", "").contains('\n'),
-            "{installed:?}"
-        );
+        if config.contains('\r') {
+            let has_bare_newline = new_config.replace("\r\n", "").contains('\n');
+            assert!(!has_bare_newline, "{new_config:?}");
+        }
+
         assert_eq!(repo.json("install-hooks")["changed"], json!([]));
+
         repo.cli("uninstall-hooks").ok();
-        assert_eq!((&repo.read(CONFIG), &repo.read(HOOKS)), (config, hooks));
+        assert_eq!(&repo.read(CONFIG), config);
+        assert_eq!(&repo.read(HOOKS), hooks);
     }
 }
 
 #[test]
 fn an_uninstall_keeps_what_was_added_since_and_other_hooks_positions() {
     let repo = Repo::with([]);
-    repo.write(CONFIG, CONFIGS[1].replace('\n', "\r\n"));
+    repo.write(CONFIG, COMMENTED_CONFIG.replace('\n', "\r\n"));
     repo.write(HOOKS, THEIR_HOOKS);
     repo.cli("install-hooks").ok();
+
     let mut hooks = parsed(&repo, HOOKS);
     let later = json!({"hooks": [{"type": "command", "command": "echo hookledger-stop"}]});
     hooks["hooks"]["Stop"]
@@ -125,11 +151,11 @@ fn an_uninstall_keeps_what_was_added_since_and_other_hooks_positions() {
         .unwrap()
         .push(later["hooks"][0].clone());
     repo.write(HOOKS, hooks.to_string());
+
     let trust = |index: u8, hash: &str| {
-        format!(
-            "[hooks.state.\"{}/.codex/hooks.json:pre_compact:0:{index}\"]\r\ntrusted_hash = \"{hash}\"\r\n",
-            repo.home.display()
-        )
+        let user_home = repo.home.display();
+        let key = format!("{user_home}/.codex/hooks.json:pre_compact:0:{index}");
+        format!("[hooks.state.\"{key}\"]\r\ntrusted_hash = \"{hash}\"\r\n")
     };
     repo.write(
         CONFIG,
@@ -168,27 +194,28 @@ fn a_file_that_does_not_parse_stops_everything_with_its_line_and_column() {
             repo.cli("install-hooks").failed(),
             &["was left alone", place],
         );
-        assert_eq!(
-            (
-                repo.read(file).as_str(),
-                repo.sh("ls ~/.codex | wc -l").trim()
-            ),
-            (text, "1")
-        );
+        assert_eq!(repo.read(file), text);
+        assert_eq!(repo.sh("ls ~/.codex | wc -l").trim(), "1");
     }
 }
 
 #[test]
 fn symlinks_and_modes_survive_and_a_read_only_target_is_explained() {
     let repo = Repo::with([]);
-    repo.sh("mkdir ~/.codex ~/dotfiles; echo '{}' > ~/dotfiles/h.json; chmod 440 ~/dotfiles/h.json; ln -s ../dotfiles/h.json ~/.codex/hooks.json; ln -s ../dotfiles/c.toml ~/.codex/config.toml");
+    repo.sh("mkdir ~/.codex ~/dotfiles");
+    repo.sh("echo '{}' > ~/dotfiles/h.json && chmod 440 ~/dotfiles/h.json");
+    repo.sh("ln -s ../dotfiles/h.json ~/.codex/hooks.json");
+    repo.sh("ln -s ../dotfiles/c.toml ~/.codex/config.toml");
+
     assert_has(
         repo.cli("install-hooks").failed(),
         &["a link to ~/dotfiles/h.json", "read-only"],
     );
+
     repo.sh("chmod 640 ~/dotfiles/h.json");
     repo.cli("install-hooks").ok();
-    repo.sh("test -L ~/.codex/hooks.json && test -L ~/.codex/config.toml && grep -q hookledger ~/dotfiles/h.json && grep -q hooks ~/dotfiles/c.toml");
+    repo.sh("test -L ~/.codex/hooks.json && test -L ~/.codex/config.toml");
+    repo.sh("grep -q hookledger ~/dotfiles/h.json && grep -q hooks ~/dotfiles/c.toml");
     assert_has(repo.sh("ls -l ~/dotfiles/h.json"), &["-rw-r-----"]);
 }
 
@@ -228,24 +255,26 @@ fn a_project_install_stays_out_of_git_and_warns_of_worktrees() {
     let repo = Repo::with([("src/a", "")]);
     repo.sh("git worktree add -q ../other");
     let exclude = repo.read(".git/info/exclude");
+
     assert_has(
         repo.cli("-C src install-hooks --project").ok(),
         &["not trusted in Codex", "other has no .codex directory"],
     );
     assert_has(repo.read(".codex/hooks.json"), &["hookledger-stop"]);
     assert_eq!(repo.sh("git status --porcelain"), "");
+
     repo.cli("uninstall-hooks --project").ok();
-    assert_eq!(
-        (repo.read(".git/info/exclude"), repo.path(".codex").exists()),
-        (exclude, false)
-    );
+    assert_eq!(repo.read(".git/info/exclude"), exclude);
+    assert!(!repo.path(".codex").exists());
 }
 
+/// Sends a prompt to the command in the hooks file, as a host would, with `path` as `PATH`.
 fn run_installed(repo: &Repo, file: &str, path: &str) -> Said {
     let command = parsed(repo, file)["hooks"]["UserPromptSubmit"][0]["hooks"][0]["command"].take();
     let payload = repo
         .agent("codex")
         .payload("UserPromptSubmit", json!({"prompt": "hello there"}));
+
     let mut shell = repo.command("/bin/bash");
     shell
         .args(["-c", command.as_str().unwrap()])
@@ -270,6 +299,7 @@ fn a_tracked_install_works_for_a_teammate_and_is_silent_without_hookledger() {
         repo.read(".codex/hooks.json"),
         &[program("").to_str().unwrap()],
     );
+
     run_installed(&repo, ".codex/hooks.json", "/nowhere").assert_silent();
     run_installed(&repo, ".codex/hooks.json", &repo.env["PATH"]).assert_silent();
     assert_eq!(repo.records("prompt").len(), 1);
@@ -285,22 +315,38 @@ fn paths_with_spaces_and_quotes_work_and_a_moved_program_is_updated_in_place() {
     );
     repo.env.insert("ODD".into(), odd.display().to_string());
     repo.cli("install-hooks").ok();
+
     repo.sh(&format!(
         "mkdir -p \"$ODD\" && cp {0} {0}-*[a-ce-z] \"$ODD\" && \"$ODD/hookledger\" install-hooks",
         program("hookledger").display()
     ));
-    assert_eq!(
-        parsed(&repo, HOOKS)["hooks"]["UserPromptSubmit"]
-            .as_array()
-            .unwrap()
-            .len(),
-        1
-    );
+    let groups = parsed(&repo, HOOKS)["hooks"]["UserPromptSubmit"].take();
+    assert_eq!(groups.as_array().unwrap().len(), 1);
     run_installed(&repo, HOOKS, "/nowhere").assert_silent();
     assert_eq!(repo.records("prompt").len(), 1);
+
     repo.sh("rm \"$ODD/hookledger-stop\"");
     assert_has(
         repo.cli("doctor").failed(),
         &["hookledger-stop is not there"],
     );
+}
+
+#[test]
+fn an_install_for_claude_code_names_its_host_and_is_taken_out_whole() {
+    const SETTINGS: &str = "../home/.claude/settings.json";
+    const SERVERS: &str = "../home/.claude.json";
+    let repo = Repo::with([]);
+    repo.write(SETTINGS, "{\"model\": \"x\"}\n");
+
+    assert_eq!(repo.json("install-hooks --host claude")["trusted"], true);
+    assert_has(repo.read(SETTINGS), &["hookledger-stop --host claude"]);
+    let server = parsed(&repo, SERVERS)["mcpServers"]["hookledger"].take();
+    assert_eq!(server["type"], "stdio");
+
+    // After this edit the backup cannot be used, so the hooks are removed one by one.
+    repo.write(SETTINGS, repo.read(SETTINGS).replace("\"x\"", "\"y\""));
+    repo.cli("uninstall-hooks --host claude").ok();
+    assert_eq!(parsed(&repo, SETTINGS), json!({"model": "y"}));
+    assert!(!repo.path(SERVERS).exists());
 }
