@@ -141,7 +141,7 @@ fn uncommitted_files(names: &ActorNames<'_>, overview: &Overview<'_>) -> Vec<Fil
 
         // Counting lines takes a diff, which is wasted on a file that is not shown.
         let size = if files.len() < SHOWN_FILES {
-            let base = overview.seen.get(path).and_then(|scanned| scanned.base);
+            let base = overview.on_disk.get(path).and_then(|scanned| scanned.base);
             project.size_of_change(path, base, file.content)
         } else {
             String::new()

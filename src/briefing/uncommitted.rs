@@ -121,7 +121,7 @@ fn new_todo_lines(overview: &Overview<'_>, path: &RepoPath) -> Vec<String> {
         return Vec::new();
     }
 
-    let scanned = overview.seen.get(path);
+    let scanned = overview.on_disk.get(path);
     let Some(committed) = scanned.and_then(|file| project.small_bytes(path, file.base)) else {
         return Vec::new();
     };

@@ -86,6 +86,12 @@ impl Files {
             .find(|open| open.is(actor, id) && open.call.worktree == *worktree)
     }
 
+    pub fn has_open_call_of(&self, session: &SessionId) -> bool {
+        self.open_calls
+            .iter()
+            .any(|open| open.actor.session == *session)
+    }
+
     pub fn made_commit(&self, id: ObjectId) -> Option<&MadeCommit> {
         self.commits.iter().rfind(|commit| commit.id == id)
     }
@@ -262,7 +268,7 @@ fn authors_after(edit: &Edit, recorded_by: &Actor, earlier: &[Author]) -> Vec<Au
         let comes_again = |index: &usize| {
             authors[index + 1..]
                 .iter()
-                .any(|later| later.is(&authors[*index].actor))
+                .any(|later| later.is_certainly(&authors[*index].actor))
         };
         let index = (0..MAX_AUTHORS).find(comes_again).unwrap_or(1);
         authors.remove(index);

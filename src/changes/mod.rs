@@ -4,7 +4,7 @@
 //! |---|---|---|
 //! | What the call's words say | [`Intent`] | `intent`, `reach`, `reads` |
 //! | What to look at | [`ScanScope`] | `scope` |
-//! | What is on disk | [`Survey`] | `survey`, `git_activity` |
+//! | What is on disk | [`Survey`] | `surveyor`, `survey`, `git_activity` |
 //! | How that differs from the ledger | edits | `differences` |
 //! | Who made each edit | `Attribution` | `attribution`, which is pure |
 //! | Whose work it replaced or brought back | | `authors`, `removal` |
@@ -30,15 +30,17 @@ mod removal;
 mod scope;
 mod snapshot;
 mod survey;
+mod surveyor;
 mod uncommitted;
 
-pub use files::Files;
+pub use files::{Files, WorktreeFiles};
 pub use finished_call::FinishedCall;
 pub use intent::Intent;
 pub use overview::Overview;
-pub use reach::Locator;
-pub use reads::{ReadFile, files_read};
+pub use reach::{Locator, OtherWorktrees};
+pub use reads::{ShownFile, files_shown};
 pub use scope::ScanScope;
 pub use snapshot::Snapshot;
 pub use survey::Survey;
+pub use surveyor::Surveyor;
 pub use uncommitted::Uncommitted;

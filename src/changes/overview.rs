@@ -7,7 +7,7 @@ use anyhow::Result;
 use super::files::Files;
 use super::scope::ScanScope;
 use super::snapshot::Snapshot;
-use super::survey::Survey;
+use super::surveyor::Surveyor;
 use crate::ledger::State;
 use crate::project::Project;
 use crate::util::path::RepoPath;
@@ -20,14 +20,15 @@ pub struct Overview<'a> {
     pub now: Timestamp,
     pub files: Files,
     /// Each uncommitted file, as it is on disk.
-    pub seen: BTreeMap<RepoPath, FileState>,
+    pub on_disk: BTreeMap<RepoPath, FileState>,
 }
 
 impl<'a> Overview<'a> {
     /// Scans, and records what it finds if `project` is writable.
     pub fn take(project: &'a Project) -> Result<Self> {
+        let mut surveyor = Surveyor::new(project);
         let updated = project.ledger.update(|transaction| {
-            let survey = Survey::take(project, &ScanScope::whole_worktree(), transaction);
+            let survey = surveyor.survey(&ScanScope::whole_worktree(), transaction);
             Snapshot::record(survey, None, transaction, Timestamp::now())
         })?;
         let (snapshot, state) = updated.or_fail()?.with_state(&project.ledger)?;
@@ -41,7 +42,7 @@ impl<'a> Overview<'a> {
             state,
             now,
             files: snapshot.files,
-            seen: snapshot.on_disk,
+            on_disk: snapshot.on_disk,
         }
     }
 }

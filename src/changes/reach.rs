@@ -11,8 +11,15 @@ use crate::shell::{Effects, How, Write};
 use crate::util::path::resolve;
 use crate::worktree::Worktree;
 
-const MAX_OTHER_WORKTREES: usize = 8;
+const MAX_OTHER_WORKTREES: usize = 64;
 const MAX_OPERANDS: usize = 64;
+
+/// The other git worktrees that a call may write in, of the session's project or of any other.
+pub struct OtherWorktrees {
+    pub projects: Vec<Project>,
+    /// How many more there are than a hook looks at.
+    pub unexamined: usize,
+}
 
 /// Finds the worktree that a resolved path belongs to.
 pub struct Locator<'a> {
@@ -72,20 +79,22 @@ impl<'a> Locator<'a> {
             .clone()
     }
 
-    /// The other git worktrees that the call may write in, of this project or of another.
-    pub fn other_projects(&self, intent: &Intent) -> Vec<Project> {
+    pub fn other_worktrees(&self, intent: &Intent) -> OtherWorktrees {
         let own = &self.own.worktree;
         let mut roots: Vec<PathBuf> = Vec::new();
         for place in places_written(&intent.effects, own) {
             if let Some(root) = self.root_of(&place)
                 && root != own.root
                 && !roots.contains(&root)
-                && roots.len() < MAX_OTHER_WORKTREES
             {
                 roots.push(root);
             }
         }
-        roots.iter().map(|root| self.own.open_other(root)).collect()
+        let examined = roots.iter().take(MAX_OTHER_WORKTREES);
+        OtherWorktrees {
+            projects: examined.map(|root| self.own.open_other(root)).collect(),
+            unexamined: roots.len().saturating_sub(MAX_OTHER_WORKTREES),
+        }
     }
 }
 

@@ -14,14 +14,14 @@ const MAX_FILES: usize = 64;
 const LONG_LINE_BYTES: u64 = 256;
 const MAX_COUNTED_BYTES: u64 = 1 << 20;
 
-pub struct ReadFile {
+pub struct ShownFile {
     /// The root of the worktree that it is in.
     pub root: PathBuf,
     pub path: RepoPath,
     pub record: FileRead,
 }
 
-pub fn files_read(intent: &Intent, locator: &Locator<'_>) -> Vec<ReadFile> {
+pub fn files_shown(intent: &Intent, locator: &Locator<'_>) -> Vec<ShownFile> {
     let named = intent
         .effects
         .reads
@@ -34,7 +34,7 @@ pub fn files_read(intent: &Intent, locator: &Locator<'_>) -> Vec<ReadFile> {
 }
 
 /// `None` unless it is a file in a worktree.
-fn find(read: &Read, locator: &Locator<'_>) -> Option<ReadFile> {
+fn find(read: &Read, locator: &Locator<'_>) -> Option<ShownFile> {
     let on_disk = Path::new(&read.target.root).canonicalize().ok()?;
     let stat = Stat::of(&on_disk).filter(Stat::is_file)?;
     let root = locator.root_of(&on_disk)?;
@@ -46,7 +46,7 @@ fn find(read: &Read, locator: &Locator<'_>) -> Option<ReadFile> {
             .last_line
             .is_some_and(|last_line| has_more_lines(&on_disk, stat.size, last_line)),
     };
-    Some(ReadFile { root, path, record })
+    Some(ShownFile { root, path, record })
 }
 
 /// In doubt this is true, so that the file does not count as read.

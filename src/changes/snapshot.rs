@@ -38,7 +38,7 @@ impl<'a> Snapshot<'a> {
     /// `finished` is the call that has just ended, if one has.
     pub fn record(
         mut survey: Survey<'a>,
-        finished: Option<&FinishedCall>,
+        mut finished: Option<&FinishedCall>,
         transaction: &mut Transaction<'_>,
         now: Timestamp,
     ) -> Self {
@@ -48,7 +48,13 @@ impl<'a> Snapshot<'a> {
                 .open_call(&call.call.worktree, &call.actor, &call.id)
                 .is_none()
         {
-            survey.files.open_calls.push(call.as_open_call());
+            if transaction.has_history() {
+                survey.files.open_calls.push(call.as_open_call());
+            } else {
+                // What was uncommitted before the call is in the journal that cannot be read. The
+                // call would get all of that too, and restoring it would then revert everyone.
+                finished = None;
+            }
         }
         let (edits, records) = find_changes(&survey, finished, transaction, now);
 

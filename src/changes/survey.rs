@@ -8,15 +8,11 @@ use super::files::Files;
 use super::git_activity::GitActivity;
 use super::scope::ScanScope;
 use super::uncommitted::Uncommitted;
-use crate::ledger::Transaction;
 use crate::ledger::schema::{Content, HeadMark, Removal};
 use crate::project::Project;
 use crate::shell::Write;
 use crate::util::path::RepoPath;
 use crate::worktree::{FileState, Hint, Scan, Worktree, disposable};
-
-/// If another hook records a commit during a survey, the survey is worthless and is taken again.
-const MAX_ATTEMPTS: usize = 3;
 
 /// What is on disk, beside what the ledger believes. Nothing is compared or recorded yet.
 pub struct Survey<'a> {
@@ -31,35 +27,11 @@ pub struct Survey<'a> {
 }
 
 impl<'a> Survey<'a> {
-    /// A scan takes time, so this also brings `transaction` up to date with what others recorded
-    /// meanwhile. Nothing may have been pushed to it yet.
-    pub fn take(
-        project: &'a Project,
-        scope: &ScanScope,
-        transaction: &mut Transaction<'_>,
-    ) -> Self {
-        let mut attempts = 0;
-        loop {
-            attempts += 1;
-            let mut survey = Self::look(project, scope, transaction.view(&()));
-            if !transaction.refresh() {
-                return survey;
-            }
-            let earlier = std::mem::replace(&mut survey.files, transaction.view(&()));
-            if known_heads(&earlier, project) == known_heads(&survey.files, project)
-                || attempts == MAX_ATTEMPTS
-            {
-                survey.look_again(&earlier);
-                return survey;
-            }
-        }
-    }
-
     pub fn files(&self) -> &Files {
         &self.files
     }
 
-    fn look(project: &'a Project, scope: &ScanScope, files: Files) -> Self {
+    pub(super) fn look(project: &'a Project, scope: &ScanScope, files: Files) -> Self {
         let mut survey = Self {
             project,
             files,
@@ -210,7 +182,7 @@ impl<'a> Survey<'a> {
 
     /// Another hook may have recorded a newer content than we saw. Comparing ours with that would
     /// record a change back to the old one, so each such file is looked at again.
-    fn look_again(&mut self, earlier: &Files) {
+    pub(super) fn look_again(&mut self, earlier: &Files) {
         let worktree = &self.project.worktree;
         for (path, state) in &mut self.on_disk {
             let content_in = |files: &Files| {

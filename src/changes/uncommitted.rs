@@ -31,7 +31,9 @@ impl Uncommitted {
 
     /// Whether anyone but `actor`'s owner may have changed it.
     pub fn has_others_work(&self, actor: &Actor) -> bool {
-        self.authors.iter().any(|author| !author.is(actor))
+        self.authors
+            .iter()
+            .any(|author| !author.is_certainly(actor))
     }
 }
 

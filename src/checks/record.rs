@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use super::declared::{key_of, kind_of};
 use super::observe::is_product;
-use crate::changes::{ScanScope, Snapshot, Survey};
+use crate::changes::{ScanScope, Snapshot, Surveyor};
 use crate::ledger::schema::CheckRun;
 use crate::ledger::{Body, Outcome, Record, SessionId};
 use crate::project::Project;
@@ -17,8 +17,9 @@ const MAX_COMMAND_BYTES: usize = 200;
 
 /// `ran` are the checks that were run since `began`, each with how it ended.
 pub fn record(project: &Project, began: Timestamp, ran: &[(&Check, Outcome)]) -> Result<()> {
+    let mut surveyor = Surveyor::new(project);
     let updated = project.ledger.update(|transaction| {
-        let survey = Survey::take(project, &ScanScope::whole_worktree(), transaction);
+        let survey = surveyor.survey(&ScanScope::whole_worktree(), transaction);
         let now = Timestamp::now();
         let snapshot = Snapshot::record(survey, None, transaction, now);
         // What a check itself wrote, such as a lock file, does not make it stale.

@@ -1,10 +1,10 @@
 //! What one actor's current turn has changed, beside the checks that have run.
 
 use super::CheckHistory;
-use crate::ledger::State;
 use crate::ledger::schema::WorktreeId;
 use crate::ledger::views::Session;
-use crate::session::Participant;
+use crate::ledger::{Actor, SessionId, State};
+use crate::session::{Context, Participant};
 use crate::util::path::RepoPath;
 
 pub struct Turn {
@@ -16,6 +16,21 @@ pub struct Turn {
 }
 
 impl Turn {
+    /// Whether the session has edited anything since the turn of its main agent, or of this
+    /// subagent, began.
+    pub fn has_edits(state: &State, id: &SessionId, agent: Option<String>) -> bool {
+        let began = Context::of(
+            state,
+            &Actor {
+                agent,
+                ..id.clone().into()
+            },
+        )
+        .turn_began;
+        let session: Session = state.view(id);
+        !session.files_since(began, None).is_empty()
+    }
+
     pub fn of(participant: &Participant<'_>, state: &State, worktree: &WorktreeId) -> Self {
         let began = participant.context.turn_began;
         let session: Session = state.view(&participant.actor.session);

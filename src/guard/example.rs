@@ -1,6 +1,6 @@
 //! Facts for the tests of the rules and of deciding, with no disk and no ledger behind them.
 
-use super::facts::{Facts, HistoryFacts, Touch, VitalPlaces};
+use super::facts::{Facts, HistoryFacts, Touch, VitalPlaces, WholeCallFacts};
 use crate::ledger::schema::{Content, ObjectId, Store, VersionId, WorktreeId};
 use crate::ledger::{Actor, Author, CallId, Host, SessionId};
 use crate::session::Context;
@@ -33,6 +33,7 @@ pub fn touch(path: &str, how: How, author: &str) -> Touch {
             uncertain: false,
         }],
         staged_only: false,
+        is_kept: true,
         named: false,
     }
 }
@@ -82,12 +83,15 @@ impl Example {
             unkept_dirs: Vec::new(),
             unscanned_paths: 0,
             history: HistoryFacts::default(),
-            vital_places: Some(VitalPlaces {
-                user_home: Some("/home/me".into()),
-                project_root: Some("/home/me/project".into()),
-                git_dir: Some("/home/me/project/.git".into()),
-                ledger_dir: Some("/home/me/.hookledger/projects/p".into()),
-                home: "/home/me/.hookledger".into(),
+            whole_call: Some(WholeCallFacts {
+                unexamined_worktrees: 0,
+                vital_places: Some(VitalPlaces {
+                    user_home: Some("/home/me".into()),
+                    project_root: Some("/home/me/project".into()),
+                    git_dir: Some("/home/me/project/.git".into()),
+                    ledger_dir: "/home/me/.hookledger/projects/p".into(),
+                    home: "/home/me/.hookledger".into(),
+                }),
             }),
             peers: Vec::new(),
         }

@@ -9,7 +9,6 @@ use crate::session::Context;
 use crate::settings::{Check, PathEntry};
 use crate::shell::{Effects, How};
 use crate::util::path::RepoPath;
-use crate::util::time::Timestamp;
 
 /// What is known about a call in one worktree, before it runs.
 pub struct Facts<'a> {
@@ -36,7 +35,7 @@ pub struct Facts<'a> {
     pub unscanned_paths: usize,
     pub history: HistoryFacts,
     /// `None` in any worktree but the session's own, so that these are judged once for a call.
-    pub vital_places: Option<VitalPlaces>,
+    pub whole_call: Option<WholeCallFacts>,
     /// The other agents among the authors of the files that it reaches.
     pub peers: Vec<Peer>,
 }
@@ -52,6 +51,8 @@ pub struct Touch {
     pub authors: Vec<Author>,
     /// The content is in git's index, not in the file.
     pub staged_only: bool,
+    /// The content could be restored. For a call that would destroy it, that has been verified.
+    pub is_kept: bool,
     /// The call spells out this very path.
     pub named: bool,
 }
@@ -101,16 +102,22 @@ pub enum OrphanKind {
     PoppedStash,
 }
 
-/// The directories that nothing could bring back, all resolved. They are looked up only for a call
-/// that deletes something.
-#[derive(Default)]
+/// What is known about a call that concerns no one worktree.
+pub struct WholeCallFacts {
+    /// `None` for a call that deletes nothing.
+    pub vital_places: Option<VitalPlaces>,
+    /// How many more worktrees it reaches than a hook looks at.
+    pub unexamined_worktrees: usize,
+}
+
+/// The directories that nothing could bring back, all resolved.
 pub struct VitalPlaces {
     pub user_home: Option<PathBuf>,
     /// Both are `None` outside git.
     pub project_root: Option<PathBuf>,
     pub git_dir: Option<PathBuf>,
     /// This project's ledger, and the home that holds it.
-    pub ledger_dir: Option<PathBuf>,
+    pub ledger_dir: PathBuf,
     pub home: PathBuf,
 }
 
@@ -124,7 +131,10 @@ pub struct Peer {
 impl Touch {
     /// The authors who are not `actor`'s owner, the latest first.
     pub fn others<'a>(&'a self, actor: &'a Actor) -> impl Iterator<Item = &'a Author> {
-        self.authors.iter().rev().filter(|author| !author.is(actor))
+        self.authors
+            .iter()
+            .rev()
+            .filter(|author| !author.is_certainly(actor))
     }
 
     /// Whether the call takes the content away, rather than changing or replacing it.
@@ -148,7 +158,9 @@ pub struct WorkAtRisk<'a> {
 
 impl Facts<'_> {
     pub fn peer(&self, author: &Author) -> Option<&Peer> {
-        self.peers.iter().find(|peer| author.is(&peer.actor))
+        self.peers
+            .iter()
+            .find(|peer| author.is_certainly(&peer.actor))
     }
 
     /// Others' work that the call would discard, or would overwrite unread.
@@ -191,18 +203,13 @@ pub struct Aftermath<'a> {
     pub worktree: &'a WorktreeId,
     /// The agent's shell is in the worktree's root, so a command that we suggest needs no `-C`.
     pub is_at_root: bool,
-    pub lost_files: Vec<LostFile>,
+    /// The uncommitted content that it removed.
+    pub lost_files: Vec<Touch>,
     pub lost_dirs: Vec<UnkeptDir>,
     /// The files that it changed although its words did not say so.
     pub unforeseen: Vec<RepoPath>,
     pub claims: Vec<HeldClaim>,
     pub path_entries: &'a [PathEntry],
-}
-
-/// Uncommitted content that a call removed.
-pub struct LostFile {
-    pub touch: Touch,
-    pub is_kept: bool,
 }
 
 /// What is known as a turn ends.
@@ -231,6 +238,3 @@ pub struct DueCheck<'a> {
     pub check: &'a Check,
     pub last_run: Option<CheckStatus>,
 }
-
-/// The time of a change whose time nobody knows.
-pub const UNKNOWN_TIME: Timestamp = Timestamp(0);

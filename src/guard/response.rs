@@ -29,7 +29,7 @@ impl Response {
         match decision {
             Decision::Refuse(rulings) => {
                 for ruling in rulings {
-                    let text = wording.refusal(&ruling.finding, &way_through(ruling, is_shell));
+                    let text = wording.refusal(&ruling.finding, &how_to_override(ruling, is_shell));
                     response.record_ruling(ruling, &text, event);
                     response.reply.objections.push(text);
                 }
@@ -103,7 +103,7 @@ fn finding_record(finding: &Finding, verdict: Verdict, key: u64, text: &str) -> 
     }
 }
 
-fn way_through(ruling: &Ruling, is_shell: bool) -> String {
+fn how_to_override(ruling: &Ruling, is_shell: bool) -> String {
     if ruling.verdict == Verdict::Denied {
         let code = allow_code(ruling.key);
         return format!(

@@ -1,8 +1,7 @@
 //! A known discard that cannot be judged or kept is refused, since a failure is no permission.
 
+use std::collections::BTreeSet;
 use std::path::Path;
-
-use anyhow::{Result, bail};
 
 use super::facts::{Facts, Touch, is_discard};
 use crate::changes::Intent;
@@ -10,7 +9,6 @@ use crate::ledger::schema::VersionId;
 use crate::project::Project;
 use crate::settings::{Mode, Rule, Settings};
 use crate::shell::{How, Write};
-use crate::worktree::Hint;
 
 /// The refusal to give if the hook never reaches a decision. `None` for a call that is not known
 /// to destroy anything, and where the user's settings refuse no such call.
@@ -41,90 +39,53 @@ fn destroys(write: &Write) -> bool {
         || (write.how == How::Overwrite && (root.starts_with("/dev") || root.exists()))
 }
 
-/// The versions that would be the only copies of their content once a call has run.
-pub struct AtStake {
-    pub has_versions: bool,
-    /// Some of them are others' work, which the settings do not let go unkept.
-    pub must_be_kept: bool,
+/// Whose work would exist only as versions once a call has run.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum AtStake {
+    Nothing,
+    OwnWork,
+    OthersWork,
 }
 
-/// Makes sure that what a call is about to destroy can be restored, even after a power cut.
-/// This fails if that cannot be done for others' work.
-pub fn secure_versions(
-    project: &Project,
-    facts: &Facts<'_>,
-    settings: &Settings,
-) -> Result<AtStake> {
-    let others: Vec<&Touch> = facts.work_at_risk().iter().map(|work| work.touch).collect();
-    let is_guarded = settings.mode(Rule::Irreversible, None) >= Mode::Confirm;
-    let mut versions = Vec::new();
-
+/// Waits until the versions of what a call is about to destroy would survive a power cut.
+pub fn flush_versions(project: &Project, facts: &Facts<'_>) -> AtStake {
+    let version_of = |touch: &Touch| touch.content?.version();
+    let others = facts.work_at_risk();
     // An agent that overwrites its own file is not worth the wait for the disk.
-    let own = facts
-        .touches
-        .iter()
-        .filter(|touch| touch.is_discard() && touch.others(facts.actor).next().is_none());
-    for touch in own {
-        if let Some(version) = version_of(touch) {
-            if !project.versions.has(version) {
-                keep_again(project, touch);
-            }
-            versions.push(version);
-        }
+    let discarded = facts.touches.iter().filter(|touch| touch.is_discard());
+    let destroyed = discarded.chain(others.iter().map(|work| work.touch));
+    let versions: BTreeSet<VersionId> = destroyed.filter_map(version_of).collect();
+    if versions.is_empty() {
+        return AtStake::Nothing;
     }
 
-    let own_count = versions.len();
-    for touch in others {
-        let Some(version) = version_of(touch) else {
-            continue;
-        };
-        if let Err(error) = ensure_intact(project, touch, version)
-            && is_guarded
-        {
-            bail!("{} could not be kept: {error:#}", touch.path);
-        }
-        versions.push(version);
+    project.versions.sync(&Vec::from_iter(versions));
+    if others.is_empty() {
+        AtStake::OwnWork
+    } else {
+        AtStake::OthersWork
     }
+}
 
-    project.versions.sync(&versions);
-    Ok(AtStake {
-        has_versions: !versions.is_empty(),
-        must_be_kept: is_guarded && versions.len() > own_count,
+/// The refusal of a call that the rules let through, if its records could not be stored. Without
+/// them, `restore` would not find the versions.
+pub fn refusal_if_unrecorded(
+    intent: &Intent,
+    at_stake: AtStake,
+    settings: &Settings,
+) -> Option<String> {
+    let is_refused =
+        at_stake == AtStake::OthersWork && settings.mode(Rule::Irreversible, None) >= Mode::Confirm;
+    is_refused.then(|| {
+        format!(
+            "hookledger: {} would discard others' uncommitted changes. The ledger cannot be \
+             written, so they could not be restored.\nTell the user; `hookledger doctor` says more.",
+            intent.subject()
+        )
     })
 }
 
-fn version_of(touch: &Touch) -> Option<VersionId> {
-    touch.content?.version()
-}
-
-/// A scan's cache does not notice that a version was deleted or damaged.
-fn ensure_intact(project: &Project, touch: &Touch, version: VersionId) -> Result<()> {
-    let versions = &project.versions;
-    // `hookledger hook --explain` stores nothing, and a person may have had the content forgotten.
-    if !project.ledger.is_writable() || versions.read(version).is_ok() {
-        return Ok(());
-    }
-    versions.remove(version)?;
-    keep_again(project, touch);
-    versions.read(version).map(drop)
-}
-
-fn keep_again(project: &Project, touch: &Touch) {
-    let worktree = &project.worktree;
-    if !touch.staged_only {
-        worktree.inspect(&touch.path, Hint::default(), &project.versions);
-    } else if let Some(repository) = worktree.repository_of(&touch.path)
-        && let Some(staged) = touch.content
-    {
-        project.versions.keep_staged(&repository, staged);
-    }
-}
-
-/// The refusal of a call that the rules let through, but whose loss could not be undone.
-pub fn refusal_if_unkept(intent: &Intent, cause: &str) -> String {
-    format!(
-        "hookledger: {} would discard others' uncommitted changes, and they could not be restored \
-         afterwards:\n  {cause}\nTell the user; `hookledger doctor` says more.",
-        intent.subject()
-    )
-}
+/// Added to a refusal that could not be stored.
+pub const CANNOT_BE_OVERRIDDEN: &str = "hookledger: this refusal could not be recorded, so neither \
+    repeating the call nor `hookledger allow` lets it through. Tell the user; `hookledger doctor` \
+    says more.";

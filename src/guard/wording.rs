@@ -35,13 +35,13 @@ impl<'a> Wording<'a> {
         self.compose(finding, Vec::new(), "")
     }
 
-    /// `way_through` says how the call can still be made to run.
-    pub(super) fn refusal(&self, finding: &Finding, way_through: &str) -> String {
+    /// `how_to_override` says how the call can still be made to run.
+    pub(super) fn refusal(&self, finding: &Finding, how_to_override: &str) -> String {
         let background = match &finding.explain_impact_of {
             Some(path) => impact::lines(self.project, self.state, path),
             None => Vec::new(),
         };
-        self.compose(finding, background, way_through)
+        self.compose(finding, background, how_to_override)
     }
 
     fn compose(&self, finding: &Finding, background: Vec<String>, closing: &str) -> String {

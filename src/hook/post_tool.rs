@@ -7,7 +7,9 @@ use anyhow::Result;
 use super::context::Hook;
 use super::delivery;
 use super::program::Program;
-use crate::changes::{FinishedCall, Intent, ReadFile, ScanScope, Snapshot, Survey, files_read};
+use crate::changes::{
+    FinishedCall, Intent, ScanScope, ShownFile, Snapshot, Survey, Surveyor, files_shown,
+};
 use crate::checks::FinishedCommand;
 use crate::guard::{self, Aftermath, EndedCall, Response, Wording, rules};
 use crate::host::{Kind, Reply, Report, Tool, ToolCall};
@@ -38,7 +40,7 @@ struct CallResult<'a> {
     outcome: Outcome,
     /// It goes on in the background.
     is_running: bool,
-    reads: Vec<ReadFile>,
+    reads: Vec<ShownFile>,
 }
 
 fn handle(hook: &Hook<'_>, reply: &mut Reply) -> Result<()> {
@@ -52,7 +54,7 @@ fn handle(hook: &Hook<'_>, reply: &mut Reply) -> Result<()> {
         call,
         outcome: hook.event.outcome(call, *report, !is_read_only),
         is_running: *report == Report::Running,
-        reads: files_read(&intent, &hook.locator()),
+        reads: files_shown(&intent, &hook.locator()),
         intent,
     };
 
@@ -64,19 +66,15 @@ fn handle(hook: &Hook<'_>, reply: &mut Reply) -> Result<()> {
             reply.context.extend(record_reads(hook, project, &result));
         }
     } else {
-        for project in hook
-            .locator()
-            .other_projects(&result.intent)
-            .iter()
-            .chain([&hook.project])
-        {
+        let others = hook.locator().other_worktrees(&result.intent).projects;
+        for project in others.iter().chain([&hook.project]) {
             delivery::merge(reply, record_changes(hook, project, &result));
         }
     }
     Ok(())
 }
 
-fn other_projects_read(hook: &Hook<'_>, reads: &[ReadFile]) -> Vec<Project> {
+fn other_projects_read(hook: &Hook<'_>, reads: &[ShownFile]) -> Vec<Project> {
     let own_root = hook.project.root();
     let mut roots: Vec<&Path> = reads
         .iter()
@@ -125,16 +123,11 @@ fn record_changes(hook: &Hook<'_>, project: &Project, result: &CallResult<'_>) -
     let scope = ScanScope::of(&result.intent, project, &hook.locator());
     let id = &result.call.id;
 
+    let mut surveyor = Surveyor::new(project);
     let updated = hook.update(project, |transaction| {
-        let survey = Survey::take(project, &scope, transaction);
+        let survey = surveyor.survey(&scope, transaction);
         let participant = hook.join(project, transaction);
-        // The event may be recorded through another worktree of this project while the call is
-        // still open in this one. A call in the background stays open, so that proves nothing.
-        let is_open = survey
-            .files()
-            .open_call(&project.worktree.id, &participant.actor, id)
-            .is_some();
-        if participant.is_duplicate_event() && (result.is_running || !is_open) {
+        if is_already_recorded(result, &participant, &survey, project) {
             return None;
         }
 
@@ -178,6 +171,21 @@ fn record_changes(hook: &Hook<'_>, project: &Project, result: &CallResult<'_>) -
         hook.report_failure(&error);
     }
     reply
+}
+
+/// Whether a hook that is installed at another level has done this worktree's work already.
+fn is_already_recorded(
+    result: &CallResult<'_>,
+    participant: &Participant<'_>,
+    survey: &Survey<'_>,
+    project: &Project,
+) -> bool {
+    // A call in the background stays open after its event. Any other call that is still open has
+    // changes left to record.
+    let open = survey
+        .files()
+        .open_call(&project.worktree.id, &participant.actor, &result.call.id);
+    participant.is_duplicate_event() && (result.is_running || open.is_none())
 }
 
 /// Facts, decision, records and reply, in that order.
@@ -250,7 +258,7 @@ fn records_the_end(hook: &Hook<'_>, project: &Project) -> bool {
 }
 
 impl CallResult<'_> {
-    fn reads_in(&self, project: &Project) -> impl Iterator<Item = &ReadFile> {
+    fn reads_in(&self, project: &Project) -> impl Iterator<Item = &ShownFile> {
         self.reads.iter().filter(|file| file.root == project.root())
     }
 

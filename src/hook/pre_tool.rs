@@ -5,15 +5,18 @@ use anyhow::Result;
 use super::context::Hook;
 use super::delivery;
 use super::program::Program;
-use crate::changes::{Intent, ScanScope, Snapshot, Survey};
+use crate::changes::{Intent, OtherWorktrees, ScanScope, Snapshot, Surveyor};
+use crate::guard::safety_net::{self, AtStake};
 use crate::guard::{
-    self, Facts, PendingCall, Repeats, Response, Unreachable, Wording, rules, safety_net,
+    self, Decision, Facts, PendingCall, Repeats, Response, Unreachable, Wording, rules,
+    summarize_findings,
 };
 use crate::host::{Kind, Reply, Tool, ToolCall};
-use crate::ledger::{Body, Transaction};
+use crate::ledger::{Body, CallId, Transaction};
 use crate::project::Project;
 use crate::session::Participant;
 use crate::settings::Settings;
+use crate::util::time::Timestamp;
 
 /// `hookledger-pre-tool`.
 pub const PRE_TOOL: Program = Program {
@@ -50,181 +53,191 @@ fn pass_read_only(hook: &Hook<'_>, call: &ToolCall) -> Reply {
     delivery::context_reply(updated.value)
 }
 
-/// Judges the call in each worktree that it reaches, the session's own last.
-///
-/// A call that runs is recorded as open in each of them, so that its changes are known as its own.
-/// A refused call never opens. So it opens in the session's own worktree only if no other has
-/// refused it, and in the others only after that.
-fn guard_call(hook: &Hook<'_>, call: &ToolCall, intent: &Intent) -> Reply {
-    // Reading the team's settings can hang too, so the user's own decide until those are read.
-    let user_settings = hook.user_settings.with_sections_for(&hook.project.worktree);
-    refuse_if_cut_short(hook, intent, &user_settings);
-    let others = hook.locator().other_projects(intent);
-
-    let mut reply = Reply::default();
-    let mut is_refused = false;
-    for project in others.iter().chain([&hook.project]) {
-        let may_open = hook.is_own_worktree(project) && !is_refused;
-        let judgement = judge_in(hook, project, call, intent, may_open.then_some(&others));
-        is_refused |= judgement.is_refused;
-        delivery::merge(&mut reply, judgement.reply);
-    }
-
-    if !is_refused {
-        for project in &others {
-            hook.update(project, |transaction| {
-                let participant = hook.join(project, transaction);
-                transaction
-                    .push(participant.record(Body::Call(intent.call_record(&project.worktree))));
-            });
-        }
-    }
-    reply
-}
-
-/// Prepares the refusal that a known discard gets if this hook runs out of time or crashes.
-fn refuse_if_cut_short(hook: &Hook<'_>, intent: &Intent, settings: &Settings) {
-    if let Some(refusal) = safety_net::refusal_if_unjudged(intent, settings) {
-        hook.reporter.on_sudden_exit(Some(refusal));
-    }
+/// A call that may write.
+struct GuardedCall<'a> {
+    hook: &'a Hook<'a>,
+    id: &'a CallId,
+    intent: &'a Intent,
+    others: OtherWorktrees,
 }
 
 /// One worktree's answer to a call.
 struct Judgement {
     reply: Reply,
     is_refused: bool,
-    /// The call destroys others' work, which can be restored only if its records are stored.
-    depends_on_records: bool,
+    at_stake: AtStake,
 }
 
-/// With `open_with`, a call that may run is also opened, along with a note of those other projects.
-fn judge_in(
-    hook: &Hook<'_>,
-    project: &Project,
-    call: &ToolCall,
-    intent: &Intent,
-    open_with: Option<&[Project]>,
-) -> Judgement {
-    let settings = hook.settings_for(project);
-    refuse_if_cut_short(hook, intent, &settings);
-    let scope = ScanScope::of(intent, project, &hook.locator());
-    let unreachable = Unreachable::find(
-        &project.worktree,
-        &intent.effects.history,
-        project.home.deadline(),
+/// A call that runs is recorded as open, so that the changes made meanwhile are known as its own.
+/// A refused call must never open, and any of the worktrees that it reaches may refuse it.
+#[derive(Clone, Copy, PartialEq)]
+enum IfAllowed {
+    Open,
+    LeaveClosed,
+}
+
+/// Judges the call in each worktree that it reaches, the session's own last.
+fn guard_call(hook: &Hook<'_>, call: &ToolCall, intent: &Intent) -> Reply {
+    // Reading the team's settings can hang too, so the user's own decide until those are read.
+    prepare_fallback_refusal(
+        hook,
+        intent,
+        &hook.user_settings.with_sections_for(&hook.project.worktree),
     );
-    if let Some(error) = &unreachable.failure {
-        hook.report_failure(error);
-    }
-    let pending = PendingCall {
+    let call = GuardedCall {
+        hook,
         id: &call.id,
         intent,
-        session_project: &hook.project,
-        settings: &settings,
-        unreachable: &unreachable,
+        others: hook.locator().other_worktrees(intent),
     };
+    let others = &call.others.projects;
 
-    let updated = hook.update(project, |transaction| {
-        let survey = Survey::take(project, &scope, transaction);
-        let participant = hook.join(project, transaction);
-        let snapshot = Snapshot::record(survey, None, transaction, participant.now);
-        hook.report_snapshot(&snapshot);
+    let judge_other = |project| call.judge_in(project, IfAllowed::LeaveClosed);
+    let mut judgements: Vec<Judgement> = others.iter().map(judge_other).collect();
+    let is_refused = |judgements: &[Judgement]| judgements.iter().any(|one| one.is_refused);
+    let if_allowed = if is_refused(&judgements) {
+        IfAllowed::LeaveClosed
+    } else {
+        IfAllowed::Open
+    };
+    judgements.push(call.judge_in(&hook.project, if_allowed));
 
-        let mut judgement = judge(hook, &pending, &participant, &snapshot, transaction);
-        if !judgement.is_refused
-            && let Some(others) = open_with
-        {
-            open_call(intent, project, others, &participant, transaction);
+    if !is_refused(&judgements) {
+        for project in others {
+            hook.update(project, |transaction| {
+                let participant = hook.join(project, transaction);
+                call.open_in(project, &participant, transaction);
+            });
         }
-        judgement
-            .reply
-            .context
-            .extend(delivery::waiting(hook, project, &participant, transaction));
-        judgement
-    });
-
-    if updated.value.depends_on_records && !updated.is_stored() {
-        return refuse_as_unkept(hook, intent, "the ledger cannot be written");
     }
-    updated.value
+
+    let mut reply = Reply::default();
+    for judgement in judgements {
+        delivery::merge(&mut reply, judgement.reply);
+    }
+    reply
 }
 
-/// Facts, decision, records and reply, in that order.
-fn judge(
-    hook: &Hook<'_>,
-    call: &PendingCall<'_>,
-    participant: &Participant<'_>,
-    snapshot: &Snapshot<'_>,
-    transaction: &mut Transaction<'_>,
-) -> Judgement {
-    let project = snapshot.project;
-    let facts = Facts::gather(call, participant, snapshot, transaction);
-    hook.trace.step("facts", || facts.summary());
+/// Prepares the refusal that a known discard gets if this hook runs out of time or crashes.
+fn prepare_fallback_refusal(hook: &Hook<'_>, intent: &Intent, settings: &Settings) {
+    if let Some(refusal) = safety_net::refusal_if_unjudged(intent, settings) {
+        hook.reporter.set_fallback_reply(Some(refusal));
+    }
+}
 
-    let findings = rules::before_tool(&facts);
-    hook.trace.step("findings", || {
-        guard::summarize_findings(&findings, call.settings)
-    });
-    let repeats = Repeats::look_up(&findings, &facts, hook.event);
-    let decision = guard::decide(findings, &facts, &repeats, call.settings, participant.now);
-    hook.trace.step("decision", || decision.summary());
+impl GuardedCall<'_> {
+    fn judge_in(&self, project: &Project, if_allowed: IfAllowed) -> Judgement {
+        let hook = self.hook;
+        let settings = hook.settings_for(project);
+        prepare_fallback_refusal(hook, self.intent, &settings);
 
-    let mut depends_on_records = false;
-    if !decision.is_refusal() {
-        match safety_net::secure_versions(project, &facts, call.settings) {
-            Ok(at_stake) if at_stake.has_versions => {
+        let history = &self.intent.effects.history;
+        let unreachable = Unreachable::find(&project.worktree, history, project.home.deadline());
+        if let Some(error) = &unreachable.failure {
+            hook.report_failure(error);
+        }
+        let pending = PendingCall {
+            id: self.id,
+            intent: self.intent,
+            session_project: &hook.project,
+            settings: &settings,
+            unreachable: &unreachable,
+            unexamined_worktrees: self.others.unexamined,
+        };
+
+        let scope = ScanScope::of(self.intent, project, &hook.locator());
+        let mut surveyor = Surveyor::new(project);
+        let updated = hook.update(project, |transaction| {
+            let survey = surveyor.survey(&scope, transaction);
+            let participant = hook.join(project, transaction);
+            let snapshot = Snapshot::record(survey, None, transaction, participant.now);
+            hook.report_snapshot(&snapshot);
+
+            let facts = Facts::gather(&pending, &participant, &snapshot, transaction);
+            let decision = self.decide(&facts, &settings, participant.now);
+
+            let wording = Wording::new(project, transaction, participant.now);
+            let Response { mut reply, records } =
+                Response::before_tool(&decision, &wording, hook.event, self.intent.is_shell());
+            transaction.extend(participant.records(records));
+
+            let is_refused = decision.is_refusal();
+            let at_stake = if is_refused {
+                AtStake::Nothing
+            } else {
+                safety_net::flush_versions(project, &facts)
+            };
+            if at_stake != AtStake::Nothing {
                 transaction.sync_on_commit();
-                depends_on_records = at_stake.must_be_kept;
             }
-            Ok(_) => {}
-            Err(error) => {
-                hook.report_failure(&error);
-                return refuse_as_unkept(hook, call.intent, &format!("{error:#}"));
+            if !is_refused && if_allowed == IfAllowed::Open {
+                self.open_in(project, &participant, transaction);
             }
+
+            let waiting = delivery::waiting(hook, project, &participant, transaction);
+            reply.context.extend(waiting);
+            Judgement {
+                reply,
+                is_refused,
+                at_stake,
+            }
+        });
+
+        let is_recorded = updated.is_stored() && project.ledger.is_writable();
+        if is_recorded || hook.reporter.is_dry_run() {
+            updated.value
+        } else {
+            self.without_records(updated.value, &settings)
         }
     }
 
-    let wording = Wording::new(project, transaction, participant.now);
-    let response = Response::before_tool(&decision, &wording, hook.event, call.intent.is_shell());
-    transaction.extend(participant.records(response.records));
-    Judgement {
-        reply: response.reply,
-        is_refused: decision.is_refusal(),
-        depends_on_records,
-    }
-}
+    fn decide(&self, facts: &Facts<'_>, settings: &Settings, now: Timestamp) -> Decision {
+        let trace = self.hook.trace;
+        trace.step("facts", || facts.summary());
 
-fn refuse_as_unkept(hook: &Hook<'_>, intent: &Intent, cause: &str) -> Judgement {
-    hook.trace
-        .step("decision", || format!("refuse, because {cause}"));
-    let objections = vec![safety_net::refusal_if_unkept(intent, cause)];
-    Judgement {
-        reply: Reply {
-            objections,
-            ..Reply::default()
-        },
-        is_refused: true,
-        depends_on_records: false,
-    }
-}
+        let findings = rules::before_tool(facts);
+        trace.step("findings", || summarize_findings(&findings, settings));
 
-fn open_call(
-    intent: &Intent,
-    project: &Project,
-    others: &[Project],
-    participant: &Participant<'_>,
-    transaction: &mut Transaction<'_>,
-) {
-    // Another project has a ledger of its own, which must be told when this actor stops.
-    for other in others {
-        let worktree = &other.worktree.id;
-        if other.ledger.dir() != project.ledger.dir()
-            && !participant.context.other_worktrees.contains(worktree)
-        {
-            transaction.push(participant.record(Body::WorkedElsewhere {
-                worktree: worktree.clone(),
-            }));
+        let repeats = Repeats::look_up(&findings, facts, self.hook.event);
+        let decision = guard::decide(findings, facts, &repeats, settings, now);
+        trace.step("decision", || decision.summary());
+        decision
+    }
+
+    /// What becomes of a judgement whose records could not be stored.
+    fn without_records(&self, mut judgement: Judgement, settings: &Settings) -> Judgement {
+        let objection = if judgement.is_refused {
+            Some(safety_net::CANNOT_BE_OVERRIDDEN.to_owned())
+        } else {
+            safety_net::refusal_if_unrecorded(self.intent, judgement.at_stake, settings)
+        };
+        if let Some(objection) = objection {
+            self.hook
+                .trace
+                .step("decision", || "refuse, with nothing recorded".into());
+            judgement.reply.objections.push(objection);
+            judgement.is_refused = true;
         }
+        judgement
     }
-    transaction.push(participant.record(Body::Call(intent.call_record(&project.worktree))));
+
+    fn open_in(
+        &self,
+        project: &Project,
+        participant: &Participant<'_>,
+        transaction: &mut Transaction<'_>,
+    ) {
+        if self.hook.is_own_worktree(project) {
+            // Another project has a ledger of its own, which must be told when this actor stops.
+            for other in &self.others.projects {
+                let worktree = other.worktree.id.clone();
+                let is_new = !participant.context.other_worktrees.contains(&worktree);
+                if is_new && other.ledger.dir() != project.ledger.dir() {
+                    transaction.push(participant.record(Body::WorkedElsewhere { worktree }));
+                }
+            }
+        }
+        let call = self.intent.call_record(&project.worktree);
+        transaction.push(participant.record(Body::Call(call)));
+    }
 }

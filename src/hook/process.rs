@@ -55,7 +55,7 @@ pub fn main(program: &Program) {
     let deadline = Deadline::after(USUAL_BUDGET.work);
     sudden_exit::install(USUAL_BUDGET.limit);
     let reporter = Reporter::new(&home, program.name, None);
-    reporter.prepare_for_sudden_exit();
+    reporter.prepare_fallback();
     exit_on_panic(home.clone(), program.name);
 
     let output = match read_event(options.host, program) {
@@ -114,8 +114,9 @@ fn answer(
     mistake: Option<anyhow::Error>,
 ) -> Option<String> {
     let reporter = Reporter::new(home, program.name, Some(event));
+    // This event takes no output at all, so the fallback must not be the usual notice.
     if !event.kind.takes_notice() {
-        reporter.on_sudden_exit(None);
+        reporter.set_fallback_reply(None);
     }
     if matches!(event.kind, Kind::SessionEnd { .. } | Kind::Interrupt) {
         deadline = Deadline::after(CLOSING_BUDGET.work);

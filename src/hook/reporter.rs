@@ -30,7 +30,7 @@ impl<'a> Reporter<'a> {
         }
     }
 
-    /// Shows `text` to the person, unless this session has had a notice on this `topic`.
+    /// Shows `text` to the person, unless this session has had a notice on this `topic` today.
     pub fn tell_once(&self, topic: &str, text: &str) {
         // Nobody would see it at this event, so it is left for the next.
         if self.event.is_some_and(|event| !event.kind.takes_notice()) {
@@ -47,7 +47,7 @@ impl<'a> Reporter<'a> {
 
     pub fn fail(&self, error: &anyhow::Error) {
         let message = one_line(&redact(&format!("{error:#}")), MAX_MESSAGE_BYTES);
-        if self.home.is_writable() {
+        if !self.is_dry_run() {
             // If the log cannot be written either, the notice is all there is.
             let _ = self.home.log_error(&self.log_entry(&message));
         }
@@ -55,18 +55,23 @@ impl<'a> Reporter<'a> {
         self.tell_once(&error.to_string(), &self.failure_notice(&message));
     }
 
+    /// Nothing is to be stored or logged, as for `hookledger hook --explain`.
+    pub fn is_dry_run(&self) -> bool {
+        !self.home.is_writable()
+    }
+
     pub fn take_notices(&self) -> Vec<String> {
         self.notices.take()
     }
 
     /// Prepares the log entry and the notice for a hook that is stopped in mid-work.
-    pub fn prepare_for_sudden_exit(&self) {
+    pub fn prepare_fallback(&self) {
         sudden_exit::prepare_log_entry(self.home.error_log(), self.log_entry(UNFINISHED).line());
-        self.on_sudden_exit(None);
+        self.set_fallback_reply(None);
     }
 
     /// Replaces the reply of a hook that is stopped in mid-work. It has the notice, and `refusal`.
-    pub fn on_sudden_exit(&self, refusal: Option<String>) {
+    pub fn set_fallback_reply(&self, refusal: Option<String>) {
         let reply = Reply {
             objections: Vec::from_iter(refusal),
             notices: vec![self.failure_notice(UNFINISHED)],

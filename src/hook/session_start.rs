@@ -6,7 +6,7 @@ use super::context::Hook;
 use super::delivery;
 use super::program::Program;
 use crate::briefing::{Audience, briefing};
-use crate::changes::{Overview, ScanScope, Snapshot, Survey};
+use crate::changes::{Overview, ScanScope, Snapshot, Surveyor};
 use crate::host::{Kind, Reply};
 use crate::ledger::Body;
 use crate::ledger::schema::Source;
@@ -30,8 +30,9 @@ fn handle(hook: &Hook<'_>, reply: &mut Reply) -> Result<()> {
 /// Records the start and all that is uncommitted. Returns what to tell the model.
 fn begin(hook: &Hook<'_>) -> Result<Vec<String>> {
     let project = &hook.project;
+    let mut surveyor = Surveyor::new(project);
     let updated = hook.update(project, |transaction| {
-        let survey = Survey::take(project, &ScanScope::whole_worktree(), transaction);
+        let survey = surveyor.survey(&ScanScope::whole_worktree(), transaction);
         let mut participant = hook.join(project, transaction);
         if participant.is_duplicate_event() {
             return None;
@@ -39,14 +40,14 @@ fn begin(hook: &Hook<'_>) -> Result<Vec<String>> {
         let snapshot = Snapshot::record(survey, None, transaction, participant.now);
         hook.report_snapshot(&snapshot);
 
-        let start = match &hook.event.kind {
-            Kind::SessionStart(source) => participant.start(transaction, *source),
-            Kind::SubagentStart { agent_type } => Body::AgentStart {
-                agent_type: agent_type.clone(),
-            },
+        match &hook.event.kind {
+            Kind::SessionStart(source) => participant.record_start(transaction, *source),
+            Kind::SubagentStart { agent_type } => {
+                let agent_type = agent_type.clone();
+                transaction.push(participant.event_record(Body::AgentStart { agent_type }));
+            }
             _ => return None,
-        };
-        transaction.push(participant.event_record(start));
+        }
         let texts = delivery::waiting(hook, project, &participant, transaction);
         Some((participant, snapshot, texts))
     });
@@ -104,8 +105,7 @@ fn resume_after_compaction(hook: &Hook<'_>) -> Vec<String> {
         if participant.context.recovery != Recovery::Given {
             texts = delivery::recovery(hook, project, &participant, transaction);
         }
-        let start = participant.start(transaction, Source::Compact);
-        transaction.push(participant.event_record(start));
+        participant.record_start(transaction, Source::Compact);
         texts
     });
     updated.value

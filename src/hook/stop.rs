@@ -5,16 +5,15 @@ use anyhow::Result;
 use super::background;
 use super::context::Hook;
 use super::program::Program;
-use crate::changes::{Files, ScanScope, Snapshot, Survey};
+use crate::changes::{Files, ScanScope, Snapshot, Surveyor};
 use crate::checks::Turn;
 use crate::cooperate::subagent_report;
 use crate::guard::{self, Response, TurnFacts, Wording};
 use crate::host::{Event, Kind, Reply};
 use crate::ledger::schema::WorktreeId;
-use crate::ledger::views::Session;
-use crate::ledger::{Actor, Body, State, Transaction};
+use crate::ledger::{Body, State, Transaction};
 use crate::project::Project;
-use crate::session::{ActorNames, Context, Participant};
+use crate::session::{ActorNames, Participant};
 use crate::undo;
 use crate::util::redact::redact;
 use crate::util::text::one_line;
@@ -27,17 +26,25 @@ pub const STOP: Program = Program {
 };
 
 const MAX_LAST_WORDS_BYTES: usize = 300;
+/// A record that changes nothing. A turn that goes on has no end to record, but a duplicate of
+/// its event must still be recognised.
+const EVENT_ONLY: Body = Body::Told { keys: Vec::new() };
 
 /// What came of the event in one project.
 #[derive(Default)]
 struct Closing {
-    reply: Reply,
-    /// The turn was made to go on.
-    is_prolonged: bool,
+    judgement: TurnJudgement,
     /// The worktrees of other projects that the actor has worked in.
     other_worktrees: Vec<WorktreeId>,
     /// The size of all versions that this project has ever kept.
     bytes_kept: u64,
+}
+
+#[derive(Default)]
+struct TurnJudgement {
+    reply: Reply,
+    /// The turn was made to go on.
+    is_prolonged: bool,
 }
 
 fn handle(hook: &Hook<'_>, reply: &mut Reply) -> Result<()> {
@@ -45,8 +52,8 @@ fn handle(hook: &Hook<'_>, reply: &mut Reply) -> Result<()> {
         return Ok(());
     };
     let closing = close(hook, &hook.project, &end);
-    *reply = closing.reply;
-    if closing.is_prolonged {
+    *reply = closing.judgement.reply;
+    if closing.judgement.is_prolonged {
         return Ok(());
     }
 
@@ -82,22 +89,13 @@ fn end_record(event: &Event) -> Option<Body> {
 }
 
 fn close(hook: &Hook<'_>, project: &Project, end: &Body) -> Closing {
-    // A turn is judged only where its session began, and only if it ends by itself.
-    let ends_own_turn =
-        matches!(hook.event.kind, Kind::Stop { .. }) && hook.is_own_worktree(project);
-
+    let mut surveyor = Surveyor::new(project);
     let updated = hook.update(project, |transaction| {
-        // Anyone's edit since the last scan can have made the turn's checks stale.
-        let full_scan = has_open_calls(hook, transaction)
-            || (ends_own_turn && turn_has_edits(hook, transaction));
-        let survey = Survey::take(
-            project,
-            &ScanScope {
-                full_scan,
-                ..ScanScope::default()
-            },
-            transaction,
-        );
+        let scope = ScanScope {
+            full_scan: needs_scan(hook, project, transaction),
+            ..ScanScope::default()
+        };
+        let survey = surveyor.survey(&scope, transaction);
         let participant = hook.join(project, transaction);
         if participant.is_duplicate_event() {
             return None;
@@ -105,26 +103,27 @@ fn close(hook: &Hook<'_>, project: &Project, end: &Body) -> Closing {
         let snapshot = Snapshot::record(survey, None, transaction, participant.now);
         hook.trace.snapshot(&snapshot);
 
-        let mut closing = Closing {
-            other_worktrees: participant.context.other_worktrees.clone(),
-            bytes_kept: snapshot.files.bytes_kept,
-            ..Closing::default()
-        };
-        // Without the journal, every check would seem never to have run.
-        let may_have_news = full_scan || hook.event.agent.is_some();
-        if ends_own_turn && may_have_news && transaction.has_history() {
-            (closing.reply, closing.is_prolonged) =
-                judge_turn(hook, &participant, &snapshot, transaction);
-        }
+        // Without a scan a main agent has changed nothing, but a subagent's checks are still
+        // reported. Without the journal, every check would seem never to have run.
+        let may_have_news = scope.full_scan || hook.event.agent.is_some();
+        let judgement =
+            if ends_own_turn(hook, project) && may_have_news && transaction.has_history() {
+                judge_turn(hook, &participant, &snapshot, transaction)
+            } else {
+                TurnJudgement::default()
+            };
 
-        // A turn that goes on has not ended, but a duplicate of this event must still be known.
-        let body = if closing.is_prolonged {
-            Body::Told { keys: Vec::new() }
+        let body = if judgement.is_prolonged {
+            EVENT_ONLY
         } else {
             end.clone()
         };
         transaction.push(participant.event_record(body));
-        Some(closing)
+        Some(Closing {
+            judgement,
+            other_worktrees: participant.context.other_worktrees,
+            bytes_kept: snapshot.files.bytes_kept,
+        })
     });
 
     // A prolonged turn that is not on record could be prolonged again and again.
@@ -135,67 +134,49 @@ fn close(hook: &Hook<'_>, project: &Project, end: &Body) -> Closing {
     }
 }
 
-fn has_open_calls(hook: &Hook<'_>, state: &State) -> bool {
-    let files: Files = state.view(&());
-    files
-        .open_calls
-        .iter()
-        .any(|open| open.actor.session == hook.session)
+/// A turn is judged only where its session began, and only if it ends by itself.
+fn ends_own_turn(hook: &Hook<'_>, project: &Project) -> bool {
+    matches!(hook.event.kind, Kind::Stop { .. }) && hook.is_own_worktree(project)
 }
 
-fn turn_has_edits(hook: &Hook<'_>, state: &State) -> bool {
-    let actor = Actor {
-        agent: hook.event.agent.clone(),
-        ..hook.session.clone().into()
-    };
-    let turn_began = Context::of(state, &actor).turn_began;
-    !state
-        .view::<Session>(&hook.session)
-        .files_since(turn_began, None)
-        .is_empty()
+/// An open call may have changed files. And if the turn has edits, then anyone's change since the
+/// last scan can have made its checks stale.
+fn needs_scan(hook: &Hook<'_>, project: &Project, state: &State) -> bool {
+    state.view::<Files>(&()).has_open_call_of(&hook.session)
+        || (ends_own_turn(hook, project)
+            && Turn::has_edits(state, &hook.session, hook.event.agent.clone()))
 }
 
-/// Returns the reply, and whether the turn must go on.
 fn judge_turn(
     hook: &Hook<'_>,
     participant: &Participant<'_>,
     snapshot: &Snapshot<'_>,
     transaction: &mut Transaction<'_>,
-) -> (Reply, bool) {
+) -> TurnJudgement {
     let project = snapshot.project;
     let settings = hook.settings_for(project);
     let turn = Turn::of(participant, transaction, &project.worktree.id);
     let facts = TurnFacts::gather(&turn, &participant.context, snapshot, &settings);
 
-    let was_prolonged = participant.context.is_prolonged
-        || matches!(
-            hook.event.kind,
-            Kind::Stop {
-                continued: true,
-                ..
-            }
-        );
-    let decision = guard::decide_at_turn_end(&facts, &settings, !was_prolonged);
+    let host_says_prolonged = matches!(hook.event.kind, Kind::Stop { continued, .. } if continued);
+    let may_prolong = !host_says_prolonged && !participant.context.is_prolonged;
+    let decision = guard::decide_at_turn_end(&facts, &settings, may_prolong);
     let is_prolonged = !decision.unmet.is_empty();
-    hook.trace.step("decision", || {
-        if is_prolonged {
-            "the turn goes on"
-        } else {
-            "the turn ends"
-        }
-        .into()
-    });
+    hook.trace
+        .step("decision", || format!("the turn goes on: {is_prolonged}"));
 
-    let response = Response::at_turn_end(
-        &decision,
-        &Wording::new(project, transaction, participant.now),
-    );
-    transaction.extend(participant.records(response.records));
+    let wording = Wording::new(project, transaction, participant.now);
+    let Response { reply, records } = Response::at_turn_end(&decision, &wording);
+    transaction.extend(participant.records(records));
+
     if !is_prolonged {
         let names = ActorNames::new(transaction, participant.now);
         if let Some(report) = subagent_report(participant, &turn, snapshot, &names) {
             transaction.push(participant.record(report));
         }
     }
-    (response.reply, is_prolonged)
+    TurnJudgement {
+        reply,
+        is_prolonged,
+    }
 }

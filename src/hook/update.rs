@@ -38,7 +38,9 @@ impl Hook<'_> {
             None => {}
             Some(Trouble::NeedsRebuild) => self.start_rebuild(project),
             Some(Trouble::LockIsStuck) => self.report_stuck_lock(project),
-            Some(Trouble::Failed(error) | Trouble::NotStored(error)) => self.report_failure(error),
+            Some(Trouble::StoredWithError(error) | Trouble::NotStored(error)) => {
+                self.report_failure(error)
+            }
         }
         updated
     }

@@ -127,7 +127,11 @@ impl Journal {
         if !is_full && last.complete_end() != end {
             file.write_all(b"\n")?;
         }
-        file.write_all(lines)?;
+        if let Err(error) = file.write_all(lines) {
+            // On a full disk, the lines that did fit would be doubled when all are stored later.
+            let _ = file.set_len(if is_full { 0 } else { end.offset });
+            return Err(error);
+        }
         Ok(file)
     }
 }
@@ -136,12 +140,22 @@ impl Journal {
 pub struct Chunks<'a> {
     journal: &'a Journal,
     next: Option<Position>,
-    /// The newest first. They are listed when the first segment has been read.
+    /// The newest first. `None` before the first read.
     later_segments: Option<Vec<u32>>,
 }
 
 impl Chunks<'_> {
     fn read(&mut self, from: Position) -> io::Result<Chunk> {
+        // These are listed first. A segment that has a successor is final, so no line can be
+        // added to it after its size was taken and then be skipped.
+        let later_segments = match &mut self.later_segments {
+            Some(segments) => segments,
+            unlisted => {
+                let segments = self.journal.segments_from(from)?;
+                unlisted.insert(segments.into_iter().skip(1).rev().collect())
+            }
+        };
+
         let path = self.journal.segment_path(from.segment);
         let (bytes, size) = match disk::if_present(disk::open_regular(&path))? {
             Some((file, size)) if from.offset <= size => {
@@ -150,22 +164,13 @@ impl Chunks<'_> {
             None if from.offset == 0 => (Vec::new(), 0),
             _ => return Err(ErrorKind::UnexpectedEof.into()),
         };
-
         let chunk = Chunk::new(from, bytes);
         self.next = if chunk.end().offset < size {
             Some(chunk.end())
         } else {
-            self.next_segment(from)?.map(Position::start_of)
+            later_segments.pop().map(Position::start_of)
         };
         Ok(chunk)
-    }
-
-    fn next_segment(&mut self, current: Position) -> io::Result<Option<u32>> {
-        if self.later_segments.is_none() {
-            let segments = self.journal.segments_from(current)?;
-            self.later_segments = Some(segments.into_iter().skip(1).rev().collect());
-        }
-        Ok(self.later_segments.as_mut().and_then(Vec::pop))
     }
 }
 

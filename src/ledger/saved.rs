@@ -12,8 +12,9 @@
 use std::cell::RefCell;
 use std::collections::hash_map::Entry;
 use std::collections::{BTreeMap, HashMap};
-use std::fs;
+use std::fs::{self, File};
 use std::io::{self, ErrorKind};
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use bstr::BString;
@@ -37,9 +38,17 @@ fn damaged() -> io::Error {
     ErrorKind::InvalidData.into()
 }
 
+/// The trailing `.` makes anything but a directory fail, where opening a pipe would wait for ever.
+fn open_dir(dir: &Path) -> io::Result<File> {
+    File::open(dir.join("."))
+}
+
 /// The views as of one checkpoint.
 pub(super) struct SavedViews {
     dir: PathBuf,
+    /// The directory as it was when the checkpoint was read. Keeping it open keeps its inode number
+    /// from being given to the one that replaces it.
+    opened_dir: File,
     /// Every record before this position is in the saved views.
     pub position: Position,
     /// How many views of each type are saved. Version 0.1.0 did not count them.
@@ -51,10 +60,12 @@ impl SavedViews {
     /// `None` if there is no sound checkpoint, without which no saved view can be trusted.
     pub fn open(project_dir: &Path) -> Option<Self> {
         let dir = project_dir.join(STATE_DIR);
+        let opened_dir = open_dir(&dir).ok()?;
         let bytes = disk::read_cache(&dir.join("checkpoint")).ok()??;
         let (position, rest) = postcard::take_from_bytes(&bytes).ok()?;
         Some(Self {
             dir,
+            opened_dir,
             position,
             counts: postcard::from_bytes(rest).ok(),
             key_lists: RefCell::default(),
@@ -70,7 +81,9 @@ impl SavedViews {
         } else {
             disk::if_present(fs::remove_file(&dir))?;
         }
+        disk::create_private_dir(&dir)?;
         Ok(Self {
+            opened_dir: open_dir(&dir)?,
             dir,
             position: Position::START,
             counts: None,
@@ -85,6 +98,15 @@ impl SavedViews {
             return fs::remove_dir_all(checkpoint);
         }
         disk::if_present(fs::remove_file(checkpoint)).map(drop)
+    }
+
+    /// Whether a rebuild has begun since these views were opened. The files that are there now
+    /// are folded less far than this checkpoint says.
+    pub fn was_replaced(&self) -> bool {
+        match (self.opened_dir.metadata(), self.dir.metadata()) {
+            (Ok(opened), Ok(current)) => opened.ino() != current.ino(),
+            _ => true,
+        }
     }
 
     pub fn save_checkpoint(&self) -> io::Result<()> {
@@ -118,7 +140,7 @@ impl SavedViews {
         disk::save_cache(&self.view_path(V::NAME, hash), &(folded_to, view))
     }
 
-    fn is_listed(&self, name: &'static str, hash: KeyHash) -> io::Result<bool> {
+    pub fn is_listed(&self, name: &'static str, hash: KeyHash) -> io::Result<bool> {
         self.with_keys(name, |keys| keys.binary_search(&hash).is_ok())
     }
 

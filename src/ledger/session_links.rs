@@ -7,12 +7,16 @@ use std::fs;
 use std::io;
 use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use serde::Serialize;
 
 use super::home::Home;
 use super::schema::{Host, SessionId};
+use crate::util::time::Timestamp;
 use crate::util::{disk, fingerprint};
+
+const MARK_LIFETIME: Duration = Duration::from_hours(24);
 
 impl Home {
     pub fn links_dir(&self) -> PathBuf {
@@ -53,7 +57,8 @@ impl Home {
         self.set_link(&(session.host, dir, "minted"), Path::new(&session.id))
     }
 
-    /// True the first time that it is asked with this `key`, for things that are said once.
+    /// True the first time in a day that it is asked with this `key`. This keeps a notice from
+    /// being repeated at every call, and a lasting fault from being forgotten.
     ///
     /// A home that cannot be written is the very thing that must be said, and only once, so the
     /// mark then goes into the temporary directory.
@@ -63,21 +68,31 @@ impl Home {
             self.links_dir().join(&name),
             std::env::temp_dir().join(&name),
         ];
-        if marks.iter().any(|mark| mark.is_symlink()) {
+        if marks.iter().any(|mark| is_recent_mark(mark)) {
             return false;
         }
         if !self.is_writable() {
             return true;
         }
         for mark in &marks {
+            if !is_recent_mark(mark) {
+                let _ = fs::remove_file(mark);
+            }
             match disk::in_private_dir(mark, || symlink("told", mark)) {
                 Ok(()) => return true,
                 // Another hook of this session was quicker.
-                Err(_) if mark.is_symlink() => return false,
+                Err(_) if is_recent_mark(mark) => return false,
                 Err(_) => {}
             }
         }
         // With no place for a mark, saying it again is better than never saying it.
         true
     }
+}
+
+fn is_recent_mark(mark: &Path) -> bool {
+    let made = mark
+        .symlink_metadata()
+        .and_then(|metadata| metadata.modified());
+    made.is_ok_and(|made| Timestamp::now().since(made.into()) < MARK_LIFETIME)
 }

@@ -37,9 +37,12 @@ impl Spool {
         }
     }
 
-    pub fn add(project_dir: &Path, lines: &[u8]) -> io::Result<()> {
+    /// Returns the new batch's file.
+    pub fn add(project_dir: &Path, lines: &[u8]) -> io::Result<PathBuf> {
         let name = format!("spool/{:020}-{}", Timestamp::now().0, std::process::id());
-        disk::write_private(&project_dir.join(name), lines)
+        let file = project_dir.join(name);
+        disk::write_private(&file, lines)?;
+        Ok(file)
     }
 
     pub fn len(&self) -> usize {

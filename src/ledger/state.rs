@@ -58,6 +58,8 @@ pub(super) struct History {
     /// Where the journal ends.
     pub end: Position,
     pub found_damage: Cell<bool>,
+    /// The journal ends before the checkpoint.
+    pub has_lost_records: bool,
     deadline: Deadline,
 }
 
@@ -69,12 +71,14 @@ impl History {
             tail: None,
             end: Position::START,
             found_damage: Cell::new(false),
+            has_lost_records: false,
             deadline,
         };
         match history.read_tail() {
-            // A power cut took the journal's end, so the views hold records that are gone.
+            // The views hold records that the journal no longer has, as after a power cut.
             Err(error) if error.kind() == ErrorKind::UnexpectedEof => {
                 history.saved = None;
+                history.has_lost_records = true;
                 history.found_damage.set(true);
                 history.read_tail()?;
             }
@@ -125,6 +129,9 @@ impl History {
             None => Ok(None),
         };
         let (from, mut view) = match loaded {
+            _ if self.saved.as_ref().is_some_and(SavedViews::was_replaced) => {
+                (Position::START, V::default())
+            }
             Ok(Some((folded_to, view))) => (folded_to.max(self.checkpoint()), view),
             Ok(None) => (self.checkpoint(), V::default()),
             // The journal makes up for the view now, and the next writer rebuilds the files.

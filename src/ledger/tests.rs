@@ -119,7 +119,7 @@ fn take_step(ledger: &Ledger, step: Step, record: Record) -> bool {
             transaction.push(record);
             transaction.commit().unwrap();
         }
-        Step::Spool => Spool::add(ledger.dir(), line(&record).as_bytes()).unwrap(),
+        Step::Spool => drop(Spool::add(ledger.dir(), line(&record).as_bytes()).unwrap()),
         Step::TearLastLine => append_raw(ledger, b"{\"torn"),
         Step::DeleteState => drop(fs::remove_dir_all(&state)),
         Step::DeleteOneView => drop(views.first().map(fs::remove_file)),
@@ -301,4 +301,21 @@ fn disowning_a_line_keeps_fields_that_this_version_does_not_know() {
     let ending =
         r#""host":"person","session":"outside","kind":"prompt","mood":"calm","text":"hello"}"#;
     assert!(journal.trim_end().ends_with(ending), "{journal}");
+}
+
+#[test]
+fn a_reader_does_not_trust_views_that_a_rebuild_has_replaced_under_it() {
+    let dir = tempfile::tempdir().unwrap();
+    let ledger = ledger_in(dir.path());
+    let (first, second) = ("1".repeat(9_000), "2".repeat(9_000));
+    append(&ledger, &[prompt(1, &first)]);
+    let state_dir = dir.path().join(STATE_DIR);
+    let half_rebuilt = dir.path().join("half");
+    fs::rename(&state_dir, &half_rebuilt).unwrap();
+    append(&ledger, &[prompt(1, &second)]);
+
+    let reader = ledger.read().unwrap();
+    fs::remove_dir_all(&state_dir).unwrap();
+    fs::rename(&half_rebuilt, &state_dir).unwrap();
+    assert!(reader.view::<Session>(&session_id(1)).requests == [first, second]);
 }

@@ -1,5 +1,6 @@
 //! A state together with new records, which are appended all at once.
 
+use std::fs::File;
 use std::io;
 use std::ops::Deref;
 use std::time::Duration;
@@ -13,6 +14,7 @@ use super::lock::{self, HeldLock};
 use super::schema::Record;
 use super::spool::Spool;
 use super::state::State;
+use crate::util::disk;
 
 const COMMAND_WAIT: Duration = Duration::from_secs(10);
 
@@ -96,12 +98,15 @@ impl<'a> Transaction<'a> {
     }
 
     /// Takes in what others have recorded since the state was read, and says whether there was
-    /// anything. This must come before the first push.
+    /// anything. After the first push this does nothing, since those
+    /// records rest on the old state.
     pub fn refresh(&mut self) -> bool {
-        debug_assert!(self.own_lines().is_empty());
         let is_current =
             |additions: Additions| !additions.has_lines() && additions.spool == self.state.spool;
-        if !self.has_history() || self.additions().is_ok_and(is_current) {
+        if !self.has_history()
+            || !self.own_lines().is_empty()
+            || self.additions().is_ok_and(is_current)
+        {
             return false;
         }
         // If the ledger cannot be read again, the old state stays, and the commit fails.
@@ -164,6 +169,18 @@ impl<'a> Transaction<'a> {
             ours.filter_map(Line::record),
             theirs.filter_map(Line::record),
         )
+    }
+
+    /// Leaves its records for the next writer.
+    pub(super) fn spool(&self) -> io::Result<()> {
+        let batch = Spool::add(&self.ledger.dir, self.own_lines())?;
+        // A writer may have moved the batch to the journal already.
+        if self.must_reach_disk
+            && let Some(file) = disk::if_present(File::open(batch))?
+        {
+            file.sync_data()?;
+        }
+        Ok(())
     }
 
     /// Appends what is spooled and then its own lines, and returns their length. `additions`

@@ -7,7 +7,7 @@
 use std::io;
 use std::time::Duration;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, anyhow};
 
 use super::checkpoint::Upkeep;
 use super::handle::Ledger;
@@ -41,7 +41,7 @@ pub enum Trouble {
     /// The records are stored, but the saved views lack more than a hook has time to fold.
     NeedsRebuild,
     /// The records are stored, but something else failed on the way.
-    Failed(anyhow::Error),
+    StoredWithError(anyhow::Error),
     NotStored(anyhow::Error),
 }
 
@@ -63,7 +63,7 @@ impl<T> Updated<T> {
     /// For commands, where any failure is the command's.
     pub fn or_fail(mut self) -> Result<Self> {
         match self.trouble.take() {
-            Some(Trouble::Failed(error) | Trouble::NotStored(error)) => Err(error),
+            Some(Trouble::StoredWithError(error) | Trouble::NotStored(error)) => Err(error),
             _ => Ok(self),
         }
     }
@@ -122,7 +122,8 @@ impl Ledger {
                 }
                 Err(error) => {
                     let error = anyhow::Error::from(error).context(self.cannot("write"));
-                    self.spool(&transaction).or(Some(Trouble::Failed(error)))
+                    self.spool(&transaction)
+                        .or(Some(Trouble::StoredWithError(error)))
                 }
             };
             return Ok(Updated::new(value, transaction, trouble));
@@ -157,7 +158,14 @@ impl Ledger {
         };
         let Some(lock) = lock::take(&self.journal_lock(), self.options.deadline.allow(wait))?
         else {
-            return Ok(Attempt::LockWasBusy);
+            // Without the lock this test can miss a writer, but it spares most doubles.
+            let conflicts =
+                !ignores_conflicts && transaction.conflicts_with(&transaction.additions()?);
+            return Ok(if conflicts {
+                Attempt::Conflicted
+            } else {
+                Attempt::LockWasBusy
+            });
         };
 
         let additions = match transaction.additions() {
@@ -176,9 +184,21 @@ impl Ledger {
 
     fn keep_views_current(&self, state: &State, appended: usize) -> Option<Trouble> {
         match self.checkpoint_if_due(state, appended) {
+            Ok(_)
+                if state
+                    .history
+                    .as_ref()
+                    .is_some_and(|history| history.has_lost_records) =>
+            {
+                let error = anyhow!(
+                    "the journal in {} has lost its latest records",
+                    self.dir.display()
+                );
+                Some(Trouble::StoredWithError(error))
+            }
             Ok(Upkeep::Done) => None,
             Ok(Upkeep::NeedsRebuild) => Some(Trouble::NeedsRebuild),
-            Err(error) => Some(Trouble::Failed(error)),
+            Err(error) => Some(Trouble::StoredWithError(error)),
         }
     }
 
@@ -196,11 +216,10 @@ impl Ledger {
 
     /// Leaves the records for the next writer. There is trouble only if that fails.
     fn spool(&self, transaction: &Transaction<'_>) -> Option<Trouble> {
-        let lines = transaction.own_lines();
-        if lines.is_empty() || !self.is_writable() {
+        if transaction.own_lines().is_empty() || !self.is_writable() {
             return None;
         }
-        let spooled = Spool::add(&self.dir, lines).with_context(|| self.cannot("write"));
+        let spooled = transaction.spool().with_context(|| self.cannot("write"));
         spooled.err().map(Trouble::NotStored)
     }
 }

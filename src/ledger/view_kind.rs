@@ -32,7 +32,6 @@ impl ViewKind {
 
 fn advance<V: View>(saved: &mut SavedViews, chunk: &Chunk) -> io::Result<()> {
     let mut changed: HashMap<V::Key, (Position, V)> = HashMap::new();
-    let mut created: Vec<KeyHash> = Vec::new();
     for line in chunk.lines() {
         let Some(record) = line.record() else {
             continue;
@@ -42,9 +41,6 @@ fn advance<V: View>(saved: &mut SavedViews, chunk: &Chunk) -> io::Result<()> {
                 Entry::Occupied(entry) => entry.into_mut(),
                 Entry::Vacant(entry) => {
                     let loaded = saved.load(hash_key(&key))?;
-                    if loaded.is_none() {
-                        created.push(hash_key(&key));
-                    }
                     entry.insert(loaded.unwrap_or_else(|| (Position::START, V::default())))
                 }
             };
@@ -55,11 +51,16 @@ fn advance<V: View>(saved: &mut SavedViews, chunk: &Chunk) -> io::Result<()> {
         }
     }
 
+    let mut unlisted: Vec<KeyHash> = Vec::new();
     for (key, (folded_to, view)) in &changed {
-        saved.save(hash_key(key), chunk.complete_end().max(*folded_to), view)?;
+        let hash = hash_key(key);
+        saved.save(hash, chunk.complete_end().max(*folded_to), view)?;
+        if !saved.is_listed(V::NAME, hash)? {
+            unlisted.push(hash);
+        }
     }
-    if !created.is_empty() {
-        saved.add_keys(V::NAME, &created)?;
+    if !unlisted.is_empty() {
+        saved.add_keys(V::NAME, &unlisted)?;
     }
     Ok(())
 }

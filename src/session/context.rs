@@ -29,7 +29,7 @@ pub struct Context {
     /// Hashes of the latest payloads, the newest last.
     pub events: Vec<u32>,
     pub recovery: Recovery,
-    /// When the last turn ended for good.
+    /// The current turn counts from this moment, at which the one before it ended.
     pub turn_began: Timestamp,
     /// A hook has made this turn go on when it was about to end.
     pub is_prolonged: bool,

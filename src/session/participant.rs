@@ -60,7 +60,7 @@ impl<'a> Participant<'a> {
         let session: Session = transaction.view(&self.actor.session);
         self.actor.origin = session.origin.clone();
         if !session.is_known() {
-            let start = self.start(transaction, Source::Joined);
+            let start = self.start(transaction, Source::Joined, None);
             transaction.push(Record::new(self.now, self.actor.main_agent(), start));
         }
         let announces_itself = matches!(self.event.kind, Kind::SubagentStart { .. });
@@ -71,23 +71,33 @@ impl<'a> Participant<'a> {
         }
     }
 
-    /// What to record of the session's start. After a fork or a `/clear`, this also makes the
-    /// actor the same owner as the session that it continues.
-    pub fn start(&mut self, state: &State, source: Source) -> Body {
-        let id = &self.actor.session;
-        let session: Session = state.view(id);
-        let guess = || lineage::predecessor(state, id, self.worktree, self.now);
-        let continues = match source {
-            _ if session.is_known() => None,
-            Source::Fork => self.event.forked_from().or_else(guess),
-            Source::Clear => guess(),
-            _ => None,
-        };
+    /// Records the session's start as this event. After a fork or a `/clear`, the actor is from
+    /// then on the same owner as the session that it continues.
+    pub fn record_start(&mut self, transaction: &mut Transaction<'_>, source: Source) {
+        let continues = self.continued_session(transaction, source);
         if let Some(earlier_id) = &continues {
-            let earlier: Session = state.view(&SessionId::new(id.host, earlier_id));
+            let earlier: Session =
+                transaction.view(&SessionId::new(self.actor.session.host, earlier_id));
             self.actor.origin = Some(earlier.origin.unwrap_or_else(|| earlier_id.clone()));
         }
+        let start = self.start(transaction, source, continues);
+        transaction.push(self.event_record(start));
+    }
 
+    fn continued_session(&self, state: &State, source: Source) -> Option<String> {
+        let id = &self.actor.session;
+        let is_new = || !state.view::<Session>(id).is_known();
+        let guess = || lineage::predecessor(state, id, self.worktree, self.now);
+        match source {
+            Source::Fork if is_new() => self.event.forked_from().or_else(guess),
+            Source::Clear if is_new() => guess(),
+            _ => None,
+        }
+    }
+
+    fn start(&self, state: &State, source: Source, continues: Option<String>) -> Body {
+        let id = &self.actor.session;
+        let session: Session = state.view(id);
         let as_text = |path: &Path| path.to_string_lossy().into_owned();
         // A subagent's events name the subagent's own transcript.
         let transcript = match self.event.agent {

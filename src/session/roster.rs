@@ -143,7 +143,7 @@ impl View for Roster {
                 record.body,
                 Body::Edit(_) | Body::Commit { .. } | Body::Staged { .. } | Body::Head { .. }
             );
-        if record.actor.session.is_agent() && !may_be_from_a_scan {
+        if record.actor.session.is_agent() && !may_be_from_a_scan && record.body != Body::Unknown {
             vec![()]
         } else {
             Vec::new()

@@ -22,7 +22,6 @@ mod source;
 #[cfg(test)]
 mod tests;
 
-pub use crate::util::glob::matches_any;
 pub use effective::Settings;
 pub use file::{Check, Model, PathEntry, SettingsFile};
 pub use rule::{Mode, Profile, Rule};

@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::Wanted;
 use super::place_file::place_file;
-use crate::changes::{Files, FinishedCall, Overview, ScanScope, Snapshot, Survey};
+use crate::changes::{Files, FinishedCall, Overview, ScanScope, Snapshot, Surveyor};
 use crate::host;
 use crate::ledger::schema::{Call, Command, PathSet};
 use crate::ledger::{Access, Body, CallId, Outcome, Record, SessionId};
@@ -94,8 +94,9 @@ impl<'a> OwnCall<'a> {
     /// Keeps what is on disk now. Returns that, and the agent's call if this runs in one.
     fn begin(&self) -> Result<(Overview<'a>, Option<CallId>)> {
         let ledger = &self.project.ledger;
+        let mut surveyor = Surveyor::new(self.project);
         let updated = ledger.update(|transaction| {
-            let survey = Survey::take(self.project, &self.scope(), transaction);
+            let survey = surveyor.survey(&self.scope(), transaction);
             let snapshot = Snapshot::record(survey, None, transaction, Timestamp::now());
             let agents_call = agents_call(&snapshot.files);
             if agents_call.is_none() {
@@ -119,8 +120,9 @@ impl<'a> OwnCall<'a> {
             outcome: Outcome::Passed,
             ..Command::default()
         };
+        let mut surveyor = Surveyor::new(self.project);
         let updated = self.project.ledger.update(|transaction| {
-            let survey = Survey::take(self.project, &self.scope(), transaction);
+            let survey = surveyor.survey(&self.scope(), transaction);
             Snapshot::record(survey, Some(&finished), transaction, Timestamp::now());
             transaction.push(self.record(Body::Command(command.clone())));
         })?;
@@ -195,7 +197,7 @@ fn put_all_back(overview: &Overview<'_>, files: &[Wanted], dry_run: bool) -> Vec
 fn put_back(overview: &Overview<'_>, wanted: &Wanted, dry_run: bool) -> RestoredFile {
     let project = overview.project;
     let current = overview
-        .seen
+        .on_disk
         .get(&wanted.path)
         .and_then(|state| state.content);
     let mut result = RestoredFile {

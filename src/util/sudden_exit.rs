@@ -16,7 +16,8 @@ use rustix::fs::{Mode, OFlags};
 use signal_hook::consts::{SIGABRT, SIGALRM, SIGXFSZ};
 use signal_hook::low_level;
 
-/// The outputs in the order that they were prepared. The last one holds.
+/// A handler cannot safely read a value that is being replaced, so each output has a slot of its
+/// own, and the last one that is filled holds.
 static OUTPUTS: [OnceLock<String>; 4] = [const { OnceLock::new() }; 4];
 /// A log file, and the line to add to it.
 static LOG_ENTRY: OnceLock<(CString, String)> = OnceLock::new();
@@ -48,8 +49,7 @@ pub fn set_limit(limit: Duration) {
     nix::unistd::alarm::set(limit.as_secs() as u32);
 }
 
-/// Replaces what would be printed. Only the first few calls count, since a handler cannot safely
-/// read a value that is being replaced.
+/// Replaces what would be printed. Calls after the fourth have no effect.
 pub fn prepare_output(output: String) {
     if let Some(free) = OUTPUTS.iter().find(|slot| slot.get().is_none()) {
         let _ = free.set(output);
@@ -64,6 +64,7 @@ pub fn prepare_log_entry(log: PathBuf, line: String) {
 
 /// Call this before printing the real answer, so that a second one never follows it.
 pub fn mark_answered() {
+    nix::unistd::alarm::cancel();
     HAS_ANSWERED.store(true, Ordering::SeqCst);
 }
 

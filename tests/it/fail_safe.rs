@@ -12,6 +12,10 @@ use serde_json::json;
 
 use crate::support::{Agent, Ran, Repo, Said, assert_has, assert_lacks, in_parallel, program_for};
 
+const BREAK_JOURNAL: &str = "mv journal/000001.jsonl whole && mkdir journal/000001.jsonl";
+const MEND_JOURNAL: &str = "rmdir journal/000001.jsonl && mv whole journal/000001.jsonl";
+const BREAK_WRITING: &str = "rm lock && mkdir lock && rm -rf spool && touch spool";
+
 /// A repository in which a peer has uncommitted work, and whose views have been saved.
 fn repo_with_peers_work() -> Repo {
     let repo = Repo::with([("auth.rs", "fn login() {}\n")]);
@@ -174,10 +178,7 @@ fn with_an_unreadable_journal_every_rule_that_needs_no_ledger_holds() {
     let repo = repo_with_peers_work();
     let agent = repo.session("fix the build");
     agent.edit("own.rs", "fn own() {}\n");
-    in_ledger(
-        &repo,
-        "mv journal/000001.jsonl whole && mkdir journal/000001.jsonl",
-    );
+    in_ledger(&repo, BREAK_JOURNAL);
 
     let first = show(&agent, "rm -rf ~");
     assert_has(first.refusal, &["wipe the home directory"]);
@@ -195,10 +196,7 @@ fn with_an_unreadable_journal_every_rule_that_needs_no_ledger_holds() {
     assert_has(agent.shell("rm auth.rs").refusal(), &["auth.rs"]);
     let call = agent.shell("rm auth.rs");
     assert!(call.ran());
-    in_ledger(
-        &repo,
-        "rmdir journal/000001.jsonl && mv whole journal/000001.jsonl",
-    );
+    in_ledger(&repo, MEND_JOURNAL);
     agent.prompt("go on");
     assert_eq!(repo.authors("own.rs"), [agent.id.as_str()]);
     repo.cli(&format!("restore --before {}", call.id)).ok();
@@ -206,13 +204,82 @@ fn with_an_unreadable_journal_every_rule_that_needs_no_ledger_holds() {
 }
 
 #[test]
+fn a_call_that_ends_while_the_journal_is_unreadable_is_not_given_everyones_work() {
+    let repo = repo_with_peers_work();
+    let agent = repo.session("generate");
+    let fields = agent.tool_fields("Bash", json!({"command": "make"}));
+    agent.send("PreToolUse", fields.clone());
+    repo.write("generated.rs", "fn generated() {}\n");
+
+    in_ledger(&repo, BREAK_JOURNAL);
+    agent.send_raw("PostToolUse", agent.payload("PostToolUse", fields.clone()));
+    in_ledger(&repo, MEND_JOURNAL);
+    agent.prompt("go on");
+
+    assert_eq!(repo.authors("auth.rs"), ["session-1"]);
+    repo.cli(&format!("restore --before {}", fields["tool_use_id"]));
+    assert_has(repo.read("auth.rs"), &["fn refresh"]);
+}
+
+#[test]
+fn a_person_can_allow_a_call_while_the_journal_is_unreadable() {
+    let repo = Repo::with([]);
+    let agent = repo.session("publish");
+    in_ledger(&repo, BREAK_JOURNAL);
+    let refusal = show(&agent, "git push -f origin main").refusal;
+    let code = &refusal.split("hookledger allow ").nth(1).unwrap()[..6];
+
+    assert_has(repo.cli("allow 000000").failed(), &["000001.jsonl"]);
+    repo.cli(&format!("allow {code}")).ok();
+    assert_eq!(show(&agent, "git push -f origin main").refusal, "");
+}
+
+#[test]
+fn a_refusal_that_cannot_be_recorded_says_that_repeating_is_no_use() {
+    let repo = repo_with_peers_work();
+    let agent = repo.session("fix the build");
+    in_ledger(&repo, BREAK_WRITING);
+    assert_has(
+        show(&agent, "git reset --hard").refusal,
+        &["auth.rs", "could not be recorded"],
+    );
+}
+
+#[test]
+fn the_person_is_told_when_the_journal_has_lost_records() {
+    let repo = repo_with_peers_work();
+    let agent = repo.session("fix the build");
+    in_ledger(&repo, "rm journal/*");
+    assert_has(
+        show(&agent, "make").notice,
+        &["has lost its latest records"],
+    );
+}
+
+#[test]
+fn every_worktree_that_a_call_deletes_is_judged_or_named_as_one_too_many() {
+    let repo = Repo::with([]);
+    let agent = repo.session("tidy up");
+    repo.sh("for n in $(seq 12); do git worktree add -q --detach ../few/$n; done");
+    repo.write("../few/12/draft.md", "the person's");
+    let all: String = (1..=12).map(|number| format!(" ../few/{number}")).collect();
+    assert_has(
+        agent.propose(&format!("rm -rf{all}")).refusal,
+        &["draft.md"],
+    );
+
+    repo.sh("for n in $(seq 66); do git worktree add -q --detach ../many/$n; done");
+    assert_has(
+        agent.propose("rm -rf ../many").refusal,
+        &["2 more worktrees"],
+    );
+}
+
+#[test]
 fn a_confirmed_discard_is_still_refused_if_the_work_cannot_be_kept() {
     let harms = [
         ("rm -r versions && touch versions", "could not be kept"),
-        (
-            "rm lock && mkdir lock && rm -rf spool && touch spool",
-            "cannot be written",
-        ),
+        (BREAK_WRITING, "cannot be written"),
     ];
     for (harm, cause) in harms {
         let repo = repo_with_peers_work();
@@ -290,6 +357,34 @@ fn at_the_deadline_a_known_discard_is_refused_and_anything_else_runs_with_a_noti
 
     repo.user_settings("profile = 'observe'");
     assert_eq!(time_out_after(&agent, "intent", "rm auth.rs").refusal, "");
+}
+
+#[test]
+fn work_that_is_done_twice_still_reports_a_deleted_ignored_directory() {
+    let repo = Repo::with([(".gitignore", "data/\n")]);
+    repo.write("data/results.csv", "1,2\n");
+    let agent = repo.session("tidy up");
+    let fields = agent.tool_fields("Bash", json!({"command": "sh tidy.sh"}));
+    agent.send("PreToolUse", fields.clone());
+    repo.sh("rm -r data");
+
+    // While the hook waits for the lock, a parallel call of the same actor is told something.
+    let lock = fs::File::open(repo.ledger_dir().join("lock")).unwrap();
+    lock.lock().unwrap();
+    repo.user_settings("log = 'debug'");
+    let trace = repo.home.join(".hookledger/trace.log");
+    let said = std::thread::scope(|scope| {
+        let hook = scope.spawn(|| agent.send("PostToolUse", fields));
+        wait_until(|| fs::read_to_string(&trace).is_ok_and(|trace| trace.contains("findings")));
+        let told = json!({
+            "v": 1, "at": "2027-01-01T00:00:00Z", "host": "codex", "session": agent.id,
+            "kind": "told", "keys": [1],
+        });
+        in_ledger(&repo, &format!("echo '{told}' >> journal/000001.jsonl"));
+        drop(lock);
+        hook.join().unwrap()
+    });
+    assert_has(said.context, &["data/", "cannot be restored"]);
 }
 
 #[test]

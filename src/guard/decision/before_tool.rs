@@ -1,9 +1,9 @@
 //! Whether a call may run.
 
 use super::later::only_news;
-use super::repeats::{Repeats, refusal_key};
 use crate::guard::facts::Facts;
 use crate::guard::finding::Finding;
+use crate::guard::repeats::{Repeats, refusal_key};
 use crate::ledger::schema::Verdict;
 use crate::session::Refusal;
 use crate::settings::{Mode, Rule, Settings};
@@ -45,18 +45,13 @@ pub fn decide(
     now: Timestamp,
 ) -> Decision {
     let mode_of = |finding: &Finding| settings.mode(finding.rule, finding.declared_mode);
-    let is_irreversible_denied = findings
-        .iter()
-        .any(|finding| finding.rule == Rule::Irreversible && mode_of(finding) == Mode::Deny);
 
     let mut rulings = Vec::new();
     let mut advice = Vec::new();
-    for finding in findings {
+    for finding in join_discard_to_denial(findings, settings) {
         match mode_of(&finding) {
             Mode::Off => {}
             Mode::Advise => advice.push(finding),
-            // A person who allows what cannot be undone has allowed the discard in it too.
-            _ if is_irreversible_denied && finding.rule == Rule::Discard => {}
             mode => rulings.push(rule_on(finding, mode, facts, repeats, now)),
         }
     }
@@ -79,6 +74,26 @@ pub fn decide(
         advice: only_news(advice, facts.context),
         confirmed,
     }
+}
+
+/// A call that is denied as irreversible needs no confirmation for its discard as well. The files
+/// become part of the denial, so that the person sees them, and allows the loss of no others.
+fn join_discard_to_denial(mut findings: Vec<Finding>, settings: &Settings) -> Vec<Finding> {
+    let position_of = |rule: Rule, least: Mode| {
+        findings.iter().position(|finding| {
+            finding.rule == rule && settings.mode(rule, finding.declared_mode) >= least
+        })
+    };
+    if let Some(denial) = position_of(Rule::Irreversible, Mode::Deny)
+        && let Some(discard) = position_of(Rule::Discard, Mode::Confirm)
+    {
+        let mut files = std::mem::take(&mut findings[discard].entries);
+        let denied = &mut findings[denial].entries;
+        files.retain(|file| !denied.iter().any(|entry| entry.repeats(file)));
+        denied.append(&mut files);
+        findings.remove(discard);
+    }
+    findings
 }
 
 fn rule_on(

@@ -4,11 +4,9 @@
 
 mod before_tool;
 mod later;
-mod repeats;
 
 pub use before_tool::{Decision, Ruling, decide};
 pub use later::{TurnDecision, decide_after_tool, decide_at_turn_end};
-pub use repeats::Repeats;
 
 #[cfg(test)]
 mod tests;

@@ -1,11 +1,10 @@
 use std::time::Duration;
 
-use super::repeats::refusal_key;
 use super::*;
 use crate::guard::example::{DELETE, Example, NOW, actor, touch};
 use crate::guard::facts::{Facts, Peer, Touch};
+use crate::guard::repeats::{Repeats, refusal_key};
 use crate::guard::rules::before_tool;
-use crate::ledger::schema::Store;
 use crate::ledger::{Body, CallId, Record, View};
 use crate::session::Refusal;
 use crate::settings::{Mode, Settings};
@@ -74,7 +73,7 @@ fn peers_file() -> Vec<Touch> {
 
 fn unkept_file() -> Vec<Touch> {
     let mut touches = peers_file();
-    touches[0].content.as_mut().unwrap().store = Store::Nowhere;
+    touches[0].is_kept = false;
     touches
 }
 
@@ -184,6 +183,15 @@ fn only_a_person_lifts_a_denial() {
             expected
         );
     }
+}
+
+#[test]
+fn an_allowed_call_may_discard_only_the_files_that_the_person_was_shown() {
+    let mut example = Example::new("rm -rf ~");
+    refuse(&mut example, Vec::new(), Duration::from_secs(60)).allowed = true;
+    let decided = |touches| spelled(&decide_on(&example, touches, &Repeats::default()));
+    assert_eq!(decided(Vec::new()), "run: Confirmed irreversible");
+    assert_eq!(decided(peers_file()), "Denied irreversible");
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use super::ownership::{authors_that_count, others_claims};
 use super::unkept;
 use crate::changes::{Intent, Snapshot};
-use crate::guard::facts::{Aftermath, LostFile, Touch};
+use crate::guard::facts::{Aftermath, Touch};
 use crate::ledger::schema::Edit;
 use crate::ledger::{Actor, CallId, State};
 use crate::session::Participant;
@@ -52,7 +52,7 @@ impl<'a> Aftermath<'a> {
     }
 }
 
-fn lost_files(snapshot: &Snapshot<'_>, actor: &Actor, call: &CallId) -> Vec<LostFile> {
+fn lost_files(snapshot: &Snapshot<'_>, actor: &Actor, call: &CallId) -> Vec<Touch> {
     let project = snapshot.project;
     let Some(open) = snapshot.files.open_call(&project.worktree.id, actor, call) else {
         return Vec::new();
@@ -67,19 +67,19 @@ fn lost_files(snapshot: &Snapshot<'_>, actor: &Actor, call: &CallId) -> Vec<Lost
             continue;
         }
         let content = discarded.file.content;
-        let touch = Touch {
+        // What was lost may be someone's deletion of the file, which needs no version.
+        let is_kept = content
+            .is_none_or(|content| content.version().is_some_and(|id| project.versions.has(id)));
+        lost.push(Touch {
             worktree: discarded.worktree.clone(),
             path: discarded.path.clone(),
             how: How::Delete { recursive: false },
             content,
             authors: authors_that_count(snapshot, actor, &discarded.path, &discarded.file),
             staged_only: false,
+            is_kept,
             named: false,
-        };
-        // What was lost may be someone's deletion of the file, which needs no version.
-        let is_kept = content
-            .is_none_or(|content| content.version().is_some_and(|id| project.versions.has(id)));
-        lost.push(LostFile { touch, is_kept });
+        });
     }
     lost
 }

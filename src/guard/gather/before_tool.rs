@@ -6,7 +6,7 @@ use super::ownership::others_claims;
 use super::unreachable::Unreachable;
 use super::{touches, unkept};
 use crate::changes::{Intent, Snapshot};
-use crate::guard::facts::{Facts, Peer, Touch, VitalPlaces};
+use crate::guard::facts::{Facts, Peer, Touch, VitalPlaces, WholeCallFacts};
 use crate::ledger::views::Session;
 use crate::ledger::{Actor, CallId, State};
 use crate::project::Project;
@@ -25,6 +25,7 @@ pub struct PendingCall<'a> {
     /// The settings of the worktree that is judged.
     pub settings: &'a Settings,
     pub unreachable: &'a Unreachable,
+    pub unexamined_worktrees: usize,
 }
 
 impl<'a> Facts<'a> {
@@ -74,7 +75,10 @@ impl<'a> Facts<'a> {
             unkept_dirs,
             unscanned_paths: unkept::unscanned_at_risk(writes, snapshot),
             history: call.unreachable.with_makers(snapshot),
-            vital_places: is_sessions_own.then(|| vital_places(intent, snapshot.project)),
+            whole_call: is_sessions_own.then(|| WholeCallFacts {
+                vital_places: vital_places(intent, snapshot.project),
+                unexamined_worktrees: call.unexamined_worktrees,
+            }),
         }
     }
 }
@@ -123,17 +127,17 @@ fn peers<'t>(
     actors.into_iter().map(describe).collect()
 }
 
-fn vital_places(intent: &Intent, project: &Project) -> VitalPlaces {
+fn vital_places(intent: &Intent, project: &Project) -> Option<VitalPlaces> {
     let mut writes = intent.effects.writes.iter();
     if !writes.any(|write| matches!(write.how, How::Delete { .. } | How::Clean { .. })) {
-        return VitalPlaces::default();
+        return None;
     }
     let repository = project.worktree.repository();
-    VitalPlaces {
+    Some(VitalPlaces {
         user_home: env::user_home().map(|dir| resolve(&dir)),
         project_root: repository.map(|_| project.worktree.project_root.clone()),
         git_dir: repository.map(|repository| repository.common_dir().to_owned()),
-        ledger_dir: Some(resolve(project.ledger.dir())),
+        ledger_dir: resolve(project.ledger.dir()),
         home: resolve(project.home.dir()),
-    }
+    })
 }

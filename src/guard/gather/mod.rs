@@ -2,6 +2,7 @@
 
 mod after_tool;
 mod before_tool;
+mod kept;
 mod ownership;
 mod touches;
 mod turn_end;

@@ -3,19 +3,20 @@
 use std::collections::HashMap;
 use std::path::Path;
 
+use super::kept::{self, Place};
 use super::ownership::authors_that_count;
-use crate::changes::{Snapshot, Uncommitted};
-use crate::guard::facts::{Touch, UNKNOWN_TIME};
+use crate::changes::{Snapshot, Uncommitted, WorktreeFiles};
+use crate::guard::facts::{Touch, is_discard};
 use crate::ledger::schema::{Content, WorktreeId};
 use crate::ledger::{Access, Actor, Author, SessionId};
 use crate::shell::{How, Status, Write};
 use crate::util::path::{RepoPath, below};
+use crate::util::time::Timestamp;
 use crate::worktree::{Hint, Worktree};
 
 /// In the snapshot's own worktree.
 pub(super) fn here(writes: &[Write], snapshot: &Snapshot<'_>, actor: &Actor) -> Vec<Touch> {
-    let worktree = &snapshot.project.worktree.id;
-    let Some(files) = snapshot.files.worktrees.get(worktree) else {
+    let Some(files) = snapshot.files.worktrees.get(&snapshot.project.worktree.id) else {
         return Vec::new();
     };
     let staged = snapshot
@@ -23,46 +24,11 @@ pub(super) fn here(writes: &[Write], snapshot: &Snapshot<'_>, actor: &Actor) -> 
         .repositories
         .iter()
         .flat_map(|scanned| &scanned.staged);
-    let staged: HashMap<&RepoPath, Content> =
-        staged.map(|(path, content)| (path, *content)).collect();
-    let in_index = |path: &RepoPath| {
-        staged
-            .get(path)
-            .copied()
-            .or_else(|| snapshot.on_disk.get(path)?.base)
-    };
+    let staged: Staged<'_> = staged.map(|(path, content)| (path, *content)).collect();
 
     let mut touches = Vec::new();
     for write in writes {
-        // A target above the worktree, as in `rm -rf ..`, starts at the worktree's root.
-        let root = worktree.root().to_string_lossy();
-        let start = RepoPath::from(below(&root, &write.target.root).unwrap_or_default());
-        let touch = |path: &RepoPath, content: Option<Content>, authors: Vec<Author>| Touch {
-            worktree: worktree.clone(),
-            path: path.clone(),
-            how: write.how,
-            content,
-            authors,
-            staged_only: false,
-            named: write.target.is_literal() && *path == start,
-        };
-
-        // The paths are sorted, so those that begin like the target stand together.
-        let from_start = files.uncommitted.range(start.clone()..);
-        for (path, file) in
-            from_start.take_while(|(path, _)| path.as_str().starts_with(start.as_str()))
-        {
-            if reaches(write, snapshot, path)
-                && affects(write, snapshot, path, file, in_index(path))
-            {
-                touches.push(touch(
-                    path,
-                    file.content,
-                    authors_that_count(snapshot, actor, path, file),
-                ));
-            }
-        }
-
+        touches.extend(on_disk(write, snapshot, files, &staged, actor));
         if matches!(
             write.how,
             How::Unstage
@@ -71,23 +37,87 @@ pub(super) fn here(writes: &[Write], snapshot: &Snapshot<'_>, actor: &Actor) -> 
                     ..
                 }
         ) {
-            let former = snapshot.files.former_contents();
-            for (path, content) in files
-                .staged_only
-                .iter()
-                .filter(|(path, _)| reaches(write, snapshot, path))
-            {
-                // Its authors are those who once had this content on disk, or else the file's.
-                let authors = former
-                    .authors_of(path, Some(*content))
-                    .or_else(|| Some(&files.uncommitted.get(path)?.authors[..]))
-                    .map_or_else(|| vec![unknown_author()], <[Author]>::to_vec);
-                touches.push(Touch {
-                    staged_only: true,
-                    ..touch(path, Some(*content), authors)
-                });
-            }
+            touches.extend(in_index(write, snapshot, files));
         }
+    }
+    touches
+}
+
+/// What git's index holds where that is not what `HEAD` does.
+type Staged<'a> = HashMap<&'a RepoPath, Content>;
+
+fn on_disk(
+    write: &Write,
+    snapshot: &Snapshot<'_>,
+    files: &WorktreeFiles,
+    staged: &Staged<'_>,
+    actor: &Actor,
+) -> Vec<Touch> {
+    let project = snapshot.project;
+    // A target above the worktree, as in `rm -rf ..`, starts at the worktree's root.
+    let root = project.root().to_string_lossy();
+    let start = RepoPath::from(below(&root, &write.target.root).unwrap_or_default());
+    // The paths are sorted, so those that begin like the target stand together.
+    let from_start = files.uncommitted.range(start.clone()..);
+    let nearby = from_start.take_while(|(path, _)| path.as_str().starts_with(start.as_str()));
+
+    let mut touches = Vec::new();
+    for (path, file) in nearby.filter(|(path, _)| reaches(write, snapshot, path)) {
+        let indexed = staged
+            .get(path)
+            .copied()
+            .or_else(|| snapshot.on_disk.get(path)?.base);
+        if !affects(write, snapshot, path, file, indexed) {
+            continue;
+        }
+        // Agents overwrite their own files all the time, and that is not worth a look at the store.
+        let overwrites_others = write.how == How::Overwrite && file.has_others_work(actor);
+        let is_kept = if is_discard(write.how) || overwrites_others {
+            kept::ensure_kept(project, path, file.content, Place::File)
+        } else {
+            kept::is_recorded_as_kept(file.content)
+        };
+        touches.push(Touch {
+            worktree: project.worktree.id.clone(),
+            path: path.clone(),
+            how: write.how,
+            content: file.content,
+            authors: authors_that_count(snapshot, actor, path, file),
+            staged_only: false,
+            is_kept,
+            named: write.target.is_literal() && *path == start,
+        });
+    }
+    touches
+}
+
+/// The content that only git's index holds, for a write that resets the index.
+fn in_index(write: &Write, snapshot: &Snapshot<'_>, files: &WorktreeFiles) -> Vec<Touch> {
+    let project = snapshot.project;
+    let former = snapshot.files.former_contents();
+    let reached = files
+        .staged_only
+        .iter()
+        .filter(|(path, _)| reaches(write, snapshot, path));
+
+    let mut touches = Vec::new();
+    for (path, content) in reached {
+        // Its authors are those who once had this content on disk, or else the file's.
+        let of_file = || Some(&files.uncommitted.get(path)?.authors[..]);
+        let authors = match former.authors_of(path, Some(*content)).or_else(of_file) {
+            Some(authors) => authors.to_vec(),
+            None => vec![unknown_author()],
+        };
+        touches.push(Touch {
+            worktree: project.worktree.id.clone(),
+            path: path.clone(),
+            how: write.how,
+            content: Some(*content),
+            authors,
+            staged_only: true,
+            is_kept: kept::ensure_kept(project, path, Some(*content), Place::Index),
+            named: false,
+        });
     }
     touches
 }
@@ -95,7 +125,7 @@ pub(super) fn here(writes: &[Write], snapshot: &Snapshot<'_>, actor: &Actor) -> 
 fn unknown_author() -> Author {
     Author {
         actor: SessionId::outside().into(),
-        changed: UNKNOWN_TIME,
+        changed: Timestamp::default(),
         uncertain: false,
     }
 }
@@ -203,6 +233,7 @@ pub(super) fn elsewhere(writes: &[Write], snapshot: &Snapshot<'_>) -> Vec<Touch>
                     content: file.content,
                     authors: file.authors.clone(),
                     staged_only: false,
+                    is_kept: kept::is_recorded_as_kept(file.content),
                     named: true,
                 });
             }

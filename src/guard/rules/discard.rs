@@ -25,7 +25,7 @@ pub(super) fn judge(facts: &Facts<'_>) -> Option<Finding> {
         return Some(finding);
     }
 
-    // Such a change came during one of the actor's own long calls, and may be a person's.
+    // The actor itself is named as the author of work at risk only where that is uncertain.
     let may_all_be_own = only_files
         && at_risk
             .iter()

@@ -17,16 +17,16 @@ pub(super) fn judge(aftermath: &Aftermath<'_>) -> Option<Finding> {
     let mut files = Vec::new();
     let mut kept = 0;
     for lost in &aftermath.lost_files {
-        let Some(author) = lost.touch.others(aftermath.actor).next() else {
+        let Some(author) = lost.others(aftermath.actor).next() else {
             continue;
         };
-        let entry = Entry::work(&call.0, &lost.touch, author);
+        let entry = Entry::work(&call.0, lost, author);
         entries.push(if lost.is_kept {
             entry
         } else {
             entry.with_note("not kept")
         });
-        files.push((&lost.touch.worktree, &lost.touch.path));
+        files.push((&lost.worktree, &lost.path));
         kept += usize::from(lost.is_kept);
     }
 

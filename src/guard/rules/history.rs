@@ -14,7 +14,7 @@ pub(super) fn judge(facts: &Facts<'_>) -> Option<Finding> {
         orphan
             .maker
             .as_ref()
-            .is_some_and(|maker| maker.is(facts.actor))
+            .is_some_and(|maker| maker.is_certainly(facts.actor))
     };
     let is_lost = |orphan: &&Orphan| !is_own(orphan) || orphan.loses_others_work;
     let lost: Vec<&Orphan> = facts.history.orphans.iter().filter(is_lost).collect();

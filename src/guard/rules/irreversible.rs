@@ -2,9 +2,8 @@
 
 use std::path::Path;
 
-use crate::guard::facts::{Facts, VitalPlaces};
+use crate::guard::facts::{Facts, VitalPlaces, is_discard};
 use crate::guard::finding::{Entry, Finding};
-use crate::ledger::schema::Store;
 use crate::settings::Rule;
 use crate::shell::{How, Write};
 use crate::util::path::friendly;
@@ -16,10 +15,42 @@ const DISK_DEVICES: [&str; 11] = [
 ];
 const SYSTEM_DIRS: &str =
     "/bin /boot /etc /home /lib /opt /sbin /usr /var /Applications /Library /System /Users";
-/// Losing any of these loses the history. `any` stands for each file in its directory.
-const HISTORY_FILES: [&str; 3] = ["HEAD", "objects/pack/any", "refs/heads/any"];
 
 pub(super) fn judge(facts: &Facts<'_>) -> Option<Finding> {
+    let harms = harms(facts);
+    let for_a_person = facts
+        .whole_call
+        .as_ref()
+        .and(facts.effects.person_only.as_ref());
+    let headline = if harms.is_empty() && for_a_person.is_some() {
+        format!("{} is not an agent's decision:", facts.subject)
+    } else {
+        format!("{} could not be undone:", facts.subject)
+    };
+
+    let mut entries: Vec<Entry> = harms
+        .into_iter()
+        .map(|harm| Entry::plain(harm, ""))
+        .collect();
+    if let Some(command) = for_a_person {
+        entries.push(Entry::plain(
+            format!("`hookledger {command}` is for a person to run"),
+            "",
+        ));
+    }
+    for work in facts
+        .work_at_risk()
+        .iter()
+        .filter(|work| !work.touch.is_kept)
+    {
+        entries
+            .push(Entry::work("unsaved", work.touch, work.author).with_note("could not be kept"));
+    }
+    Finding::new(Rule::Irreversible, headline, entries)
+}
+
+/// What the call would do that no version covers, each in words.
+fn harms(facts: &Facts<'_>) -> Vec<String> {
     let mut harms = Vec::new();
     if reaches_unscanned_work(facts) {
         let paths = count(facts.unscanned_paths, "path");
@@ -32,47 +63,35 @@ pub(super) fn judge(facts: &Facts<'_>) -> Option<Finding> {
             "it would overwrite or delete {branch}, the default branch"
         ));
     }
-
-    let mut for_a_person = None;
-    if let Some(places) = &facts.vital_places {
-        let wiped = facts
-            .effects
-            .writes
-            .iter()
-            .filter_map(|write| wiped_by(write, places));
-        harms.extend(wiped.map(|what| format!("it would wipe {what}")));
-        for_a_person = facts.effects.person_only.as_ref();
-    }
-
-    let headline = if harms.is_empty() && for_a_person.is_some() {
-        format!("{} is not an agent's decision:", facts.subject)
-    } else {
-        format!("{} could not be undone:", facts.subject)
+    let Some(whole_call) = &facts.whole_call else {
+        return harms;
     };
-    if let Some(command) = for_a_person {
-        harms.push(format!("`hookledger {command}` is for a person to run"));
-    }
 
-    let mut entries: Vec<Entry> = harms
-        .into_iter()
-        .map(|harm| Entry::plain(harm, ""))
-        .collect();
-    for work in facts.work_at_risk() {
-        if work
-            .touch
-            .content
-            .is_some_and(|content| content.store == Store::Nowhere)
+    let writes = &facts.effects.writes;
+    for write in writes {
+        if is_disk(&write.target.root) {
+            harms.push(format!(
+                "it would wipe the device {}",
+                friendly(write.target.root.as_ref())
+            ));
+        } else if let Some(places) = &whole_call.vital_places
+            && let Some(place) = wiped_by(write, places)
         {
-            entries.push(
-                Entry::work("unsaved", work.touch, work.author).with_note("could not be kept"),
-            );
+            harms.push(format!("it would wipe {place}"));
         }
     }
-    Finding::new(Rule::Irreversible, headline, entries)
+    if whole_call.unexamined_worktrees > 0 && writes.iter().any(|write| is_discard(write.how)) {
+        let worktrees = count(whole_call.unexamined_worktrees, "more worktree");
+        harms.push(format!(
+            "it reaches {worktrees} than a hook looks at; fewer at a time would do"
+        ));
+    }
+    harms
 }
 
 /// Paths that a scan passed over are taken to be the actor's own if all those around them are,
-/// as when it deletes a large directory that it generated.
+/// as when it deletes a large directory that it generated. Generating that takes long, so
+/// uncertain work counts as the actor's own here.
 fn reaches_unscanned_work(facts: &Facts<'_>) -> bool {
     let mut authors = facts.touches.iter().flat_map(|touch| &touch.authors);
     let rest_is_own =
@@ -80,22 +99,14 @@ fn reaches_unscanned_work(facts: &Facts<'_>) -> bool {
     facts.unscanned_paths > 0 && !rest_is_own
 }
 
-/// The vital thing that `write` would wipe, in words.
+/// The vital place that `write` would wipe, in words.
 fn wiped_by(write: &Write, places: &VitalPlaces) -> Option<String> {
     let root = Path::new(&write.target.root);
-    if is_disk(&write.target.root) {
-        return Some(format!("the device {}", friendly(root)));
-    }
     if !deletes_any_file(write, places) {
         return None;
     }
 
     let empties_system_dir = is_listed(SYSTEM_DIRS, &write.target.root) && empties(write, root);
-    let removes_history = |git_dir: &Path| {
-        HISTORY_FILES
-            .iter()
-            .any(|file| reaches(write, &git_dir.join(file)))
-    };
 
     if empties(write, Path::new("/")) || empties_system_dir {
         Some(friendly(root))
@@ -111,13 +122,13 @@ fn wiped_by(write: &Write, places: &VitalPlaces) -> Option<String> {
         .is_some_and(|dir| removes_dir(write, dir))
     {
         Some("the whole repository".into())
-    } else if places.git_dir.as_deref().is_some_and(removes_history) {
-        Some("the repository's history in .git".into())
     } else if places
-        .ledger_dir
+        .git_dir
         .as_deref()
-        .is_some_and(|dir| reaches(write, &dir.join("versions/any")))
+        .is_some_and(|dir| removes_history(write, dir))
     {
+        Some("the repository's history in .git".into())
+    } else if empties(write, &places.ledger_dir.join("versions")) {
         Some(format!(
             "hookledger's versions in {}",
             friendly(&places.home)
@@ -148,13 +159,17 @@ fn deletes_any_file(write: &Write, places: &VitalPlaces) -> bool {
     }
 }
 
-/// Whether `write` removes the directory, or each file in it whatever its name.
-fn empties(write: &Write, dir: &Path) -> bool {
-    removes_dir(write, dir) || reaches(write, &dir.join("any name at all"))
+fn removes_history(write: &Write, git_dir: &Path) -> bool {
+    write.reaches(&git_dir.join("HEAD").to_string_lossy())
+        || empties(write, &git_dir.join("objects/pack"))
+        || empties(write, &git_dir.join("refs/heads"))
 }
 
-fn reaches(write: &Write, file: &Path) -> bool {
-    write.reaches(&file.to_string_lossy())
+/// Whether `write` removes the directory, or each file in it whatever its name.
+fn empties(write: &Write, dir: &Path) -> bool {
+    // No pattern that is meant for particular files matches this name, but `*` does.
+    let arbitrary_file = dir.join("any name at all");
+    removes_dir(write, dir) || write.reaches(&arbitrary_file.to_string_lossy())
 }
 
 fn removes_dir(write: &Write, dir: &Path) -> bool {

@@ -3,7 +3,8 @@
 use super::restore_hint;
 use crate::guard::facts::{Aftermath, Facts, TurnFacts};
 use crate::guard::finding::{Entry, Finding};
-use crate::settings::{Mode, PathEntry, Rule, matches_any};
+use crate::settings::{Mode, PathEntry, Rule};
+use crate::util::glob::matches_any;
 use crate::util::path::RepoPath;
 use crate::util::text::{list, one_line, quote};
 

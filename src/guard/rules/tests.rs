@@ -1,7 +1,7 @@
 use super::before_tool;
 use crate::guard::example::{DELETE, Example, NOW, actor, touch};
 use crate::guard::facts::{Facts, Orphan, OrphanKind, Peer, Touch};
-use crate::ledger::schema::{FileRead, ObjectId, Store};
+use crate::ledger::schema::{FileRead, ObjectId};
 use crate::ledger::{Author, Body, Record, View};
 use crate::shell::How;
 use crate::util::time::Timestamp;
@@ -30,11 +30,7 @@ fn what_fires_depends_on_whose_the_file_is_and_what_is_done_to_it() {
         change(&mut touch);
         touch
     };
-    let unkept = |touch| {
-        changed(touch, |touch| {
-            touch.content.as_mut().unwrap().store = Store::Nowhere
-        })
-    };
+    let unkept = |touch| changed(touch, |touch| touch.is_kept = false);
     let uncertain = |touch| changed(touch, |touch| touch.authors[0].uncertain = true);
     let named = |touch| changed(touch, |touch| touch.named = true);
     let cases = [

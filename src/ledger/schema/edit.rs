@@ -21,8 +21,8 @@ pub struct Author {
 }
 
 impl Author {
-    /// Uncertain work is never one's own.
-    pub fn is(&self, actor: &Actor) -> bool {
+    /// Whether this is `actor`'s owner, beyond doubt.
+    pub fn is_certainly(&self, actor: &Actor) -> bool {
         !self.uncertain && self.actor.same_owner(actor)
     }
 }

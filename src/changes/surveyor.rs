@@ -1,0 +1,72 @@
+//! Taking a survey that agrees with the ledger, while other hooks are writing to that.
+
+use std::collections::BTreeSet;
+
+use super::scope::ScanScope;
+use super::survey::{Survey, known_heads};
+use crate::ledger::Transaction;
+use crate::project::Project;
+use crate::util::path::RepoPath;
+use crate::worktree::Scan;
+
+/// If another hook records a commit during a survey, the survey is worthless and is taken again.
+const MAX_ATTEMPTS: usize = 3;
+
+/// Surveys one worktree for one event, as often as that takes.
+///
+/// Some things are known only by comparing a scan with the one before it, so a second scan would
+/// not see them again. They are remembered here, outside the work that may be repeated.
+pub struct Surveyor<'a> {
+    project: &'a Project,
+    was_first_scan: bool,
+    new_dirs: BTreeSet<RepoPath>,
+    vanished_dirs: BTreeSet<RepoPath>,
+}
+
+impl<'a> Surveyor<'a> {
+    pub fn new(project: &'a Project) -> Self {
+        Self {
+            project,
+            was_first_scan: false,
+            new_dirs: BTreeSet::new(),
+            vanished_dirs: BTreeSet::new(),
+        }
+    }
+
+    /// A scan takes time, so this also brings `transaction` up to date with what others recorded
+    /// meanwhile. It must come before anything is pushed.
+    pub fn survey(&mut self, scope: &ScanScope, transaction: &mut Transaction<'_>) -> Survey<'a> {
+        let mut attempts = 0;
+        loop {
+            attempts += 1;
+            let mut survey = Survey::look(self.project, scope, transaction.view(&()));
+            self.merge_with_earlier(&mut survey.scan);
+            if !transaction.refresh() {
+                return survey;
+            }
+
+            let earlier = std::mem::replace(&mut survey.files, transaction.view(&()));
+            let has_head_moved =
+                known_heads(&earlier, self.project) != known_heads(&survey.files, self.project);
+            if !has_head_moved || attempts == MAX_ATTEMPTS {
+                survey.look_again(&earlier);
+                return survey;
+            }
+        }
+    }
+
+    fn merge_with_earlier(&mut self, scan: &mut Scan) {
+        self.was_first_scan |= scan.is_first;
+        scan.is_first = self.was_first_scan;
+
+        self.vanished_dirs.extend(scan.vanished.drain(..));
+        scan.vanished.extend(self.vanished_dirs.iter().cloned());
+
+        for dir in &mut scan.opaque {
+            if dir.is_new {
+                self.new_dirs.insert(dir.path.clone());
+            }
+            dir.is_new = self.new_dirs.contains(&dir.path);
+        }
+    }
+}
