@@ -11,7 +11,7 @@ use crate::ledger::Home;
 use crate::project::Project;
 use crate::shell::Effects;
 
-pub(crate) const PROGRAMS: [&Program; 6] = [
+const PROGRAMS: [&Program; 6] = [
     &session_start::SESSION_START,
     &prompt::PROMPT,
     &pre_tool::PRE_TOOL,

@@ -21,7 +21,7 @@ mod trace;
 mod update;
 
 pub use context::Hook;
-pub(crate) use dispatch::{PROGRAMS, dispatch, effects};
+pub(crate) use dispatch::{dispatch, effects};
 pub use post_tool::POST_TOOL;
 pub use pre_compact::PRE_COMPACT;
 pub use pre_tool::PRE_TOOL;
