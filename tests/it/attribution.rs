@@ -1,4 +1,4 @@
-//! Whose a change is.
+//! Which session a change belongs to.
 
 use serde_json::json;
 
@@ -9,17 +9,23 @@ const FILES: [(&str, &str); 3] = [("a", "alpha\n"), ("b", "beta\n"), ("c", "gamm
 #[test]
 fn shell_edits_belong_to_their_session_and_looking_owns_nothing() {
     let repo = Repo::with(FILES);
-    let (writer, looker) = (repo.session("write"), repo.session("look"));
+    let writer = repo.session("write");
+    let looker = repo.session("look");
     repo.write("generate.sh", "echo made > gen.txt; rm c\n");
+
+    // The person saves a file while `ls` runs.
     looker.call("Bash", json!({"command": "ls"}), |_| {
         repo.try_sh("echo person >> b").code.unwrap()
     });
     writer.shell("sed -i.bak s/alpha/omega/ a && rm a.bak");
     writer.shell("sh generate.sh");
-    assert_eq!(
-        ["a", "gen.txt", "c", "b", "generate.sh"].map(|path| repo.authors(path).concat()),
-        [&writer.id, &writer.id, &writer.id, "outside", "outside"]
-    );
+
+    for path in ["a", "gen.txt", "c"] {
+        assert_eq!(repo.authors(path), [writer.id.as_str()], "{path}");
+    }
+    for path in ["b", "generate.sh"] {
+        assert_eq!(repo.authors(path), ["outside"], "{path}");
+    }
     assert_eq!(repo.json("status")["sessions"][1]["files"], json!([]));
 }
 
@@ -27,27 +33,31 @@ fn shell_edits_belong_to_their_session_and_looking_owns_nothing() {
 fn a_change_of_the_same_size_and_time_is_still_seen() {
     let repo = Repo::with(FILES);
     let agent = repo.session("write");
+
     for number in 0..20 {
         agent.shell(&format!(
             "cp -p a ../stamp; f=$(basename a); echo {number:05} > $f; touch -r ../stamp $f"
         ));
     }
+
     assert_eq!(repo.json_lines("history a").len(), 20);
 }
 
 #[test]
 fn overlapping_calls_keep_what_they_name_and_the_rest_is_uncertain() {
     let repo = Repo::with(FILES);
-    let (one, two) = (repo.session("one"), repo.session("two"));
+    let one = repo.session("one");
+    let two = repo.session("two");
+
     one.call("Bash", json!({"command": "echo x >> a; ./build"}), |_| {
         repo.write("a", "by one");
         two.shell("echo x >> b; f=$(basename c); echo y >> $f");
         0
     });
-    assert_eq!(
-        ["a", "b", "c"].map(|path| repo.authors(path).concat()),
-        [one.id.clone(), two.id.clone(), format!("{}?", two.id)]
-    );
+
+    assert_eq!(repo.authors("a"), [one.id.as_str()]);
+    assert_eq!(repo.authors("b"), [two.id.as_str()]);
+    assert_eq!(repo.authors("c"), [format!("{}?", two.id)]);
     assert_has(two.shell("git checkout c").refusal(), &["or a person"]);
 }
 
@@ -55,58 +65,55 @@ fn overlapping_calls_keep_what_they_name_and_the_rest_is_uncertain() {
 fn a_save_during_a_long_call_is_not_the_agents_own() {
     let repo = Repo::with(FILES);
     let agent = repo.session("build");
-    agent.call(
-        "Bash",
-        json!({"command": "git checkout -- . && echo x >> b && prettier --write . && cp ../x ."}),
-        |_| {
-            repo.try_sh("echo x >> b; echo saved >> a; sleep 3.1")
-                .code
-                .unwrap()
-        },
-    );
-    assert_eq!(
-        (repo.authors("a").concat(), repo.authors("b").concat()),
-        (format!("{}?", agent.id), agent.id.clone())
-    );
-    assert_has(
-        agent.shell("git reset --hard").refusal(),
-        &["  a ", "Your own files: b."],
-    );
+
+    let command = "git checkout -- . && echo x >> b && prettier --write . && cp ../x .";
+    let what_happens = "echo x >> b; echo saved >> a; sleep 3.1";
+    agent.call("Bash", json!({"command": command}), |_| {
+        repo.try_sh(what_happens).code.unwrap()
+    });
+
+    assert_eq!(repo.authors("a"), [format!("{}?", agent.id)]);
+    assert_eq!(repo.authors("b"), [agent.id.as_str()]);
+    let reset = agent.shell("git reset --hard");
+    assert_has(reset.refusal(), &["  a ", "Your own files: b."]);
 }
 
 #[test]
 fn authorship_follows_content_through_stashes_moves_and_soft_resets() {
     let repo = Repo::with([("a", "1\n2\n3\n4\n5\n6\n7\n8\n")]);
-    let (author, other) = (repo.session("write"), repo.session("shuffle"));
+    let author = repo.session("write");
+    let other = repo.session("shuffle");
     author.edit("a", "one\n2\n3\n4\n5\n6\n7\n8\n");
     author.edit("new", "brand new\n");
     author.end();
-    let steps = [
-        ("git stash -u", ""),
-        ("git stash pop", "a"),
-        ("mv new moved", "moved"),
-        ("git add -A && git commit -qm all", ""),
-        ("git reset -q HEAD~1", "moved"),
-        ("git stash", ""),
-        ("echo 9 >> a && git commit -qam nine", ""),
-        ("git stash pop", "a"),
-    ];
-    for (command, path) in steps {
+
+    let authors_after = |command: &str, path: &str| {
         assert_eq!(other.insist(command).advice(), "", "{command}");
-        assert_eq!(
-            repo.authors(if path.is_empty() { "a" } else { path })
-                .concat(),
-            if path.is_empty() { "" } else { &author.id },
-            "{command}"
-        );
-    }
+        repo.authors(path).concat()
+    };
+    assert_eq!(authors_after("git stash -u", "a"), "");
+    assert_eq!(authors_after("git stash pop", "a"), author.id);
+    assert_eq!(authors_after("mv new moved", "moved"), author.id);
+
+    assert_eq!(authors_after("git add -A && git commit -qm all", "a"), "");
+    assert_eq!(authors_after("git reset -q HEAD~1", "moved"), author.id);
+
+    assert_eq!(authors_after("git stash", "a"), "");
+    assert_eq!(
+        authors_after("echo 9 >> a && git commit -qam nine", "a"),
+        ""
+    );
+    assert_eq!(authors_after("git stash pop", "a"), author.id);
 }
 
 #[test]
 fn an_edit_committed_in_the_same_call_counts_and_what_git_brings_does_not() {
     let repo = Repo::with(FILES);
-    repo.sh("git switch -qc side && echo side > b && git commit -qam side && git switch -qc far && echo far > c && git commit -qam far && git switch -q main");
+    repo.sh("git switch -qc side && echo side > b && git commit -qam side");
+    repo.sh("git switch -qc far && echo far > c && git commit -qam far");
+    repo.sh("git switch -q main");
     let agent = repo.session("work");
+
     for command in [
         "git switch -q side",
         "git switch -q main",
@@ -116,6 +123,7 @@ fn an_edit_committed_in_the_same_call_counts_and_what_git_brings_does_not() {
     ] {
         agent.shell(command).assert_silent();
     }
+
     assert_eq!(repo.json("status")["sessions"][0]["files"], json!(["a"]));
     agent
         .shell("git commit -q --amend -m better")
@@ -126,14 +134,14 @@ fn an_edit_committed_in_the_same_call_counts_and_what_git_brings_does_not() {
 fn a_call_without_an_end_closes_with_the_turn() {
     let repo = Repo::with(FILES);
     let agent = repo.session("work");
+
     agent.propose("./serve");
     repo.write("a", "by the server");
     agent.stop();
     repo.write("b", "by the person");
-    assert_eq!(
-        (repo.authors("a").concat(), repo.authors("b").concat()),
-        (agent.id.clone(), "outside".into())
-    );
+
+    assert_eq!(repo.authors("a"), [agent.id.as_str()]);
+    assert_eq!(repo.authors("b"), ["outside"]);
 }
 
 #[test]
@@ -142,15 +150,13 @@ fn authors_stay_while_any_of_their_work_does() {
     let agent = repo.session("work");
     repo.write("a", "alpha\none two three four\n");
     repo.write("b", "beta\nby hand\n");
+
     agent.shell("f=$(basename a); printf 'alpha\\none\\n' > $f");
     agent.shell("f=$(basename b); cp $f copy; echo more >> $f");
-    assert_eq!(
-        [repo.authors("a"), repo.authors("b")],
-        [[agent.id.as_str(), "outside"]; 2]
-    );
-    assert_has(
-        agent.shell("f=$(basename b); echo other > $f").advice(),
-        &["removed uncommitted changes"],
-    );
+    assert_eq!(repo.authors("a"), [agent.id.as_str(), "outside"]);
+    assert_eq!(repo.authors("b"), [agent.id.as_str(), "outside"]);
+
+    let overwrite = agent.shell("f=$(basename b); echo other > $f");
+    assert_has(overwrite.advice(), &["removed uncommitted changes"]);
     assert_eq!(repo.authors("b"), [agent.id.as_str()]);
 }

@@ -3,8 +3,8 @@
 use serde_json::json;
 
 use crate::support::claude::{bash, tool};
-use crate::support::codex::{self, mcp, patch, shell};
-use crate::support::{Repo, assert_has, assert_lacks};
+use crate::support::codex::{mcp, patch, shell, slow_shell};
+use crate::support::{Repo, assert_has, assert_lacks, assert_occurs, field_of_each};
 
 const FILES: [(&str, &str); 2] = [
     ("src/auth/login.rs", "fn login() {}\n"),
@@ -12,99 +12,90 @@ const FILES: [(&str, &str); 2] = [
 ];
 
 /// A command that returns once `file` exists beside the project.
-fn until(file: &str) -> String {
+fn wait_for(file: &str) -> String {
     format!("for i in $(seq 250); do [ -e ../tmp/{file} ] && break; sleep 0.1; done")
+}
+
+/// The name of a host's session as it is shown, such as `codex/clear-stoat`.
+fn session_name(repo: &Repo, host: &str) -> String {
+    let sessions = repo.sessions();
+    let session = sessions.iter().find(|session| session["host"] == host);
+    format!("{host}/{}", session.unwrap()["name"].as_str().unwrap())
 }
 
 #[test]
 #[ignore = "needs Codex and Claude Code"]
 fn codex_and_claude_code_share_claims_messages_and_briefings() {
     let repo = Repo::outside_tmp(FILES).with_codex().with_claude();
-    let waiting = |command: String| {
-        codex::Step::Tool(
-            "exec_command".into(),
-            json!({"cmd": command, "login": false, "yield_time_ms": 30_000}),
-            None,
-        )
-    };
+    let login = repo.path("src/auth/login.rs");
+
+    // The two hosts run at once, and take turns by waiting for each other's marker files.
     let codex_steps = vec![
         mcp(
             "claim",
             json!({"paths": ["src/auth"], "reason": "reworking login"}),
         ),
         shell("hookledger claim docs"),
-        waiting(format!("touch ../tmp/claimed; {}", until("sent"))),
+        slow_shell(&format!("touch ../tmp/claimed; {}", wait_for("sent"))),
         patch("*** Update File: README.md\n@@\n-readme\n+by codex"),
         mcp("context", json!({})),
         mcp("send", json!({"text": "login is nearly done"})),
         shell("touch ../tmp/answered"),
     ];
     let claude_steps = vec![
-        tool("Read", json!({"file_path": repo.path("src/auth/login.rs")})),
+        tool("Read", json!({"file_path": login})),
         tool(
             "Edit",
-            json!({"file_path": repo.path("src/auth/login.rs"), "old_string": "login", "new_string": "signin"}),
+            json!({"file_path": login, "old_string": "login", "new_string": "signin"}),
         ),
         tool("mcp__hookledger__claim", json!({"paths": ["README.md"]})),
         tool(
             "mcp__hookledger__send",
             json!({"text": "tell me when auth is free"}),
         ),
-        bash(&format!("touch ../tmp/sent; {}", until("answered"))),
+        bash(&format!("touch ../tmp/sent; {}", wait_for("answered"))),
     ];
     let (codex, claude) = std::thread::scope(|scope| {
         let codex = scope.spawn(|| repo.codex(&["rework the login"], codex_steps));
-        repo.sh(&until("claimed"));
+        repo.sh(&wait_for("claimed"));
         let claude = repo.claude("rename login", &[], claude_steps);
         (codex.join().unwrap(), claude)
     });
-    let sessions = repo.json("status")["sessions"].take();
-    let name = |host: &str| {
-        format!(
-            "{host}/{}",
-            sessions
-                .as_array()
-                .unwrap()
-                .iter()
-                .find(|session| session["host"] == host)
-                .unwrap()["name"]
-                .as_str()
-                .unwrap()
-        )
-    };
-    assert_eq!(sessions.as_array().unwrap().len(), 2, "{sessions}");
-    let refusal = format!("src/auth/ is claimed by {}", name("codex"));
+
+    let sessions = repo.sessions();
+    assert_eq!(sessions.len(), 2, "{sessions:?}");
+    let codex_name = session_name(&repo, "codex");
+    let claude_name = session_name(&repo, "claude");
+
     assert_has(
         &claude.last_input,
         &[
             "hookledger briefing",
             "\"rework the login\"",
             "someone else has a claim",
-            &refusal,
+            &format!("src/auth/ is claimed by {codex_name}"),
             "\"login is nearly done\"",
         ],
     );
     assert_has(
         codex.last_input(),
         &[
-            &format!("README.md is claimed by {}", name("claude")),
+            &format!("README.md is claimed by {claude_name}"),
             "\"rename login\"",
             "use the `claim` tool",
         ],
     );
-    assert_eq!(
-        codex
-            .last_input()
-            .matches("tell me when auth is free")
-            .count(),
-        1
-    );
+    assert_occurs(codex.last_input(), "tell me when auth is free", 1);
+
+    // Both edits were refused, and the claims ended with their sessions.
     assert_eq!(repo.sh("git status --porcelain"), "");
     assert_eq!(repo.json("status")["claims"], json!([]));
+
+    let next = repo.codex(&["what now?"], vec![]);
     assert_has(
-        repo.codex(&["what now?"], vec![]).input(0),
+        next.input(0),
         &[
-            &name("claude"),
+            &claude_name,
             "mcp__hookledger: Shared ledger",
             "log_session (handover).",
         ],
@@ -112,21 +103,29 @@ fn codex_and_claude_code_share_claims_messages_and_briefings() {
     assert_has(repo.cli("doctor").ok(), &["2.1.358", "claude last fired"]);
 }
 
+const NOTEBOOK: &str = r#"{
+    "cells": [{"cell_type": "code", "id": "a", "source": [], "metadata": {}, "outputs": []}],
+    "metadata": {},
+    "nbformat": 4,
+    "nbformat_minor": 5
+}"#;
+
 #[test]
 #[ignore = "needs Claude Code"]
 fn claude_codes_edits_outcomes_and_compaction_are_understood() {
     let repo = Repo::outside_tmp(FILES).with_claude();
-    repo.write("n.ipynb", r#"{"cells": [{"cell_type": "code", "id": "a", "source": [], "metadata": {}, "outputs": []}], "metadata": {}, "nbformat": 4, "nbformat_minor": 5}"#);
+    let notebook = repo.path("n.ipynb");
+    repo.write(&notebook, NOTEBOOK);
     repo.sh("git add . && git commit -qm notebook");
     let steps = vec![
         tool(
             "Write",
             json!({"file_path": repo.path("new.rs"), "content": "new"}),
         ),
-        tool("Read", json!({"file_path": repo.path("n.ipynb")})),
+        tool("Read", json!({"file_path": notebook})),
         tool(
             "NotebookEdit",
-            json!({"notebook_path": repo.path("n.ipynb"), "cell_id": "a", "new_source": "1"}),
+            json!({"notebook_path": notebook, "cell_id": "a", "new_source": "1"}),
         ),
         bash("echo x >> README.md; exit 3"),
         bash("cd src && ls"),
@@ -136,23 +135,19 @@ fn claude_codes_edits_outcomes_and_compaction_are_understood() {
         ),
         bash("sleep 0.6"),
     ];
-    let run = repo.claude("add a module", &[], steps);
-    let session = repo.json("status")["sessions"][0].take();
-    assert_eq!(
-        (&session["files"], &session["latest_request"]),
-        (&json!(["README.md", "n.ipynb", "new.rs"]), &json!(null))
-    );
-    assert_eq!(
-        repo.records("command")
-            .iter()
-            .map(|record| record["outcome"].clone())
-            .collect::<Vec<_>>(),
-        ["failed", "passed", "unknown", "passed"]
-    );
 
-    repo.claude("/compact", &["--resume", &run.session], vec![]);
-    let after = repo.claude("continue", &["--resume", &run.session], vec![]);
-    assert_eq!(after.last_input.matches("1. add a module").count(), 1);
+    let run = repo.claude("add a module", &[], steps);
+
+    let session = &repo.sessions()[0];
+    assert_eq!(session["files"], json!(["README.md", "n.ipynb", "new.rs"]));
+    assert_eq!(session["latest_request"], json!(null));
+    let outcomes = field_of_each(&repo.records("command"), "outcome");
+    assert_eq!(outcomes, ["failed", "passed", "unknown", "passed"]);
+
+    let resume = ["--resume", &run.session];
+    repo.claude("/compact", &resume, vec![]);
+    let after = repo.claude("continue", &resume, vec![]);
+    assert_occurs(&after.last_input, "1. add a module", 1);
     assert_eq!(repo.records("agent_stop").len(), 0);
 }
 
@@ -161,19 +156,15 @@ fn claude_codes_edits_outcomes_and_compaction_are_understood() {
 fn claude_code_is_refused_until_its_model_has_read_why() {
     let repo = Repo::outside_tmp(FILES).with_claude();
     repo.write("README.md", "by hand\n");
-    let twins = repo.claude(
-        "tidy up",
-        &[],
-        vec![[bash("git reset --hard"), bash("git reset --hard")].concat()],
-    );
-    assert_has(&twins.last_input, &["would discard uncommitted changes"]);
-    assert_lacks(&twins.last_input, &["hookledger restore"]);
+    let reset = || bash("git reset --hard");
+
+    let twice_in_one_response = [reset(), reset()].concat();
+    let unread = repo.claude("tidy up", &[], vec![twice_in_one_response]);
+    assert_has(&unread.last_input, &["would discard uncommitted changes"]);
+    assert_lacks(&unread.last_input, &["hookledger restore"]);
     assert_eq!(repo.read("README.md"), "by hand\n");
-    let repeat = repo.claude(
-        "throw it away",
-        &[],
-        vec![bash("git reset --hard"), bash("git reset --hard")],
-    );
-    assert_has(&repeat.last_input, &["hookledger restore --before"]);
+
+    let repeated = repo.claude("throw it away", &[], vec![reset(), reset()]);
+    assert_has(&repeated.last_input, &["hookledger restore --before"]);
     assert_eq!(repo.read("README.md"), "readme\n");
 }

@@ -1,11 +1,15 @@
-use std::io::Write;
-use std::path::PathBuf;
+//! An agent without a host: it sends the hooks the payloads that a host would, and really does
+//! what its calls say.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
 
 use serde_json::{Value, json};
 
-use super::{Ran, Repo, program};
+use super::ran::Ran;
+use super::repo::{Repo, program};
+use super::said::{Call, Said};
 
-/// Sends the payloads that a host would, and really does what the calls say.
 #[derive(Clone)]
 pub struct Agent<'a> {
     pub repo: &'a Repo,
@@ -16,119 +20,20 @@ pub struct Agent<'a> {
     pub transcript: Option<PathBuf>,
 }
 
-/// A hook's output, checked against what the hosts accept.
-#[derive(Debug, Default, PartialEq)]
-pub struct Said {
-    pub context: String,
-    pub refusal: String,
-    pub notice: String,
-}
-
-#[derive(Debug)]
-pub struct Call {
-    pub id: String,
-    pub before: Said,
-    /// `None` if it was refused.
-    pub after: Option<Said>,
-}
-
-impl Said {
-    #[track_caller]
-    pub fn parse(event: &str, ran: Ran) -> Self {
-        assert_eq!((ran.code, ran.stderr.as_str()), (Some(0), ""));
-        if ran.stdout.is_empty() {
-            return Self::default();
-        }
-        let output: Value = serde_json::from_str(&ran.stdout).unwrap();
-        let (top, specific): (&[&str], &[&str]) = match event {
-            "PreToolUse" => (
-                &["systemMessage", "hookSpecificOutput"],
-                &[
-                    "additionalContext",
-                    "permissionDecision",
-                    "permissionDecisionReason",
-                ],
-            ),
-            "SessionStart" | "SubagentStart" | "UserPromptSubmit" | "PostToolUse"
-            | "PostToolUseFailure" => (
-                &["systemMessage", "hookSpecificOutput"],
-                &["additionalContext"],
-            ),
-            "Stop" | "SubagentStop" => (&["systemMessage", "decision", "reason"], &[]),
-            _ => (&["systemMessage"], &[]),
-        };
-        assert!(
-            output
-                .as_object()
-                .unwrap()
-                .iter()
-                .all(|(key, value)| top.contains(&key.as_str()) && !value.is_null()),
-            "{event}: {output}"
-        );
-        if let Some(inner) = output["hookSpecificOutput"].as_object() {
-            assert_eq!(inner["hookEventName"], event);
-            assert!(
-                inner
-                    .keys()
-                    .all(|key| key == "hookEventName" || specific.contains(&key.as_str())),
-                "{event}: {output}"
-            );
-        }
-        let text = |pointer: &str| {
-            output
-                .pointer(pointer)
-                .and_then(Value::as_str)
-                .unwrap_or_default()
-                .to_owned()
-        };
-        let refusal = text("/hookSpecificOutput/permissionDecisionReason") + &text("/reason");
-        Self {
-            context: text("/hookSpecificOutput/additionalContext"),
-            refusal,
-            notice: text("/systemMessage"),
-        }
-    }
-
-    #[track_caller]
-    pub fn assert_silent(&self) {
-        assert_eq!(*self, Self::default());
-    }
-}
-
-impl Call {
-    pub fn ran(&self) -> bool {
-        self.after.is_some()
-    }
-
-    #[track_caller]
-    pub fn refusal(&self) -> &str {
-        assert!(!self.ran(), "it was not refused: {self:#?}");
-        &self.before.refusal
-    }
-
-    /// What the model was told about a call that ran.
-    #[track_caller]
-    pub fn advice(&self) -> String {
-        assert!(self.ran(), "it was refused: {}", self.before.refusal);
-        self.before.context.clone() + &self.after.as_ref().unwrap().context
-    }
-
-    #[track_caller]
-    pub fn assert_silent(&self) {
-        self.before.assert_silent();
-        self.after.as_ref().unwrap().assert_silent();
-    }
-}
-
 impl Repo {
     /// An agent that has not sent anything yet.
     pub fn agent(&self, host: &'static str) -> Agent<'_> {
         let id = format!("session-{}", self.next_number());
-        let transcript = (host == "codex").then(|| {
-            self.home
-                .join(format!(".codex/sessions/2027/01/02/rollout-{id}.jsonl"))
-        });
-        transcript.iter().for_each(|path| self.write(path, ""));
+        let transcript = if host == "codex" {
+            let path = self
+                .home
+                .join(format!(".codex/sessions/2027/01/02/rollout-{id}.jsonl"));
+            self.write(&path, "");
+            Some(path)
+        } else {
+            None
+        };
+
         Agent {
             repo: self,
             host,
@@ -163,13 +68,14 @@ impl Agent<'_> {
         self
     }
 
-    pub fn in_dir(&self, dir: impl AsRef<std::path::Path>) -> Self {
+    pub fn in_dir(&self, dir: impl AsRef<Path>) -> Self {
         Self {
             cwd: self.repo.path(dir),
             ..self.clone()
         }
     }
 
+    /// Starts a subagent, and gives it with what it was told.
     pub fn spawn(&self, name: &str) -> (Self, Said) {
         let subagent = Self {
             subagent: Some(name.into()),
@@ -179,22 +85,33 @@ impl Agent<'_> {
         (subagent, said)
     }
 
+    /// Codex's id for the thread: the subagent's, or else the session's.
+    pub fn thread_id(&self) -> &str {
+        self.subagent.as_ref().unwrap_or(&self.id)
+    }
+
+    /// The fields that every event has, with `fields` added or put in their place.
     pub fn payload(&self, event: &str, mut fields: Value) -> String {
-        let mut payload = json!({"hook_event_name": event, "session_id": self.id, "cwd": self.cwd, "transcript_path": self.transcript});
+        let mut payload = json!({
+            "hook_event_name": event,
+            "session_id": self.id,
+            "cwd": self.cwd,
+            "transcript_path": self.transcript,
+        });
         if event != "SessionStart" {
             payload["turn_id"] = json!(self.repo.next_number());
         }
         if let Some(subagent) = &self.subagent {
-            (payload["agent_id"], payload["agent_type"]) = (json!(subagent), json!("default"));
+            payload["agent_id"] = json!(subagent);
+            payload["agent_type"] = json!("default");
         }
-        payload
-            .as_object_mut()
-            .unwrap()
-            .append(fields.as_object_mut().unwrap());
+
+        let fields = fields.as_object_mut().unwrap();
+        payload.as_object_mut().unwrap().append(fields);
         payload.to_string()
     }
 
-    pub fn hook(&self, event: &str) -> std::process::Command {
+    pub fn hook(&self, event: &str) -> Command {
         let mut command = self.repo.command(program_for(event));
         command.args(["--host", self.host]);
         command
@@ -202,10 +119,8 @@ impl Agent<'_> {
 
     #[track_caller]
     pub fn send_raw(&self, event: &str, payload: impl AsRef<[u8]>) -> Said {
-        Said::parse(
-            event,
-            Ran::with_input(&mut self.hook(event), payload.as_ref()),
-        )
+        let ran = Ran::with_input(&mut self.hook(event), payload.as_ref());
+        Said::parse(event, ran)
     }
 
     #[track_caller]
@@ -224,15 +139,12 @@ impl Agent<'_> {
     }
 
     pub fn stop(&self) -> Said {
-        let event = if self.subagent.is_some() {
-            "SubagentStop"
-        } else {
-            "Stop"
+        let event = match self.subagent {
+            Some(_) => "SubagentStop",
+            None => "Stop",
         };
-        self.send(
-            event,
-            json!({"stop_hook_active": false, "last_assistant_message": "All done."}),
-        )
+        let fields = json!({"stop_hook_active": false, "last_assistant_message": "All done."});
+        self.send(event, fields)
     }
 
     pub fn end(&self) {
@@ -248,92 +160,113 @@ impl Agent<'_> {
     }
 
     pub fn plan(&self, steps: &[(&str, &str)]) {
-        let plan: Vec<Value> = steps
-            .iter()
-            .map(|(step, status)| json!({"step": step, "status": status}))
-            .collect();
-        self.send(
-            "PostToolUse",
-            json!({"tool_name": "update_plan", "tool_input": {"plan": plan}, "tool_use_id": "plan"}),
-        );
+        let fields = json!({
+            "tool_name": "update_plan",
+            "tool_input": plan_input(steps),
+            "tool_use_id": "plan",
+        });
+        self.send("PostToolUse", fields);
     }
 
+    /// The name that hookledger has given the session.
     pub fn name(&self) -> String {
-        let status = self.repo.json("status");
-        let session = status["sessions"]
-            .as_array()
-            .unwrap()
-            .iter()
-            .find(|session| session["id"] == self.id)
-            .unwrap();
-        session["name"].as_str().unwrap().to_owned()
+        let sessions = self.repo.sessions();
+        let session = sessions.iter().find(|session| session["id"] == self.id);
+        session.unwrap()["name"].as_str().unwrap().to_owned()
     }
 
+    /// Adds an event to the transcript, if there is one.
     pub fn transcribe(&self, payload: Value) {
         if let Some(path) = &self.transcript {
-            let line = format!("{}\n", json!({"type": "event_msg", "payload": payload}));
-            std::fs::OpenOptions::new()
-                .append(true)
-                .open(path)
-                .unwrap()
-                .write_all(line.as_bytes())
-                .unwrap();
+            let line = json!({"type": "event_msg", "payload": payload});
+            self.repo.append(path, &format!("{line}\n"));
         }
     }
 
-    pub fn tool_fields(&self, tool: &str, input: Value) -> Value {
-        json!({"tool_name": tool, "tool_input": input, "tool_use_id": format!("call-{}", self.repo.next_number())})
+    /// Marks the end of a model request, after which the model has read what the hooks said.
+    pub fn end_model_request(&self) {
+        self.transcribe(json!({"type": "token_count"}));
     }
 
-    /// A call in a model request of its own. `act` gives a command's exit code.
+    pub fn tool_fields(&self, tool: &str, input: Value) -> Value {
+        let id = format!("call-{}", self.repo.next_number());
+        json!({"tool_name": tool, "tool_input": input, "tool_use_id": id})
+    }
+
+    pub fn shell_fields(&self, command: &str) -> Value {
+        self.tool_fields("Bash", json!({"command": command}))
+    }
+
+    /// A call in a model request of its own. `act` takes the call's id and gives its exit code.
     #[track_caller]
     pub fn call(&self, tool: &str, input: Value, act: impl FnOnce(&str) -> i32) -> Call {
-        let mut fields = self.tool_fields(tool, input);
+        let fields = self.tool_fields(tool, input);
         let id = fields["tool_use_id"].as_str().unwrap().to_owned();
+
         let before = self.send("PreToolUse", fields.clone());
-        let after = before.refusal.is_empty().then(|| {
-            let code = act(&id);
-            self.transcribe(json!({"type": "item_completed", "item": {"type": "CommandExecution", "id": id, "exit_code": code}}));
-            fields["tool_response"] = json!("");
-            self.send(if self.host == "claude" && code != 0 { "PostToolUseFailure" } else { "PostToolUse" }, fields)
-        });
-        self.transcribe(json!({"type": "token_count"}));
+        let after = if before.refusal.is_empty() {
+            let exit_code = act(&id);
+            Some(self.finish_call(fields, exit_code))
+        } else {
+            None
+        };
+
+        self.end_model_request();
         Call { id, before, after }
     }
 
     #[track_caller]
+    fn finish_call(&self, mut fields: Value, exit_code: i32) -> Said {
+        self.transcribe(json!({
+            "type": "item_completed",
+            "item": {
+                "type": "CommandExecution",
+                "id": fields["tool_use_id"],
+                "exit_code": exit_code,
+            },
+        }));
+
+        fields["tool_response"] = json!("");
+        if self.host == "claude" && exit_code != 0 {
+            self.send("PostToolUseFailure", fields)
+        } else {
+            self.send("PostToolUse", fields)
+        }
+    }
+
+    #[track_caller]
     pub fn shell(&self, command: &str) -> Call {
-        self.call("Bash", json!({"command": command}), |id| {
-            let mut shell = self.repo.command("/bin/bash");
-            match self.host {
-                "claude" => shell.env("CLAUDE_CODE_SESSION_ID", &self.id),
-                _ => shell
-                    .env("CODEX_SESSION_ID", &self.id)
-                    .env(
-                        "CODEX_THREAD_ID",
-                        self.subagent.as_ref().unwrap_or(&self.id),
-                    )
-                    .env("CODEX_TOOL_CALL_ID", id),
-            };
-            shell
-                .args(["-c", command])
-                .current_dir(&self.cwd)
-                .output()
-                .unwrap()
-                .status
-                .code()
-                .unwrap_or(1)
-        })
+        let input = json!({"command": command});
+        self.call("Bash", input, |call_id| self.run_in_bash(command, call_id))
+    }
+
+    /// Runs the command with the variables that the host would set, and gives its exit code.
+    fn run_in_bash(&self, command: &str, call_id: &str) -> i32 {
+        let mut bash = self.repo.command("/bin/bash");
+        bash.args(["-c", command]).current_dir(&self.cwd);
+        if self.host == "claude" {
+            bash.env("CLAUDE_CODE_SESSION_ID", &self.id);
+        } else {
+            bash.env("CODEX_SESSION_ID", &self.id);
+            bash.env("CODEX_THREAD_ID", self.thread_id());
+            bash.env("CODEX_TOOL_CALL_ID", call_id);
+        }
+
+        // A command that a signal ended has no code, and counts as failed.
+        Ran::without_input(&mut bash).code.unwrap_or(1)
     }
 
     /// Runs the command, repeating it if it is refused.
     #[track_caller]
     pub fn insist(&self, command: &str) -> Call {
-        let call = Some(self.shell(command))
-            .filter(Call::ran)
-            .unwrap_or_else(|| self.shell(command));
-        assert!(call.ran(), "{}", call.before.refusal);
-        call
+        let first = self.shell(command);
+        if first.ran() {
+            return first;
+        }
+
+        let second = self.shell(command);
+        assert!(second.ran(), "{}", second.before.refusal);
+        second
     }
 
     /// Says that the command ended with `code`, without running it.
@@ -345,33 +278,26 @@ impl Agent<'_> {
     /// What the hook says before a command that is only ever text.
     #[track_caller]
     pub fn propose(&self, command: &str) -> Said {
-        self.send(
-            "PreToolUse",
-            self.tool_fields("Bash", json!({"command": command})),
-        )
+        self.send("PreToolUse", self.shell_fields(command))
     }
 
     /// Changes a file with the host's editing tool.
     #[track_caller]
     pub fn edit(&self, path: &str, text: &str) -> Call {
         let file = self.cwd.join(path);
-        let (tool, input) = match (self.host, file.exists()) {
-            ("claude", exists) => (
-                if exists { "Edit" } else { "Write" },
-                json!({"file_path": file}),
-            ),
-            (_, exists) => (
-                "apply_patch",
-                patch(&format!(
-                    "*** {} File: {path}\n+x",
-                    if exists { "Update" } else { "Add" }
-                )),
-            ),
-        };
-        self.call(tool, input, |_| {
+        let write = |_: &str| {
             self.repo.write(&file, text);
             0
-        })
+        };
+
+        if self.host == "claude" {
+            let tool = if file.exists() { "Edit" } else { "Write" };
+            self.call(tool, json!({"file_path": file}), write)
+        } else {
+            let action = if file.exists() { "Update" } else { "Add" };
+            let input = patch(&format!("*** {action} File: {path}\n+x"));
+            self.call("apply_patch", input, write)
+        }
     }
 
     /// Sends a patch, and lets `script` do what it says.
@@ -383,6 +309,16 @@ impl Agent<'_> {
     }
 }
 
+/// The input of Codex's `apply_patch` tool.
 pub fn patch(body: &str) -> Value {
     json!({"command": format!("*** Begin Patch\n{body}\n*** End Patch\n")})
+}
+
+/// The input of Codex's `update_plan` tool, from each step's text and status.
+pub fn plan_input(steps: &[(&str, &str)]) -> Value {
+    let plan: Vec<Value> = steps
+        .iter()
+        .map(|(step, status)| json!({"step": step, "status": status}))
+        .collect();
+    json!({"plan": plan})
 }

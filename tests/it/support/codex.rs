@@ -1,12 +1,16 @@
-//! The real Codex, against a scripted model. Each request of a thread takes the next turn of its script.
+//! Running the real Codex against a scripted model, and the steps that scripts are made of.
 
-use std::collections::{HashMap, VecDeque};
+use std::os::unix::fs::symlink;
 use std::process::{Command, Stdio};
 
 use serde_json::{Value, json};
 
+use super::agent;
+pub use super::codex_model::{Step, model};
+use super::codex_model::{ToolCall, metadata};
 use super::model_server::{ModelServer, all_text, host_program};
-use super::{Ran, Repo};
+use super::ran::Ran;
+use super::repo::Repo;
 
 /// Without these, Codex would reach for the network.
 const OFFLINE: [&str; 3] = [
@@ -15,227 +19,76 @@ const OFFLINE: [&str; 3] = [
     "check_for_update_on_startup=false",
 ];
 
-#[derive(Clone)]
-pub enum Step {
-    Say(String),
-    /// A tool's name, its input, and its namespace.
-    Tool(String, Value, Option<String>),
-    Spawn(Vec<Step>),
-    /// Several calls in one response.
-    Together(Vec<Step>),
-    /// Reports so many tokens that Codex compacts before its next request.
-    ThenCompact(Box<Step>),
-    /// A step that depends on what the model has been told.
-    Decide(fn(&str) -> Step),
-}
-
 pub fn say(text: &str) -> Step {
     Step::Say(text.into())
 }
 
+fn tool(name: &str, input: Value) -> Step {
+    Step::Tool(ToolCall::new(name, input))
+}
+
 pub fn shell(command: &str) -> Step {
-    Step::Tool(
-        "exec_command".into(),
-        json!({"cmd": command, "login": false}),
-        None,
-    )
+    tool("exec_command", json!({"cmd": command, "login": false}))
+}
+
+/// A command that Codex waits half a minute for, before it goes back to the model.
+pub fn slow_shell(command: &str) -> Step {
+    let input = json!({"cmd": command, "login": false, "yield_time_ms": 30_000});
+    tool("exec_command", input)
 }
 
 pub fn patch(body: &str) -> Step {
-    Step::Tool(
-        "apply_patch".into(),
-        super::patch(body)["command"].take(),
-        None,
-    )
+    tool("apply_patch", agent::patch(body)["command"].take())
 }
 
 /// A cell of code mode, in which one script can make many calls.
 pub fn script(javascript: &str) -> Step {
-    Step::Tool("exec".into(), json!(javascript), None)
+    tool("exec", json!(javascript))
 }
 
 pub fn plan(steps: &[(&str, &str)]) -> Step {
-    let plan: Vec<Value> = steps
-        .iter()
-        .map(|(step, status)| json!({"step": step, "status": status}))
-        .collect();
-    Step::Tool("update_plan".into(), json!({"plan": plan}), None)
+    tool("update_plan", agent::plan_input(steps))
 }
 
 pub fn mcp(tool: &str, arguments: Value) -> Step {
-    Step::Tool(tool.into(), arguments, Some("mcp__hookledger".into()))
+    Step::Tool(ToolCall {
+        name: tool.into(),
+        input: arguments,
+        namespace: Some("mcp__hookledger".into()),
+    })
 }
 
+/// Waits for a subagent.
 pub fn wait() -> Step {
-    Step::Tool("wait_agent".into(), json!({"timeout_ms": 30_000}), None)
+    tool("wait_agent", json!({"timeout_ms": 30_000}))
 }
 
 pub fn then_compact(step: Step) -> Step {
     Step::ThenCompact(Box::new(step))
 }
 
-#[derive(Default)]
-struct Model {
-    /// A thread seen for the first time takes the oldest of these.
-    unclaimed: VecDeque<Vec<Step>>,
-    threads: HashMap<String, VecDeque<Step>>,
-    tokens: u64,
-}
-
-fn metadata(request: &Value) -> Value {
-    serde_json::from_str(
-        request["client_metadata"]["x-codex-turn-metadata"]
-            .as_str()
-            .unwrap_or("{}"),
-    )
-    .unwrap()
-}
-
-/// The tools that the model may call directly, with their namespaces.
-fn offered(request: &Value) -> HashMap<String, Option<String>> {
-    let list = |value: &Value| value.as_array().cloned().unwrap_or_default();
-    let specs = list(&request["tools"]).into_iter().chain(
-        list(&request["input"])
-            .into_iter()
-            .flat_map(|item| list(&item["tools"])),
-    );
-    let name = |spec: &Value| spec["name"].as_str().unwrap_or_default().to_owned();
-    specs
-        .flat_map(|spec| match spec["type"] == "namespace" {
-            true => list(&spec["tools"])
-                .iter()
-                .map(|tool| (name(tool), Some(name(&spec))))
-                .collect(),
-            false => vec![(name(&spec), None)],
-        })
-        .collect()
-}
-
-impl Model {
-    fn respond(&mut self, request: &Value) -> Vec<Value> {
-        let meta = metadata(request);
-        let thread = meta["thread_id"]
-            .as_str()
-            .or(request["prompt_cache_key"].as_str())
-            .unwrap_or_default()
-            .to_owned();
-        let step = match meta["request_kind"] == "compaction" {
-            true => say("A summary that leaves everything out."),
-            false => self
-                .threads
-                .entry(thread)
-                .or_insert_with(|| self.unclaimed.pop_front().unwrap_or_default().into())
-                .pop_front()
-                .unwrap_or(say("done")),
-        };
-        self.tokens = 100;
-        let items = self
-            .items(step, request)
-            .into_iter()
-            .map(|item| json!({"type": "response.output_item.done", "item": item}));
-        let usage =
-            json!({"input_tokens": self.tokens, "output_tokens": 0, "total_tokens": self.tokens});
-        let (created, completed) = (
-            json!({"type": "response.created", "response": {"id": "response"}}),
-            json!({"type": "response.completed", "response": {"id": "response", "usage": usage}}),
-        );
-        [created]
-            .into_iter()
-            .chain(items)
-            .chain([completed])
-            .collect()
-    }
-
-    fn items(&mut self, step: Step, request: &Value) -> Vec<Value> {
-        static CALLS: std::sync::atomic::AtomicU32 = std::sync::atomic::AtomicU32::new(1);
-        let (mut name, mut input, mut namespace) = match step {
-            Step::Say(text) => {
-                return vec![
-                    json!({"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": text}]}),
-                ];
-            }
-            Step::Together(steps) => {
-                return steps
-                    .into_iter()
-                    .flat_map(|step| self.items(step, request))
-                    .collect();
-            }
-            Step::Decide(decide) => {
-                return self.items(decide(&all_text(&request["input"])), request);
-            }
-            Step::ThenCompact(step) => {
-                self.tokens = 5_000_000;
-                return self.items(*step, request);
-            }
-            Step::Spawn(script) => {
-                self.unclaimed.push_back(script);
-                (
-                    "spawn_agent".into(),
-                    json!({"message": "Do your part.", "task_name": format!("worker{}", self.threads.len() + self.unclaimed.len())}),
-                    None,
-                )
-            }
-            Step::Tool(name, input, namespace) => (name, input, namespace),
-        };
-        let tools = offered(request);
-        if !tools.contains_key(&name) && tools.contains_key("exec") {
-            let nested = namespace
-                .take()
-                .map_or(name.clone(), |namespace| format!("{namespace}__{name}"));
-            (name, input) = (
-                "exec".into(),
-                json!(format!("text(await tools.{nested}({input}));")),
-            );
-        }
-        let mut item = match input {
-            Value::String(text) => json!({"type": "custom_tool_call", "input": text}),
-            arguments => json!({"type": "function_call", "arguments": arguments.to_string()}),
-        };
-        if let Some(namespace) = namespace.or_else(|| tools.get(&name).cloned().flatten()) {
-            item["namespace"] = json!(namespace);
-        }
-        (item["name"], item["call_id"]) = (
-            json!(name),
-            json!(format!(
-                "call_{}",
-                CALLS.fetch_add(1, std::sync::atomic::Ordering::Relaxed)
-            )),
-        );
-        vec![item]
-    }
-}
-
-/// A model that serves one script to each thread that asks.
-pub fn model(scripts: Vec<Vec<Step>>) -> ModelServer {
-    let mut model = Model {
-        unclaimed: scripts.into(),
-        ..Model::default()
-    };
-    ModelServer::start("/v1/responses", move |request| model.respond(request))
-}
-
 /// The settings that select `model` and switch all other traffic off.
 pub fn settings(model: &ModelServer) -> Vec<String> {
     let provider = format!(
-        "{{name=\"scripted\",base_url=\"{}/v1\",wire_api=\"responses\",request_max_retries=0,stream_max_retries=0}}",
+        "{{name=\"scripted\",base_url=\"{}/v1\",wire_api=\"responses\",\
+         request_max_retries=0,stream_max_retries=0}}",
         model.url()
     );
-    let chosen = [
+
+    let mut settings = vec![
         "model_provider=\"scripted\"".to_owned(),
         format!("model_providers.scripted={provider}"),
     ];
-    chosen
-        .into_iter()
-        .chain(OFFLINE.map(String::from))
-        .collect()
+    settings.extend(OFFLINE.map(String::from));
+    settings
 }
 
-pub struct Run {
+pub struct CodexRun {
     pub stderr: String,
     pub requests: Vec<Value>,
 }
 
-impl Run {
+impl CodexRun {
     pub fn session(&self) -> String {
         self.stderr
             .lines()
@@ -249,45 +102,38 @@ impl Run {
         all_text(&self.requests[request]["input"])
     }
 
-    fn last_input_where(&self, is_main: bool) -> String {
-        let wanted = |request: &&Value| {
-            (metadata(request)["thread_id"] == metadata(&self.requests[0])["thread_id"]) == is_main
-        };
-        all_text(&self.requests.iter().rfind(wanted).unwrap()["input"])
-    }
-
     pub fn last_input(&self) -> String {
-        self.last_input_where(true)
+        let last = self
+            .requests
+            .iter()
+            .rposition(|request| self.is_from_main_thread(request));
+        self.input(last.unwrap())
     }
 
     pub fn last_subagent_input(&self) -> String {
-        self.last_input_where(false)
+        let last = self
+            .requests
+            .iter()
+            .rposition(|request| !self.is_from_main_thread(request));
+        self.input(last.unwrap())
     }
+
+    fn is_from_main_thread(&self, request: &Value) -> bool {
+        metadata(request)["thread_id"] == metadata(&self.requests[0])["thread_id"]
+    }
+}
+
+/// Whether a line that Codex printed finds fault with a hook or a setting.
+fn is_complaint(line: &str) -> bool {
+    let hook_failed = line.starts_with("hook: ") && line.ends_with("Failed");
+    let warns_of_hook = line.starts_with("warning") && line.contains("hook");
+    hook_failed || warns_of_hook || line.contains("deprecated")
 }
 
 impl Repo {
     pub fn with_codex_on_path(self) -> Self {
-        std::os::unix::fs::symlink(host_program("codex"), self.base.join("bin/codex")).unwrap();
+        symlink(host_program("codex"), self.base.join("bin/codex")).unwrap();
         self
-    }
-
-    /// Makes `model` the default, for a Codex that hookledger starts.
-    pub fn use_model(&self, model: &ModelServer) {
-        let path = self.home.join(".codex/config.toml");
-        let rest = std::fs::read_to_string(&path).unwrap_or_default();
-        let (features, top): (Vec<_>, Vec<_>) = settings(model)
-            .into_iter()
-            .partition(|setting| setting.starts_with("features."));
-        let features = format!(
-            "[features]\n{}\n",
-            features.join("\n").replace("features.", "")
-        );
-        let rest = if rest.contains("[features]\n") {
-            rest.replace("[features]\n", &features)
-        } else {
-            features + &rest
-        };
-        self.write(path, top.join("\n") + "\n" + &rest);
     }
 
     /// Codex on `PATH`, with the hooks installed and trusted.
@@ -297,18 +143,46 @@ impl Repo {
         repo
     }
 
+    /// Makes `model` the default, for a Codex that hookledger starts.
+    pub fn use_model(&self, model: &ModelServer) {
+        const FEATURES_HEADER: &str = "[features]\n";
+
+        let mut top_level = String::new();
+        let mut features = String::from(FEATURES_HEADER);
+        for setting in settings(model) {
+            match setting.strip_prefix("features.") {
+                Some(feature) => features += &format!("{feature}\n"),
+                None => top_level += &format!("{setting}\n"),
+            }
+        }
+
+        let path = self.home.join(".codex/config.toml");
+        let existing = if path.exists() {
+            self.read(&path)
+        } else {
+            String::new()
+        };
+        // TOML allows a table only once, so ours joins one that is already there.
+        let tables = if existing.contains(FEATURES_HEADER) {
+            existing.replace(FEATURES_HEADER, &features)
+        } else {
+            features + &existing
+        };
+        self.write(path, top_level + &tables);
+    }
+
     /// `codex exec`, whose plain output names every failed hook and every warning.
     pub fn codex_command(&self, model: &ModelServer, args: &[&str]) -> Command {
         let mut command = self.command(self.base.join("bin/codex"));
-        let settings = settings(model)
-            .into_iter()
-            .chain(["tools.update_plan.enabled=true".into()]);
-        command
-            .arg("exec")
-            .args(settings.flat_map(|setting| ["-c".into(), setting]));
+        command.arg("exec");
+        for setting in settings(model) {
+            command.args(["-c", &setting]);
+        }
+        command.args(["-c", "tools.update_plan.enabled=true"]);
         if !args.contains(&"--sandbox") {
             command.args(["--sandbox", "workspace-write"]);
         }
+
         command
             .args(args)
             .stdout(Stdio::piped())
@@ -316,22 +190,16 @@ impl Repo {
         command
     }
 
+    /// Runs one turn, and asserts that no hook failed in it.
     #[track_caller]
-    pub fn codex(&self, args: &[&str], script: Vec<Step>) -> Run {
+    pub fn codex(&self, args: &[&str], script: Vec<Step>) -> CodexRun {
         let model = model(vec![script]);
-        let Ran { code, stderr, .. } = self.codex_command(&model, args).output().unwrap().into();
+        let Ran { code, stderr, .. } = Ran::without_input(&mut self.codex_command(&model, args));
+
         assert_eq!(code, Some(0), "{stderr}");
-        let complaints = stderr.lines().filter(|line| {
-            (line.starts_with("hook: ") && line.ends_with("Failed"))
-                || line.contains("deprecated")
-                || line.starts_with("warning") && line.contains("hook")
-        });
-        assert_eq!(
-            (complaints.collect::<Vec<_>>(), self.hook_errors()),
-            (vec![], String::new()),
-            "{stderr}"
-        );
-        Run {
+        assert!(!stderr.lines().any(is_complaint), "{stderr}");
+        assert_eq!(self.hook_errors(), "", "{stderr}");
+        CodexRun {
             stderr,
             requests: model.requests(),
         }

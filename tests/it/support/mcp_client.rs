@@ -5,13 +5,16 @@ use std::process::{Child, ChildStdout, Stdio};
 
 use serde_json::{Value, json};
 
-use super::{Agent, Repo, program};
+use super::agent::Agent;
+use super::repo::{Repo, program};
 
 pub struct McpClient {
     child: Child,
     output: BufReader<ChildStdout>,
+    /// Sent as `_meta` with each call, to say who is calling.
     meta: Value,
-    requests: u32,
+    last_request_id: u32,
+    /// The server's answer to `initialize`.
     pub greeting: Value,
 }
 
@@ -31,10 +34,15 @@ impl Repo {
             child,
             output,
             meta: json!({}),
-            requests: 0,
+            last_request_id: 0,
             greeting: Value::Null,
         };
-        let hello = json!({"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "test", "version": "0"}});
+
+        let hello = json!({
+            "protocolVersion": "2025-06-18",
+            "capabilities": {},
+            "clientInfo": {"name": "test", "version": "0"},
+        });
         client.greeting = client.request("initialize", hello)["result"].take();
         client.send(json!({"method": "notifications/initialized"}));
         client
@@ -45,8 +53,7 @@ impl Agent<'_> {
     /// A client that identifies its calls as Codex does.
     pub fn mcp(&self) -> McpClient {
         let mut client = self.repo.mcp(&[]);
-        client.meta =
-            json!({"sessionId": self.id, "threadId": self.subagent.as_ref().unwrap_or(&self.id)});
+        client.meta = json!({"sessionId": self.id, "threadId": self.thread_id()});
         client
     }
 }
@@ -62,39 +69,40 @@ impl McpClient {
         writeln!(self.child.stdin.as_ref().unwrap(), "{message}").unwrap();
     }
 
+    /// Sends a request and gives its answer, skipping any other message.
     pub fn request(&mut self, method: &str, params: Value) -> Value {
-        self.requests += 1;
-        self.send(json!({"id": self.requests, "method": method, "params": params}));
-        let mut messages = self
-            .output
-            .by_ref()
-            .lines()
-            .map(|line| serde_json::from_str::<Value>(&line.unwrap()).unwrap());
-        messages
-            .find(|message| message["id"] == self.requests)
-            .unwrap()
+        self.last_request_id += 1;
+        self.send(json!({"id": self.last_request_id, "method": method, "params": params}));
+
+        for line in self.output.by_ref().lines() {
+            let message: Value = serde_json::from_str(&line.unwrap()).unwrap();
+            if message["id"] == self.last_request_id {
+                return message;
+            }
+        }
+        panic!("the server ended without answering {method}");
     }
 
     /// The answer's text, as an error if `isError` is set.
     pub fn call(&mut self, tool: &str, arguments: Value) -> Result<String, String> {
-        let answer = self.request(
-            "tools/call",
-            json!({"name": tool, "arguments": arguments, "_meta": self.meta}),
-        );
-        let text = answer["result"]["content"][0]["text"]
-            .as_str()
-            .unwrap_or_else(|| panic!("{answer}"))
-            .to_owned();
-        if answer["result"]["isError"] == true {
-            Err(text)
+        let params = json!({"name": tool, "arguments": arguments, "_meta": self.meta});
+        let answer = self.request("tools/call", params);
+
+        let result = &answer["result"];
+        let Some(text) = result["content"][0]["text"].as_str() else {
+            panic!("{answer}");
+        };
+        if result["isError"] == true {
+            Err(text.into())
         } else {
-            Ok(text)
+            Ok(text.into())
         }
     }
 }
 
 impl Drop for McpClient {
     fn drop(&mut self) {
+        // The server exits when its input closes.
         drop(self.child.stdin.take());
         assert!(self.child.wait().unwrap().success() || std::thread::panicking());
     }

@@ -4,47 +4,41 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
 use serde_json::Value;
+use tiny_http::{Header, Request, Response, ResponseBox, Server};
 
 pub struct ModelServer {
-    server: Arc<tiny_http::Server>,
+    server: Arc<Server>,
     requests: Arc<Mutex<Vec<Value>>>,
 }
 
 impl ModelServer {
-    /// `respond` turns a request's body into server-sent events.
+    /// `respond` turns the body of a request for `path` into server-sent events.
     pub fn start(
         path: &'static str,
         mut respond: impl FnMut(&Value) -> Vec<Value> + Send + 'static,
     ) -> Self {
-        let server = Arc::new(tiny_http::Server::http("127.0.0.1:0").unwrap());
-        let requests = Arc::new(Mutex::new(Vec::new()));
-        let (serving, seen) = (Arc::clone(&server), Arc::clone(&requests));
+        let model = Self {
+            server: Arc::new(Server::http("127.0.0.1:0").unwrap()),
+            requests: Arc::default(),
+        };
+
+        let server = Arc::clone(&model.server);
+        let requests = Arc::clone(&model.requests);
         std::thread::spawn(move || {
-            for mut request in serving.incoming_requests() {
-                let body = serde_json::from_reader::<_, Value>(request.as_reader()).ok();
-                let Some(body) = body.filter(|_| request.url().split('?').next() == Some(path))
-                else {
-                    let _ = request.respond(tiny_http::Response::empty(404));
-                    continue;
+            for mut request in server.incoming_requests() {
+                let response = match serde_json::from_reader(request.as_reader()) {
+                    Ok(body) if is_for(&request, path) => {
+                        let events = respond(&body);
+                        requests.lock().unwrap().push(body);
+                        event_stream(&events)
+                    }
+                    _ => Response::empty(404).boxed(),
                 };
-                let events = respond(&body);
-                seen.lock().unwrap().push(body);
-                let stream: String = events
-                    .iter()
-                    .map(|event| {
-                        format!(
-                            "event: {}\ndata: {event}\n\n",
-                            event["type"].as_str().unwrap()
-                        )
-                    })
-                    .collect();
-                let header =
-                    tiny_http::Header::from_bytes("Content-Type", "text/event-stream").unwrap();
-                let _ =
-                    request.respond(tiny_http::Response::from_string(stream).with_header(header));
+                // A host that is exiting may have hung up already.
+                let _ = request.respond(response);
             }
         });
-        Self { server, requests }
+        model
     }
 
     pub fn url(&self) -> String {
@@ -60,6 +54,21 @@ impl Drop for ModelServer {
     fn drop(&mut self) {
         self.server.unblock();
     }
+}
+
+fn is_for(request: &Request, path: &str) -> bool {
+    request.url().split('?').next() == Some(path)
+}
+
+fn event_stream(events: &[Value]) -> ResponseBox {
+    let mut stream = String::new();
+    for event in events {
+        let kind = event["type"].as_str().unwrap();
+        stream += &format!("event: {kind}\ndata: {event}\n\n");
+    }
+
+    let header = Header::from_bytes("Content-Type", "text/event-stream").unwrap();
+    Response::from_string(stream).with_header(header).boxed()
 }
 
 /// Every string in `value`, one a line.

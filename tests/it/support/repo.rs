@@ -1,98 +1,78 @@
+//! A project in a scratch home, and the ways to act on it and to ask hookledger about it.
+
 use std::collections::BTreeMap;
-use std::fs;
+use std::ffi::OsStr;
+use std::fs::{self, File};
 use std::io::Write;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Output, Stdio};
+use std::process::{Command, Stdio};
 use std::sync::atomic::{AtomicU32, Ordering};
 
 use assert_fs::TempDir;
 use serde_json::Value;
 
-pub fn program(name: &str) -> PathBuf {
-    Path::new(env!("CARGO_BIN_EXE_hookledger")).with_file_name(name)
+use super::ran::Ran;
+
+const GIT_CONFIG: &str = r#"[user]
+name = Test
+email = test@example.com
+[init]
+defaultBranch = main
+[protocol "file"]
+allow = always
+[maintenance]
+auto = false
+"#;
+
+fn programs_dir() -> &'static Path {
+    Path::new(env!("CARGO_BIN_EXE_hookledger"))
+        .parent()
+        .unwrap()
 }
 
-/// A project in a home of its own. Nothing is inherited from whoever runs the tests.
+/// One of the programs that cargo built for the tests.
+pub fn program(name: &str) -> PathBuf {
+    programs_dir().join(name)
+}
+
+/// Nothing in it is inherited from whoever runs the tests.
 pub struct Repo {
     _scratch: TempDir,
+    /// The scratch directory, which holds `home`, `project`, `tmp` and `bin`.
     pub base: PathBuf,
+    /// The user's home directory.
     pub home: PathBuf,
+    /// The project's directory.
     pub root: PathBuf,
+    /// The whole environment of every command.
     pub env: BTreeMap<String, String>,
     counter: AtomicU32,
-}
-
-#[derive(Debug)]
-pub struct Ran {
-    pub code: Option<i32>,
-    pub stdout: String,
-    pub stderr: String,
-}
-
-impl From<Output> for Ran {
-    fn from(output: Output) -> Self {
-        let text = |bytes| String::from_utf8_lossy(bytes).into_owned();
-        Self {
-            code: output.status.code(),
-            stdout: text(&output.stdout),
-            stderr: text(&output.stderr),
-        }
-    }
-}
-
-impl Ran {
-    pub fn with_input(command: &mut Command, input: &[u8]) -> Self {
-        let mut child = command
-            .stdin(Stdio::piped())
-            .stdout(Stdio::piped())
-            .stderr(Stdio::piped())
-            .spawn()
-            .unwrap();
-        let mut stdin = child.stdin.take().unwrap();
-        std::thread::scope(|scope| {
-            scope.spawn(move || stdin.write_all(input));
-            child.wait_with_output().unwrap().into()
-        })
-    }
-
-    #[track_caller]
-    pub fn ok(self) -> String {
-        assert_eq!(self.code, Some(0), "{}{}", self.stdout, self.stderr);
-        self.stdout
-    }
-
-    /// All that it printed.
-    #[track_caller]
-    pub fn failed(self) -> String {
-        assert_eq!(self.code, Some(1), "{}{}", self.stdout, self.stderr);
-        self.stdout + &self.stderr
-    }
 }
 
 impl Repo {
     fn in_scratch(scratch: TempDir) -> Self {
         let base = scratch.path().canonicalize().unwrap();
-        let (home, root) = (base.join("home"), base.join("project"));
-        [&home, &root, &base.join("tmp"), &base.join("bin")]
-            .iter()
-            .for_each(|dir| fs::create_dir(dir).unwrap());
-        let path = format!(
-            "{}/bin:{}:/usr/local/bin:/usr/bin:/bin",
-            base.display(),
-            program("").display().to_string().trim_end_matches('/')
+        let home = base.join("home");
+        let root = base.join("project");
+        let tmp = base.join("tmp");
+        let bin = base.join("bin");
+        for dir in [&home, &root, &tmp, &bin] {
+            fs::create_dir(dir).unwrap();
+        }
+        fs::write(home.join(".gitconfig"), GIT_CONFIG).unwrap();
+
+        let search_path = format!(
+            "{}:{}:/usr/local/bin:/usr/bin:/bin",
+            bin.display(),
+            programs_dir().display()
         );
-        let env = [
-            ("HOME", home.display().to_string()),
-            ("PATH", path),
-            ("TMPDIR", base.join("tmp").display().to_string()),
-        ];
-        let env = env
-            .into_iter()
-            .chain([("GIT_CONFIG_NOSYSTEM", "1".into())])
-            .map(|(name, value)| (name.to_owned(), value))
-            .collect();
-        let settings = "[user]\nname = Test\nemail = test@example.com\n[init]\ndefaultBranch = main\n[protocol \"file\"]\nallow = always\n[maintenance]\nauto = false\n";
-        fs::write(home.join(".gitconfig"), settings).unwrap();
+        let env = BTreeMap::from([
+            ("HOME".into(), home.display().to_string()),
+            ("PATH".into(), search_path),
+            ("TMPDIR".into(), tmp.display().to_string()),
+            ("GIT_CONFIG_NOSYSTEM".into(), "1".into()),
+        ]);
+
         Self {
             _scratch: scratch,
             base,
@@ -117,7 +97,9 @@ impl Repo {
     }
 
     fn committed(self, files: &[(&str, &str)]) -> Self {
-        files.iter().for_each(|(path, text)| self.write(path, text));
+        for (path, text) in files {
+            self.write(path, text);
+        }
         self.sh("git init -q && git add -A && git commit -q --allow-empty -m 'First commit'");
         self
     }
@@ -130,10 +112,16 @@ impl Repo {
         self.root.join(path)
     }
 
-    /// As a person would, between calls.
+    /// Writes a file as a person would, between calls.
     pub fn write(&self, path: impl AsRef<Path>, bytes: impl AsRef<[u8]>) {
-        fs::create_dir_all(self.path(&path).parent().unwrap()).unwrap();
-        fs::write(self.path(path), bytes).unwrap();
+        let path = self.path(path);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, bytes).unwrap();
+    }
+
+    pub fn append(&self, path: impl AsRef<Path>, text: &str) {
+        let mut file = File::options().append(true).open(self.path(path)).unwrap();
+        file.write_all(text.as_bytes()).unwrap();
     }
 
     #[track_caller]
@@ -148,22 +136,23 @@ impl Repo {
 
     /// A shell script that comes first on `PATH`.
     pub fn stub(&self, name: &str, script: &str) {
-        // Written by a child, or a fork in another test's thread could hold it open and make it busy.
+        // If this process wrote the file, a fork in another test's thread could hold it open, and
+        // running it would fail as busy. So a child writes it.
         let install = format!("cat > ../bin/{name} && chmod +x ../bin/{name}");
-        Ran::with_input(
-            self.command("/bin/sh").args(["-c", &install]),
-            format!("#!/bin/sh\n{script}\n").as_bytes(),
-        )
-        .ok();
+        let text = format!("#!/bin/sh\n{script}\n");
+        let mut shell = self.command("/bin/sh");
+        Ran::with_input(shell.args(["-c", &install]), text.as_bytes()).ok();
     }
 
-    pub fn command(&self, program: impl AsRef<std::ffi::OsStr>) -> Command {
-        let mut command = Command::new(program);
+    pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
+        // Some tests delete the project.
         let dir = if self.root.exists() {
             &self.root
         } else {
             &self.base
         };
+
+        let mut command = Command::new(program);
         command
             .env_clear()
             .envs(&self.env)
@@ -173,11 +162,7 @@ impl Repo {
     }
 
     pub fn try_sh(&self, script: &str) -> Ran {
-        self.command("/bin/bash")
-            .args(["-c", script])
-            .output()
-            .unwrap()
-            .into()
+        Ran::without_input(self.command("/bin/bash").args(["-c", script]))
     }
 
     #[track_caller]
@@ -187,11 +172,8 @@ impl Repo {
 
     /// `hookledger`, with arguments as a shell would split them.
     pub fn cli(&self, args: &str) -> Ran {
-        self.command(program("hookledger"))
-            .args(shlex::split(args).unwrap())
-            .output()
-            .unwrap()
-            .into()
+        let args = shlex::split(args).unwrap();
+        Ran::without_input(self.command(program("hookledger")).args(args))
     }
 
     #[track_caller]
@@ -215,35 +197,52 @@ impl Repo {
             .collect()
     }
 
-    /// The ids of the sessions that wrote an uncommitted file, the latest first, with `?` for an uncertain one.
+    /// How many records of one kind a session has.
+    pub fn count_records(&self, kind: &str, session: &str) -> usize {
+        let records = self.records(kind);
+        records
+            .iter()
+            .filter(|record| record["session"] == session)
+            .count()
+    }
+
+    /// The sessions that `status` lists.
+    pub fn sessions(&self) -> Vec<Value> {
+        self.json("status")["sessions"].as_array().unwrap().clone()
+    }
+
+    /// The ids of the sessions that wrote an uncommitted file, the latest first. An uncertain one
+    /// ends in `?`.
     pub fn authors(&self, path: &str) -> Vec<String> {
         let status = self.json("status");
-        let files = status["uncommitted"]
-            .as_array()
-            .unwrap()
-            .iter()
-            .filter(|file| file["path"] == path);
-        let authors = files.flat_map(|file| file["authors"].as_array().unwrap());
-        authors
-            .map(|author| {
-                format!(
-                    "{}{}",
-                    author["session"].as_str().unwrap(),
-                    if author["uncertain"] == true { "?" } else { "" }
-                )
-            })
-            .collect()
+
+        let mut ids = Vec::new();
+        for file in status["uncommitted"].as_array().unwrap() {
+            if file["path"] != path {
+                continue;
+            }
+            for author in file["authors"].as_array().unwrap() {
+                let session = author["session"].as_str().unwrap();
+                let mark = if author["uncertain"] == true { "?" } else { "" };
+                ids.push(format!("{session}{mark}"));
+            }
+        }
+        ids
     }
 
+    /// Restores the files to what they were before a call, and gives the report.
+    #[track_caller]
+    pub fn restore_before(&self, call_id: &str) -> String {
+        self.cli(&format!("restore --before {call_id}")).ok()
+    }
+
+    /// The ledger's directory, in a test that has only one project.
     pub fn ledger_dir(&self) -> PathBuf {
-        fs::read_dir(self.home.join(".hookledger/projects"))
-            .unwrap()
-            .next()
-            .unwrap()
-            .unwrap()
-            .path()
+        let mut projects = fs::read_dir(self.home.join(".hookledger/projects")).unwrap();
+        projects.next().unwrap().unwrap().path()
     }
 
+    /// The hooks' error log. It counts as empty until the first failure creates it.
     pub fn hook_errors(&self) -> String {
         fs::read_to_string(self.home.join(".hookledger/errors.jsonl")).unwrap_or_default()
     }

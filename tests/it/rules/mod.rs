@@ -1,0 +1,7 @@
+//! Each rule, as its row in the manual reads.
+
+mod commits;
+mod discards;
+mod irreversible;
+mod overlaps;
+mod setup;
