@@ -3,8 +3,12 @@
 
 use std::fs;
 
-use crate::measure::{Report, Samples, Target, memory, time, times};
-use crate::world::{Build, READ_ONLY, Session, World, peer, source_file};
+use serde_json::json;
+
+use crate::measure::{Samples, memory, time};
+use crate::report::{Limit, Report, Target, times};
+use crate::session::{READ_ONLY, Session};
+use crate::world::{Build, World, peer, source_file};
 
 const ROUNDS: usize = 600;
 const FILES: usize = 1_000;
@@ -12,7 +16,8 @@ const HISTORY_EVENTS: usize = 1_000_000;
 const SEGMENT_BYTES: usize = 8 << 20;
 /// No hook may be more than this much slower than it was in the last release.
 const AGAINST_RELEASE: Option<Target> = times(1.05);
-const ONE_STATUS: Option<Target> = Some(Target {
+/// As long as one `git status`, and a little more.
+pub const ONE_STATUS: Option<Target> = Some(Target {
     factor: 1.0,
     slack: 3.0,
 });
@@ -62,7 +67,7 @@ fn add_history(world: &World) {
         session.stop();
     }
     session.shell("git commit -am work", || {
-        drop(world.sh("git commit -qam work"))
+        world.sh("git commit -qam work");
     });
     session.end();
 
@@ -71,15 +76,11 @@ fn add_history(world: &World) {
     let copies = HISTORY_EVENTS.div_ceil(template.lines().count()).max(1_000);
     let copy = |number: usize| template.replace(&session.id, &format!("past-{number:031}"));
     let sessions: Vec<String> = (0..copies).map(copy).collect();
-    for (index, segment) in sessions
-        .chunks(SEGMENT_BYTES / template.len() + 1)
-        .enumerate()
-    {
-        fs::write(
-            journal.join(format!("{:06}.jsonl", index + 1)),
-            segment.concat(),
-        )
-        .unwrap();
+
+    let sessions_per_segment = SEGMENT_BYTES / template.len() + 1;
+    for (index, segment) in sessions.chunks(sessions_per_segment).enumerate() {
+        let path = journal.join(format!("{:06}.jsonl", index + 1));
+        fs::write(path, segment.concat()).unwrap();
     }
     delete_state(world);
 }
@@ -96,14 +97,15 @@ pub fn round(session: &Session<'_>, number: usize, label: &str, samples: &mut Sa
     let world = session.world;
     let mut add = |case: &str, time: f64| samples.add(format!("{case}{label}"), time);
     let payload = session.payload("PreToolUse", session.tool_fields("Bash", READ_ONLY));
-    add("cat", time(&mut world.command("cat"), &payload).0);
+    add("cat", time(&mut world.command("cat"), &payload));
 
-    let (pre, post) = session.shell(READ_ONLY, || {});
-    add("pre-tool, read-only", pre);
-    add("post-tool, read-only", post);
-    let (pre, post) = session.patch(&source_file(number % 20));
-    add("pre-tool, patch", pre);
-    add("post-tool, patch", post);
+    let read = session.shell(READ_ONLY, || {});
+    add("pre-tool, read-only", read.before);
+    add("post-tool, read-only", read.after);
+
+    let patch = session.patch(&source_file(number % 20));
+    add("pre-tool, patch", patch.before);
+    add("post-tool, patch", patch.after);
     if !number.is_multiple_of(3) {
         return;
     }
@@ -112,63 +114,51 @@ pub fn round(session: &Session<'_>, number: usize, label: &str, samples: &mut Sa
     let newcomer = world.session();
     add("session-start", newcomer.start());
     newcomer.end();
-    let (pre, post) = session.shell("./scripts/build", || {});
-    add("pre-tool, command", pre);
-    add("post-tool, command", post);
+
+    let build = session.shell("./scripts/build", || {});
+    add("pre-tool, command", build.before);
+    add("post-tool, command", build.after);
     add("stop", session.stop());
+
     let prompt = format!("Now handle the timeout in step {number} as well, and add a test for it");
     add("prompt", session.prompt(&prompt));
-    let (before, after) = session.compact();
-    add("pre-compact", before);
-    add("session-start, compact", after);
+    let compaction = session.compact();
+    add("pre-compact", compaction.before);
+    add("session-start, compact", compaction.after);
 }
 
 /// The long history is written by the last release, which also builds its state. So the first
 /// hook of this build meets what a user's does after an upgrade.
 fn upgrade_with_history(report: &mut Report) -> World {
+    const FIRST_HOOK: Limit = Limit::AtMost(100.0);
+
     let mut world = World::built_by(Build::Released, FILES);
     add_history(&world);
     report.heading("With 1,000 past sessions and a million events");
     let rebuild = world.session().start();
-    report.figure("the last release rebuilding its state", rebuild, "ms", None);
+    report.figure("the last release rebuilding its state", rebuild, "ms");
 
     world.build = Build::Current;
-    report.figure(
-        "the first hook after the upgrade",
-        world.session().start(),
-        "ms",
-        Some(0.0..=100.0),
-    );
+    let first = world.session().start();
+    report.limited("the first hook after the upgrade", first, "ms", FIRST_HOOK);
 
     delete_state(&world);
     let payload = world
         .session()
-        .payload("UserPromptSubmit", serde_json::json!({"prompt": "go"}));
-    let (first, _) = time(&mut world.session().hook("prompt"), &payload);
-    report.figure(
-        "the first hook without a state",
-        first,
-        "ms",
-        Some(0.0..=100.0),
-    );
+        .payload("UserPromptSubmit", json!({"prompt": "go"}));
+    let first = time(&mut world.session().hook("prompt"), &payload);
+    report.limited("the first hook without a state", first, "ms", FIRST_HOOK);
+
     // A claim waits for the rebuild that this hook has started.
-    report.figure(
-        "the rebuild in the background",
-        world.cli(&["claim", "docs"]),
-        "ms",
-        None,
-    );
+    let claim = world.cli(&["claim", "docs"]);
+    report.figure("the rebuild in the background", claim, "ms");
     world.cli(&["release"]);
 
     delete_state(&world);
     let mut rebuild = world.session().hook("prompt");
     rebuild.arg("--rebuild").arg(world.ledger_dir());
-    report.figure(
-        "the rebuild, peak memory",
-        memory(&rebuild, ""),
-        "MiB",
-        Some(0.0..=95.0),
-    );
+    let peak = memory(&rebuild, "");
+    report.limited("the rebuild, peak memory", peak, "MiB", Limit::AtMost(95.0));
     world.sh("sync");
     world
 }
@@ -179,23 +169,25 @@ pub fn run(report: &mut Report) {
         world.make_busy(500);
         world
     };
-    let worlds = [
-        ("", World::new(FILES)),
-        (" (released)", World::built_by(Build::Released, FILES)),
-        (" (busy)", busy_world(Build::Current)),
-        (" (busy) (released)", busy_world(Build::Released)),
-        (" (history)", upgrade_with_history(report)),
+    let new = World::new(FILES);
+    let released = World::built_by(Build::Released, FILES);
+    let busy = busy_world(Build::Current);
+    let busy_released = busy_world(Build::Released);
+    let history = upgrade_with_history(report);
+
+    let mut sessions = [
+        ("", new.session()),
+        (" (released)", released.session()),
+        (" (busy)", busy.session()),
+        (" (busy) (released)", busy_released.session()),
+        (" (history)", history.session()),
     ];
-    let mut sessions: Vec<_> = worlds
-        .iter()
-        .map(|(label, world)| (*label, world.session()))
-        .collect();
     for (_, session) in &sessions {
         session.start();
     }
 
     let mut samples = Samples::default();
-    let plain = worlds[0].1.session();
+    let plain = new.session();
     for number in 0..ROUNDS {
         // The order turns, so that no project always runs on the caches that another has warmed.
         sessions.rotate_left(1);
@@ -205,14 +197,12 @@ pub fn run(report: &mut Report) {
         if number.is_multiple_of(30) {
             let payload = plain.payload("PreToolUse", plain.tool_fields("Bash", READ_ONLY));
             let mut command = plain.world.command(peer("cc-safety-net"));
-            samples.add(
-                "cc-safety-net",
-                time(command.args(["hook", "--codex"]), &payload).0,
-            );
+            command.args(["hook", "--codex"]);
+            samples.add("cc-safety-net", time(&mut command, &payload));
         }
     }
 
-    report_history(report, &samples, &worlds[4].1);
+    report_history(report, &samples, &history);
     report.heading("A new project of 1,000 files");
     report.compare(&samples, "cc-safety-net", "cat", None);
     report_cases(report, &samples, "");
@@ -224,33 +214,20 @@ pub fn run(report: &mut Report) {
     for label in ["", " (busy)"] {
         for case in cases() {
             let name = format!("{}{label}", case.name);
-            report.compare(
-                &samples,
-                &name,
-                &format!("{name} (released)"),
-                AGAINST_RELEASE,
-            );
+            let baseline = format!("{name} (released)");
+            report.compare(&samples, &name, &baseline, AGAINST_RELEASE);
         }
     }
 }
 
 fn report_cases(report: &mut Report, samples: &Samples, label: &str) {
+    let labelled = |case: &str| format!("{case}{label}");
     for baseline in ["cat", "git status"] {
-        report.compare(
-            samples,
-            &format!("{baseline}{label}"),
-            &format!("cat{label}"),
-            None,
-        );
+        report.compare(samples, &labelled(baseline), &labelled("cat"), None);
     }
     for case in cases() {
-        let baseline = format!("{}{label}", case.baseline);
-        report.compare(
-            samples,
-            &format!("{}{label}", case.name),
-            &baseline,
-            case.target,
-        );
+        let baseline = labelled(case.baseline);
+        report.compare(samples, &labelled(case.name), &baseline, case.target);
     }
 }
 
@@ -262,25 +239,22 @@ fn report_memory(report: &mut Report, session: &Session<'_>) {
         ];
         let peaks = calls.map(|call| memory(&session.hook(hook), &session.payload(event, call)));
         let peak = peaks.into_iter().fold(0.0, f64::max);
-        report.figure(
-            &format!("{hook}, peak memory"),
-            peak,
-            "MiB",
-            Some(0.0..=5.0),
-        );
+        let what = format!("{hook}, peak memory");
+        report.limited(&what, peak, "MiB", Limit::AtMost(5.0));
     }
 }
 
 fn report_history(report: &mut Report, samples: &Samples, world: &World) {
     for case in cases() {
-        let target = case.target.and(times(1.2));
-        report.compare(
-            samples,
-            &format!("{} (history)", case.name),
-            case.name,
-            target,
-        );
+        let target = if case.target.is_some() {
+            times(1.2)
+        } else {
+            None
+        };
+        let with_history = format!("{} (history)", case.name);
+        report.compare(samples, &with_history, case.name, target);
     }
+
     let file = source_file(1);
     for args in [
         &["status"][..],
@@ -290,6 +264,6 @@ fn report_history(report: &mut Report, samples: &Samples, world: &World) {
         &["history", "no-such-file"],
     ] {
         let best = world.cli(args).min(world.cli(args));
-        report.figure(&format!("hookledger {}", args.join(" ")), best, "ms", None);
+        report.figure(&format!("hookledger {}", args.join(" ")), best, "ms");
     }
 }

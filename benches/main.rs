@@ -4,44 +4,65 @@ mod chronicle;
 mod history;
 mod hooks;
 mod measure;
+mod report;
 mod scans;
 mod service;
+mod session;
 mod shared;
 mod world;
 
 use std::process::ExitCode;
 
-use measure::Report;
+use report::Report;
 use world::Build;
 
-type Suite = (&'static str, fn(&mut Report));
+struct Suite {
+    name: &'static str,
+    run: fn(&mut Report),
+}
 
 const SUITES: &[Suite] = &[
-    ("hooks", hooks::run),
-    ("scans", scans::run),
-    ("shared", shared::run),
-    ("chronicle", chronicle::run),
-    ("service", service::run),
-    ("tenfold", chronicle::run_tenfold),
+    Suite {
+        name: "hooks",
+        run: hooks::run,
+    },
+    Suite {
+        name: "scans",
+        run: scans::run,
+    },
+    Suite {
+        name: "shared",
+        run: shared::run,
+    },
+    Suite {
+        name: "chronicle",
+        run: chronicle::run,
+    },
+    Suite {
+        name: "service",
+        run: service::run,
+    },
+    Suite {
+        name: "tenfold",
+        run: chronicle::run_tenfold,
+    },
 ];
 
 fn main() -> ExitCode {
     let wanted: Vec<String> = std::env::args().skip(1).collect();
-    assert!(
-        wanted
-            .iter()
-            .all(|name| SUITES.iter().any(|(suite, _)| suite == name)),
-        "no such suite"
-    );
+    for name in &wanted {
+        let is_known = SUITES.iter().any(|suite| suite.name == name);
+        assert!(is_known, "no such suite");
+    }
+
     Build::Current.evict_from_page_cache();
     Build::Released.evict_from_page_cache();
 
     let mut report = Report::default();
-    for (_, run) in SUITES
-        .iter()
-        .filter(|(name, _)| wanted.is_empty() || wanted.iter().any(|wanted| wanted == name))
-    {
-        run(&mut report);
+    for suite in SUITES {
+        if wanted.is_empty() || wanted.iter().any(|name| name == suite.name) {
+            (suite.run)(&mut report);
+        }
     }
     report.finish()
 }

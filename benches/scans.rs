@@ -1,12 +1,18 @@
 //! The hooks around a command that may write, beside `git status`.
 
-use crate::measure::{Report, Samples, Target};
-use crate::world::{Session, World, source_file};
+use std::fs::File;
+use std::time::SystemTime;
+
+use crate::measure::{Samples, time};
+use crate::report::{Report, Target};
+use crate::session::Session;
+use crate::world::{World, source_file};
 
 const TARGET: Option<Target> = Some(Target {
     factor: 1.2,
     slack: 2.0,
 });
+const TOUCHED_FILES: usize = 10_000;
 
 /// Every other command changes a file, as builds and formatters do.
 fn compare(
@@ -15,18 +21,22 @@ fn compare(
     rounds: usize,
     git_status: impl Fn() -> f64,
 ) {
-    let (world, mut samples) = (session.world, Samples::default());
+    let mut samples = Samples::default();
     for round in 0..rounds {
         samples.add("git status", git_status());
-        let (pre, post) = session.shell("cargo test", || {});
-        samples.add("pre-tool, after a change", pre);
-        samples.add("post-tool, nothing changed", post);
-        let (pre, post) = session.shell("./scripts/codegen", || {
-            world.append(source_file(round % 20), "// generated\n")
+
+        let test = session.shell("cargo test", || {});
+        samples.add("pre-tool, after a change", test.before);
+        samples.add("post-tool, nothing changed", test.after);
+
+        let codegen = session.shell("./scripts/codegen", || {
+            let file = source_file(round % 20);
+            session.world.append(file, "// generated\n");
         });
-        samples.add("pre-tool, nothing changed", pre);
-        samples.add("post-tool, one file changed", post);
+        samples.add("pre-tool, nothing changed", codegen.before);
+        samples.add("post-tool, one file changed", codegen.after);
     }
+
     report.compare(&samples, "git status", "git status", None);
     for case in [
         "pre-tool, nothing changed",
@@ -38,47 +48,46 @@ fn compare(
     }
 }
 
-pub fn run(report: &mut Report) {
-    for (files, rounds) in [(1_000, 100), (100_000, 15)] {
-        report.heading(&format!(
-            "{files} files, 8 live sessions and 500 uncommitted files"
-        ));
-        let world = World::new(files);
-        let session = world.session();
-        report.figure("the first scan", session.start(), "ms", None);
-        world.make_busy(500);
-        compare(report, &session, rounds, || world.git_status());
-        if files < 10_000 {
-            continue;
+fn compare_after_touching(report: &mut Report, session: &Session<'_>, rounds: usize) {
+    report.heading("After 10,000 of them were touched");
+    let world = session.world;
+
+    // Git gets an index of its own to refresh. The repository's stays stale, as it does for a hook.
+    world.sh("cp .git/index .git/fresh-index");
+    let git_status = || {
+        let mut git = world.command("git");
+        git.env("GIT_INDEX_FILE", ".git/fresh-index");
+        time(git.args(["status", "--porcelain"]), "")
+    };
+
+    let touch = session.shell("./scripts/touch", || {
+        for number in 0..TOUCHED_FILES {
+            let file = File::open(world.root.join(source_file(number * 10))).unwrap();
+            file.set_modified(SystemTime::now()).unwrap();
         }
-        report.heading("After 10,000 of them were touched");
-        // Git gets a refreshed index of its own, while the repository's stays stale, as it does for a hook.
-        world.sh("cp .git/index .git/fresh-index");
-        let touch = || {
-            (0..10_000).for_each(|number| {
-                std::fs::File::open(world.root.join(source_file(number * 10)))
-                    .unwrap()
-                    .set_modified(std::time::SystemTime::now())
-                    .unwrap()
-            })
-        };
-        report.figure(
-            "the first scan",
-            session.shell("./scripts/touch", touch).1,
-            "ms",
-            None,
-        );
-        let git_status = || {
-            crate::measure::time(
-                world
-                    .command("git")
-                    .env("GIT_INDEX_FILE", ".git/fresh-index")
-                    .args(["status", "--porcelain"]),
-                "",
-            )
-            .0
-        };
-        world.sh("sleep 1");
-        compare(report, &session, rounds, git_status);
+    });
+    report.figure("the first scan", touch.after, "ms");
+
+    world.sh("sleep 1");
+    compare(report, session, rounds, git_status);
+}
+
+fn run_with(report: &mut Report, files: usize, rounds: usize) {
+    report.heading(&format!(
+        "{files} files, 8 live sessions and 500 uncommitted files"
+    ));
+    let world = World::new(files);
+    let session = world.session();
+    report.figure("the first scan", session.start(), "ms");
+
+    world.make_busy(500);
+    compare(report, &session, rounds, || world.git_status());
+    if files >= TOUCHED_FILES {
+        compare_after_touching(report, &session, rounds);
     }
+}
+
+pub fn run(report: &mut Report) {
+    run_with(report, 1_000, 100);
+    run_with(report, 100_000, 15);
 }

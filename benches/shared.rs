@@ -8,29 +8,52 @@ use serde_json::{Value, json};
 
 use crate::history::Writer;
 use crate::hooks;
-use crate::measure::{Report, Samples, Target, memory, time, times};
+use crate::measure::{Samples, memory, milliseconds_since, time};
+use crate::report::{Limit, Report, times};
 use crate::world::{World, program, source_file};
 
-fn request(method: &str, params: Value) -> String {
-    format!(
-        "{}\n",
-        json!({"jsonrpc": "2.0", "id": 1, "method": method, "params": params})
-    )
+/// A request to the MCP server.
+struct Request {
+    /// Its time is sampled as `mcp NAME`.
+    name: &'static str,
+    line: String,
 }
 
-fn greeting() -> String {
-    request(
-        "initialize",
-        json!({"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "bench", "version": "1"}}),
-    )
+impl Request {
+    fn new(name: &'static str, method: &str, params: Value) -> Self {
+        let message = json!({"jsonrpc": "2.0", "id": 1, "method": method, "params": params});
+        let line = format!("{message}\n");
+        Self { name, line }
+    }
+
+    fn greeting() -> Self {
+        let params = json!({
+            "protocolVersion": "2025-06-18",
+            "capabilities": {},
+            "clientInfo": {"name": "bench", "version": "1"},
+        });
+        Self::new("initialize", "initialize", params)
+    }
 }
 
-/// Starts a server, and times its greeting and each call.
-fn serve(
-    world: &World,
-    calls: impl IntoIterator<Item = (&'static str, Value)>,
-    samples: &mut Samples,
-) {
+struct ToolCall {
+    tool: &'static str,
+    arguments: Value,
+}
+
+fn call(tool: &'static str, arguments: Value) -> ToolCall {
+    ToolCall { tool, arguments }
+}
+
+impl From<ToolCall> for Request {
+    fn from(call: ToolCall) -> Self {
+        let params = json!({"name": call.tool, "arguments": call.arguments});
+        Self::new(call.tool, "tools/call", params)
+    }
+}
+
+/// Starts a server, and times its greeting and each call. The greeting's time includes the start.
+fn serve(world: &World, calls: impl IntoIterator<Item = ToolCall>, samples: &mut Samples) {
     let mut began = Instant::now();
     let mut server = world
         .command(program("hookledger"))
@@ -39,41 +62,37 @@ fn serve(
         .stdout(Stdio::piped())
         .spawn()
         .unwrap();
-    let (mut input, mut answers) = (
-        server.stdin.take().unwrap(),
-        BufReader::new(server.stdout.take().unwrap()).lines(),
-    );
-    let calls = calls.into_iter().map(|(name, arguments)| {
-        (
-            name,
-            request("tools/call", json!({"name": name, "arguments": arguments})),
-        )
-    });
-    for (name, line) in [("initialize", greeting())].into_iter().chain(calls) {
+    let mut input = server.stdin.take().unwrap();
+    let mut answers = BufReader::new(server.stdout.take().unwrap()).lines();
+
+    let calls = calls.into_iter().map(Request::from);
+    for Request { name, line } in std::iter::once(Request::greeting()).chain(calls) {
         input.write_all(line.as_bytes()).unwrap();
         let answer = answers.next().unwrap().unwrap();
-        samples.add(format!("mcp {name}"), began.elapsed().as_secs_f64() * 1e3);
-        assert!(
-            answer.contains("\"result\"") && !answer.contains("\"isError\":true"),
-            "{answer}"
-        );
+        samples.add(format!("mcp {name}"), milliseconds_since(began));
+
+        let succeeded = answer.contains("\"result\"") && !answer.contains("\"isError\":true");
+        assert!(succeeded, "{answer}");
         began = Instant::now();
     }
+
     drop(input);
     server.wait().unwrap();
 }
 
 fn with_notes(report: &mut Report) {
     report.heading("10,000 notes, 8 sessions and 200 uncommitted files");
-    let (world, mut writer, mut samples) = (World::new(1_000), Writer::new(), Samples::default());
+    let world = World::new(1_000);
+    let mut writer = Writer::new();
+    let mut samples = Samples::default();
     world.make_busy(200);
-    serve(
-        &world,
-        (0..10_000).map(|_| ("note", json!({"text": writer.text(150)}))),
-        &mut samples,
-    );
-    let (session, file) = (world.session(), source_file(1));
+
+    let notes = (0..10_000).map(|_| call("note", json!({"text": writer.text(150)})));
+    serve(&world, notes, &mut samples);
+
+    let session = world.session();
     session.start();
+    let file = source_file(1);
     let commands = [
         &["status"][..],
         &["context"],
@@ -83,64 +102,66 @@ fn with_notes(report: &mut Report) {
         &["task", "list"],
     ];
     for _ in 0..60 {
-        samples.add("cat", time(&mut world.command("cat"), "{}").0);
+        samples.add("cat", time(&mut world.command("cat"), "{}"));
         samples.add("prompt", session.prompt(&writer.text(200)));
-        let area = json!({"paths": ["docs/"]});
-        serve(
-            &world,
-            [
-                ("status", json!({})),
-                ("recall", json!({"query": writer.text(30)})),
-                ("claim", area.clone()),
-                ("release", area),
-            ],
-            &mut samples,
-        );
-        commands
-            .iter()
-            .for_each(|args| samples.add(args[0], world.cli(args)));
+
+        let calls = [
+            call("status", json!({})),
+            call("recall", json!({"query": writer.text(30)})),
+            call("claim", json!({"paths": ["docs/"]})),
+            call("release", json!({"paths": ["docs/"]})),
+        ];
+        serve(&world, calls, &mut samples);
+
+        for args in commands {
+            samples.add(args[0], world.cli(args));
+        }
     }
+
     report.compare(&samples, "prompt", "cat", times(5.0));
-    report.figure(
-        "mcp initialize",
-        samples.median("mcp initialize"),
-        "ms",
-        Some(0.0..=10.0),
-    );
-    report.figure(
-        "mcp, peak memory",
-        memory(world.command(program("hookledger")).arg("mcp"), &greeting()),
-        "MiB",
-        Some(0.0..=15.0),
-    );
-    let cases = [
-        "mcp status",
-        "mcp recall",
-        "mcp claim",
-        "mcp release",
-        "mcp note",
-    ]
-    .into_iter()
-    .chain(commands.map(|args| args[0]));
-    cases.for_each(|case| report.compare(&samples, case, "cat", None));
+    let initialize = samples.median("mcp initialize");
+    report.limited("mcp initialize", initialize, "ms", Limit::AtMost(10.0));
+
+    let mut server = world.command(program("hookledger"));
+    let peak = memory(server.arg("mcp"), &Request::greeting().line);
+    report.limited("mcp, peak memory", peak, "MiB", Limit::AtMost(15.0));
+
+    for tool in ["status", "recall", "claim", "release", "note"] {
+        report.compare(&samples, &format!("mcp {tool}"), "cat", None);
+    }
+    for args in commands {
+        report.compare(&samples, args[0], "cat", None);
+    }
+}
+
+fn large_settings() -> String {
+    let mut text = String::new();
+    for number in 0..50 {
+        text += &format!("[[path]]\nmatch = ['vendor{number}/**', '*.lock{number}']\n");
+    }
+    for number in 0..20 {
+        text += &format!("[[check]]\nname = 'c{number}'\n");
+        text += &format!("run = 'make check{number}'\npaths = ['src/m{number}/**']\n");
+    }
+    text
 }
 
 fn with_settings(report: &mut Report) {
     report.heading("50 path entries and 20 checks");
-    let (world, mut samples) = (World::new(1_000), Samples::default());
-    let paths = (0..50)
-        .map(|number| format!("[[path]]\nmatch = ['vendor{number}/**', '*.lock{number}']\n"));
-    let checks = (0..20).map(|number| {
-        format!("[[check]]\nname = 'c{number}'\nrun = 'make check{number}'\npaths = ['src/m{number}/**']\n")
-    });
-    world.write(".hookledger.toml", &paths.chain(checks).collect::<String>());
+    let world = World::new(1_000);
+    world.write(".hookledger.toml", &large_settings());
     world.sh("git add . && git commit -qm settings");
     let session = world.session();
     session.start();
-    (0..200).for_each(|number| hooks::round(&session, number, "", &mut samples));
+
+    let mut samples = Samples::default();
+    for number in 0..200 {
+        hooks::round(&session, number, "", &mut samples);
+    }
     for case in &hooks::TOOL_CASES {
         report.compare(&samples, case.name, case.baseline, case.target);
     }
+
     for number in 0..60 {
         session.prompt("Go on");
         session.patch(&source_file(number % 20));
@@ -151,10 +172,7 @@ fn with_settings(report: &mut Report) {
         &samples,
         "stop after an edit",
         "git status",
-        Some(Target {
-            factor: 1.0,
-            slack: 3.0,
-        }),
+        hooks::ONE_STATUS,
     );
 }
 

@@ -1,26 +1,30 @@
-//! A generated repository in a scratch home, and a session that works in it through the hook programs.
+//! A generated repository in a scratch home, and the programs that run in it.
 
 use std::cell::Cell;
 use std::ffi::OsString;
-use std::fs;
+use std::fs::{self, File};
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use serde_json::{Value, json};
+use crate::measure::{run_timed, time};
 
-use crate::measure::time;
+const GIT_CONFIG: &str = "\
+[user]
+name = Bench
+email = bench@example.com
+[gc]
+auto = 0
+[maintenance]
+auto = false
+";
+const FILES_PER_DIR: usize = 16;
+const DIRS_PER_MODULE: usize = 25;
 
-pub const READ_ONLY: &str =
-    "rg -n 'fn handle' src | head -n 40 && sed -n '1,120p' src/m0/d0/file1.rs";
-
+/// One of this build's programs, which lie a directory above the benchmark's own.
 pub fn program(name: &str) -> PathBuf {
-    std::env::current_exe()
-        .unwrap()
-        .ancestors()
-        .nth(2)
-        .unwrap()
-        .join(name)
+    let benchmark = std::env::current_exe().unwrap();
+    benchmark.parent().unwrap().with_file_name(name)
 }
 
 /// Whose programs work in a world.
@@ -37,13 +41,13 @@ impl Build {
     pub fn evict_from_page_cache(self) {
         #[cfg(target_os = "linux")]
         for entry in fs::read_dir(self.program("")).unwrap() {
-            let file = fs::File::open(entry.unwrap().path()).unwrap();
+            let file = File::open(entry.unwrap().path()).unwrap();
             file.sync_all().unwrap();
             rustix::fs::fadvise(&file, 0, None, rustix::fs::Advice::DontNeed).unwrap();
         }
     }
 
-    fn program(self, name: &str) -> PathBuf {
+    pub fn program(self, name: &str) -> PathBuf {
         match self {
             Self::Current => program(name),
             Self::Released => Path::new(env!("CARGO_MANIFEST_DIR"))
@@ -61,18 +65,24 @@ fn search_path() -> OsString {
     std::env::var_os("PATH").unwrap()
 }
 
+/// Another project's program, which `scripts/bench` installs for comparison.
 pub fn peer(name: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR"))
         .join("target/peers/node_modules/.bin")
         .join(name)
 }
 
+/// The path of a generated file.
 pub fn source_file(number: usize) -> String {
-    format!(
-        "src/m{}/d{}/file{number}.rs",
-        number / 400,
-        number / 16 % 25
-    )
+    let module = number / (FILES_PER_DIR * DIRS_PER_MODULE);
+    let dir = number / FILES_PER_DIR % DIRS_PER_MODULE;
+    format!("src/m{module}/d{dir}/file{number}.rs")
+}
+
+fn source_text(number: usize) -> String {
+    (0..60)
+        .map(|line| format!("pub fn handle_{number}_{line}() -> u32 {{ {line} }}\n"))
+        .collect()
 }
 
 pub struct World {
@@ -96,40 +106,37 @@ impl World {
             build,
             counter: Cell::new(0),
         };
+
         for number in 0..files {
-            world.write(
-                &source_file(number),
-                &(0..60)
-                    .map(|line| format!("pub fn handle_{number}_{line}() -> u32 {{ {line} }}\n"))
-                    .collect::<String>(),
-            );
+            world.write(source_file(number), &source_text(number));
         }
         world.write(".gitignore", "/target\n*.log\n.env\n");
-        world.write(
-            "../.gitconfig",
-            "[user]\nname = Bench\nemail = bench@example.com\n[gc]\nauto = 0\n[maintenance]\nauto = false\n",
-        );
-        world.sh("git init -q -b main && git add -A && git commit -qm 'Add the code' && git gc -q && sleep 1 && git status -s && sync");
+        world.write("../.gitconfig", GIT_CONFIG);
+        world.sh("git init -q -b main && git add -A && git commit -qm 'Add the code' && git gc -q");
+
+        // Git rereads files that are as new as its index, so the index is refreshed a second later.
+        world.sh("sleep 1 && git status -s && sync");
         world
     }
 
-    pub fn home(&self) -> &Path {
+    pub fn user_home(&self) -> &Path {
         self.scratch.path()
     }
 
-    pub fn write(&self, path: &str, text: &str) {
-        fs::create_dir_all(self.root.join(path).parent().unwrap()).unwrap();
-        fs::write(self.root.join(path), text).unwrap();
+    pub fn write(&self, path: impl AsRef<Path>, text: &str) {
+        let path = self.root.join(path);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, text).unwrap();
     }
 
     pub fn append(&self, path: impl AsRef<Path>, text: &str) {
-        fs::OpenOptions::new()
+        let path = self.root.join(path);
+        let mut file = File::options()
             .append(true)
             .create(true)
-            .open(self.root.join(path))
-            .unwrap()
-            .write_all(text.as_bytes())
+            .open(path)
             .unwrap();
+        file.write_all(text.as_bytes()).unwrap();
     }
 
     /// The program is found here, so that no search of `PATH` is timed.
@@ -137,178 +144,41 @@ impl World {
         let found = std::env::split_paths(&search_path())
             .map(|dir| dir.join(&program))
             .find(|path| path.is_file());
-        let mut command = Command::new(
-            found.unwrap_or_else(|| panic!("{} is missing", program.as_ref().display())),
-        );
+        let Some(path) = found else {
+            panic!("{} is missing", program.as_ref().display());
+        };
+
+        let mut command = Command::new(path);
         command
             .env_clear()
-            .env("HOME", self.home())
+            .env("HOME", self.user_home())
             .env("PATH", search_path())
             .current_dir(&self.root);
         command
     }
 
+    /// Runs a script, and gives its output.
     pub fn sh(&self, script: &str) -> String {
-        time(self.command("sh").args(["-c", script]), "").1
+        run_timed(self.command("sh").args(["-c", script]), "").stdout
     }
 
+    /// Times `git status`.
     pub fn git_status(&self) -> f64 {
-        time(self.command("git").args(["status", "--porcelain"]), "").0
+        time(self.command("git").args(["status", "--porcelain"]), "")
     }
 
+    /// Times `hookledger`.
     pub fn cli(&self, args: &[&str]) -> f64 {
-        time(
-            self.command(self.build.program("hookledger")).args(args),
-            "",
-        )
-        .0
+        let mut hookledger = self.command(self.build.program("hookledger"));
+        time(hookledger.args(args), "")
     }
 
     pub fn ledger_dir(&self) -> PathBuf {
-        fs::read_dir(self.home().join(".hookledger/projects"))
-            .unwrap()
-            .next()
-            .unwrap()
-            .unwrap()
-            .path()
+        let mut projects = fs::read_dir(self.user_home().join(".hookledger/projects")).unwrap();
+        projects.next().unwrap().unwrap().path()
     }
 
-    pub fn unique(&self) -> u64 {
+    pub fn next_number(&self) -> u64 {
         self.counter.replace(self.counter.get() + 1)
-    }
-
-    pub fn session(&self) -> Session<'_> {
-        let id = format!("01a2d5be-63a4-78b1-9a72-{:012x}", self.unique());
-        let transcript = self
-            .home()
-            .join(format!(".codex/sessions/2027/01/02/rollout-{id}.jsonl"));
-        self.write(transcript.to_str().unwrap(), "");
-        Session {
-            world: self,
-            id,
-            transcript,
-        }
-    }
-
-    /// Eight live sessions, with `files` uncommitted files between them.
-    pub fn make_busy(&self, files: usize) {
-        for peer in 0..8 {
-            let session = self.session();
-            session.start();
-            session
-                .prompt("Add retries with backoff to the HTTP client, and cover them with tests");
-            session.shell("./scripts/codegen", || {
-                (100..100 + files)
-                    .skip(peer)
-                    .step_by(8)
-                    .for_each(|number| self.append(source_file(number), "// new\n"))
-            });
-        }
-    }
-}
-
-pub struct Session<'a> {
-    pub world: &'a World,
-    pub id: String,
-    transcript: PathBuf,
-}
-
-impl Session<'_> {
-    pub fn payload(&self, event: &str, mut fields: Value) -> String {
-        let turn = self.world.unique().to_string();
-        let mut payload = json!({"session_id": self.id, "turn_id": turn, "transcript_path": self.transcript, "cwd": self.world.root, "hook_event_name": event, "model": "gpt", "permission_mode": "default"});
-        payload
-            .as_object_mut()
-            .unwrap()
-            .append(fields.as_object_mut().unwrap());
-        payload.to_string()
-    }
-
-    pub fn hook(&self, name: &str) -> Command {
-        self.world
-            .command(self.world.build.program(&format!("hookledger-{name}")))
-    }
-
-    fn send(&self, name: &str, event: &str, fields: Value) -> f64 {
-        let (elapsed, output) = time(&mut self.hook(name), &self.payload(event, fields));
-        assert!(!output.contains("\"deny\""), "{output}");
-        elapsed
-    }
-
-    pub fn start(&self) -> f64 {
-        self.send(
-            "session-start",
-            "SessionStart",
-            json!({"source": "startup"}),
-        )
-    }
-
-    pub fn prompt(&self, text: &str) -> f64 {
-        self.send("prompt", "UserPromptSubmit", json!({"prompt": text}))
-    }
-
-    pub fn stop(&self) -> f64 {
-        self.send(
-            "stop",
-            "Stop",
-            json!({"stop_hook_active": false, "last_assistant_message": "Done; the tests pass."}),
-        )
-    }
-
-    pub fn end(&self) -> f64 {
-        self.send("stop", "SessionEnd", json!({"reason": "other"}))
-    }
-
-    /// The time before a compaction, and after it.
-    pub fn compact(&self) -> (f64, f64) {
-        (
-            self.send("pre-compact", "PreCompact", json!({"trigger": "auto"})),
-            self.send(
-                "session-start",
-                "SessionStart",
-                json!({"source": "compact"}),
-            ),
-        )
-    }
-
-    pub fn tool_fields(&self, tool: &str, command: &str) -> Value {
-        let id = format!("exec-a1493083-12e3-405c-9d31-{:012x}", self.world.unique());
-        json!({"tool_name": tool, "tool_input": {"command": command}, "tool_use_id": id, "tool_response": "src/lib.rs:1:pub fn handle() {}\n".repeat(60)})
-    }
-
-    /// The times of the hooks before and after a call that does what `act` does.
-    fn call(&self, tool: &str, command: &str, act: impl FnOnce()) -> (f64, f64) {
-        let after = self.tool_fields(tool, command);
-        let mut before = after.clone();
-        before.as_object_mut().unwrap().remove("tool_response");
-        let pre = self.send("pre-tool", "PreToolUse", before);
-        act();
-        let transcribe = |payload: Value| {
-            self.world.append(
-                &self.transcript,
-                &format!("{}\n", json!({"type": "event_msg", "payload": payload})),
-            )
-        };
-        let item = json!({"type": "CommandExecution", "id": after["tool_use_id"], "aggregated_output": after["tool_response"], "exit_code": 0});
-        transcribe(json!({"type": "item_completed", "item": item}));
-        let post = self.send("post-tool", "PostToolUse", after);
-        transcribe(json!({"type": "token_count"}));
-        (pre, post)
-    }
-
-    pub fn shell(&self, command: &str, act: impl FnOnce()) -> (f64, f64) {
-        self.call("Bash", command, act)
-    }
-
-    pub fn patch_text(file: &str) -> String {
-        format!("*** Begin Patch\n*** Update File: {file}\n@@\n+// changed\n*** End Patch\n")
-    }
-
-    /// A patch that really changes the file, so that each one has a new version to keep.
-    pub fn patch(&self, file: &str) -> (f64, f64) {
-        self.call("apply_patch", &Self::patch_text(file), || {
-            self.world
-                .append(file, &format!("// change {}\n", self.world.unique()))
-        })
     }
 }
