@@ -1,56 +1,49 @@
-//! Tiny hook programs for Codex and Claude Code that share one ledger per repository.
+//! Hook programs for coding agents that share one ledger for each repository.
 //!
-//! ```text
-//! stdin ─ host::decode ─ Event ─ observe (shell, worktree) ─┐
-//!                                                           ├─ rules ─ Findings ─ Reply ─ stdout
-//!                           ledger: lock, read state ───────┘     └──── ledger: append, unlock
-//! ```
+//! The public API is what you need in order to write a hook of your own.
 //!
-//! Imports point one way, down this table.
-//!
-//! | Module | Job |
+//! | Module | What it gives you |
 //! |---|---|
-//! | [`cli`], `mcp` | Two thin faces: the command for people, and the server for agents |
-//! | [`hook`] | What happens on each event |
-//! | `service`, `sync` | Asking Codex; making its skills and agents from Claude Code's |
-//! | `install` | Editing the hosts' files; `doctor` |
-//! | `briefing` | What a starting or compacted agent is told |
-//! | `chronicle` | Past sessions: the index, search, exports and summaries |
-//! | `cooperate`, `notes` | Claims, messages, tasks and handovers; memory without a model |
-//! | `checks` | Telling a check when it runs, and whether it still holds |
-//! | `status`, `restore`, `upkeep` | Who has what; putting files back; expiry |
-//! | `observe` | What changed on disk, and who changed it |
-//! | `rules` | Facts in, findings out; no I/O |
-//! | [`project`], [`settings`] | A worktree with its ledger; the two settings files |
-//! | [`host`] | Each host's wire format |
-//! | [`ledger`] | Records, the journal, the lock, and the state folded from records |
-//! | [`worktree`] | Finding the repository, scanning it, keeping versions |
-//! | [`shell`] | A command line → what it reads, writes and discards; no I/O |
-//! | [`base`] | Paths, text, time, redaction and the platform |
+//! | [`hook`] | [`hook::main`], which runs your handler as a hook that always exits 0 |
+//! | [`host`] | The event, in the same terms for every host, and the reply |
+//! | [`project`] | The worktree where the session began |
+//! | [`ledger`] | What is known of each session in it |
+//!
+//! In the repository, `examples/goal-reminder.rs` is a whole hook, and `docs/architecture.md`
+//! describes the layers behind this API.
+#![warn(missing_docs)]
 
+// The faces.
+#[doc(hidden)]
+pub mod cli;
+pub mod hook;
+mod mcp;
+mod views;
+
+// The features.
 mod briefing;
-mod changes;
 mod checks;
 mod chronicle;
-pub mod cli;
 mod consult;
 mod cooperate;
 mod guard;
-pub mod hook;
-pub mod host;
 mod install;
-pub mod ledger;
-mod mcp;
 mod notes;
-pub mod project;
-mod session;
-pub mod settings;
-pub mod shell;
 mod sync;
 mod undo;
-pub mod util;
-mod views;
-pub mod worktree;
+
+// The model.
+mod changes;
+pub mod project;
+mod session;
+
+// The foundations.
+pub mod host;
+pub mod ledger;
+mod settings;
+mod shell;
+mod util;
+mod worktree;
 
 /// Property tests try the same cases on every run.
 #[cfg(test)]

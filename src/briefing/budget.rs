@@ -15,7 +15,7 @@ pub struct Rendered {
     pub told: Vec<u64>,
 }
 
-struct Line {
+struct BudgetLine {
     heading: &'static str,
     rank: u32,
     text: String,
@@ -25,7 +25,7 @@ struct Line {
 
 #[derive(Default)]
 pub(super) struct Budget {
-    lines: Vec<Line>,
+    lines: Vec<BudgetLine>,
 }
 
 impl Budget {
@@ -40,7 +40,7 @@ impl Budget {
     }
 
     fn push(&mut self, heading: &'static str, rank: u32, text: &str, key: Option<u64>) {
-        self.lines.push(Line {
+        self.lines.push(BudgetLine {
             heading,
             rank,
             text: redact(text).into_owned(),
@@ -80,7 +80,7 @@ impl Budget {
     }
 
     /// The best-ranked lines that fit in `room` bytes with their headings and line breaks.
-    fn choose(&self, mut room: usize) -> Vec<&Line> {
+    fn choose(&self, mut room: usize) -> Vec<&BudgetLine> {
         let mut by_rank: Vec<usize> = (0..self.lines.len()).collect();
         by_rank.sort_by_key(|index| self.lines[*index].rank);
 

@@ -18,7 +18,7 @@ use crate::worktree::WorktreeId;
 pub(super) const SHOWN_FILES: usize = 40;
 
 #[derive(Serialize)]
-pub struct Status {
+pub struct ProjectStatus {
     pub worktree: WorktreeId,
     pub branch: Option<String>,
     /// The latest sessions, live or not, the most recently seen first.
@@ -74,7 +74,7 @@ pub struct AuthorStatus {
     pub changed: Timestamp,
 }
 
-impl Status {
+impl ProjectStatus {
     pub fn of(overview: &Overview<'_>) -> Self {
         let state = &overview.state;
         let worktree = &overview.project.worktree;

@@ -1,6 +1,6 @@
 //! The status as text for people.
 
-use super::status::{SHOWN_FILES, SessionStatus, Status};
+use super::status::{ProjectStatus, SHOWN_FILES, SessionStatus};
 use crate::util::path::friendly;
 use crate::util::table::{BOLD, DIM, GREEN, Table, paint};
 use crate::util::text::{list, one_line, quote};
@@ -8,7 +8,7 @@ use crate::util::time::rough;
 
 const SHOWN_EARLIER_SESSIONS: usize = 3;
 
-impl Status {
+impl ProjectStatus {
     /// The text has colour codes, which the caller strips where they do not belong.
     pub fn render(&self) -> String {
         let mut text = paint(BOLD, friendly(self.worktree.root()));

@@ -1,7 +1,5 @@
 //! Between the shell analysis and the journal: an intent as it is stored, and its targets back.
 
-use std::path::Path;
-
 use super::intent::Intent;
 use crate::ledger::schema::{Call, GitStatus, PathFilter, PathGlob, PathSet};
 use crate::shell::{Filter, Glob, How, Status, Target, Write};
@@ -47,7 +45,7 @@ impl Intent {
 }
 
 fn is_worth_storing(write: &Write, worktree: &Worktree) -> bool {
-    let root = Path::new(&write.target.root);
+    let root = write.path();
     let may_reach_worktree = root.starts_with(&worktree.root) || worktree.root.starts_with(root);
     // An operand that was mistaken for a path must not carry a secret into the journal.
     let has_no_secret =

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::attribution::{CLOCK_TICK, FileChange, RunningCalls};
+use super::attribution::{CLOCK_TICK, ObservedChange, RunningCalls};
 use super::finished_call::FinishedCall;
 use super::survey::Survey;
 use crate::ledger::schema::{Edit, Removal};
@@ -84,7 +84,7 @@ pub(super) fn vanished_worktrees(
             .iter()
             .filter(|(_, file)| file.content.is_some())
         {
-            let change = FileChange {
+            let change = ObservedChange {
                 path: &worktree.absolute(path),
                 is_removal: true,
                 changed: now,

@@ -9,7 +9,9 @@ use super::uncommitted::{
     DiscardedFile, FormerContent, FormerContents, MadeCommit, OpenCall, Uncommitted,
 };
 use crate::ledger::journal::Line;
-use crate::ledger::schema::{Call, Content, Edit, HeadMark, ObjectId, Removal, WorktreeId};
+use crate::ledger::schema::{
+    Call, Content, Edit, HeadMark, ObjectId, Removal, VersionId, WorktreeId,
+};
 use crate::ledger::{Actor, Author, Body, CallId, Record, SessionId, View};
 use crate::util::path::RepoPath;
 use crate::util::time::Timestamp;
@@ -49,6 +51,23 @@ pub struct WorktreeFiles {
     pub heads: BTreeMap<RepoPath, HeadMark>,
     /// Ignored directories and nested repositories, each with the actor that made it.
     made_directories: Vec<(RepoPath, Actor)>,
+}
+
+impl WorktreeFiles {
+    /// The versions of the work that is still here, on disk or in the index, each with its file.
+    pub fn versions(&self) -> impl Iterator<Item = (&RepoPath, VersionId)> {
+        let on_disk = self
+            .uncommitted
+            .iter()
+            .filter_map(|(path, file)| Some((path, file.content?)));
+        let staged = self
+            .staged_only
+            .iter()
+            .map(|(path, content)| (path, *content));
+        on_disk
+            .chain(staged)
+            .filter_map(|(path, content)| Some((path, content.version()?)))
+    }
 }
 
 impl Files {

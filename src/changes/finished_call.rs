@@ -1,7 +1,6 @@
 //! The call whose end is the reason for a snapshot.
 
 use std::collections::HashSet;
-use std::path::Path;
 
 use super::intent::Intent;
 use super::survey::Survey;
@@ -46,7 +45,7 @@ impl FinishedCall {
 
         let mut edited_in_place = HashSet::new();
         for write in &intent.effects.writes {
-            let Some(path) = worktree.relative(Path::new(&write.target.root)) else {
+            let Some(path) = worktree.relative(write.path()) else {
                 continue;
             };
             let is_in_place = match write.how {

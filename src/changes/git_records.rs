@@ -139,10 +139,11 @@ fn keep_staged_only(
             }
             let kept = match known.get(path) {
                 Some(kept) if kept.same_bytes(staged) => *kept,
-                _ => survey
-                    .project
-                    .versions
-                    .keep_staged(&scanned.repository, *staged),
+                _ => {
+                    let file = path.under(survey.project.root());
+                    let versions = &survey.project.versions;
+                    versions.keep_staged(&scanned.repository, &file, *staged)
+                }
             };
             current.insert(path.clone(), kept);
         }

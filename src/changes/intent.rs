@@ -32,7 +32,7 @@ impl Intent {
                     command,
                     Dirs {
                         cwd,
-                        home: user_home.as_deref(),
+                        user_home: user_home.as_deref(),
                         top: &top,
                     },
                 )
@@ -84,7 +84,7 @@ impl Intent {
             .iter()
             .filter(|write| changes_clean_files(write))
         {
-            let root = Path::new(&write.target.root);
+            let root = write.path();
             let Some(path) = worktree.relative(root) else {
                 continue;
             };
@@ -106,12 +106,12 @@ impl Intent {
         if !matches!(write.how, How::Edit | How::Overwrite) {
             return false;
         }
-        let Some(dir) = Path::new(&write.target.root).parent() else {
+        let Some(dir) = write.path().parent() else {
             return false;
         };
         // For `cp a b` the analysis names both `b` and `b/a`, which needs `b` to be a directory.
         let dir_is_written_as_file =
-            |other: &Write| Path::new(&other.target.root) == dir && other.how != How::Create;
+            |other: &Write| other.path() == dir && other.how != How::Create;
         !self.is_shell() || dir.is_dir() || !self.effects.writes.iter().any(dir_is_written_as_file)
     }
 }
@@ -127,7 +127,7 @@ fn changes_clean_files(write: &Write) -> bool {
         // `git checkout REV -- FILE` brings another content.
         How::Revert {
             to_index: false, ..
-        } => write.target.is_literal() && Path::new(&write.target.root).is_file(),
+        } => write.target.is_literal() && write.path().is_file(),
         _ => false,
     }
 }

@@ -35,7 +35,7 @@ pub fn files_shown(intent: &Intent, locator: &Locator<'_>) -> Vec<ShownFile> {
 
 /// `None` unless it is a file in a worktree.
 fn find(read: &Read, locator: &Locator<'_>) -> Option<ShownFile> {
-    let on_disk = Path::new(&read.target.root).canonicalize().ok()?;
+    let on_disk = read.path().canonicalize().ok()?;
     let stat = Stat::of(&on_disk).filter(Stat::is_file)?;
     let root = locator.root_of(&on_disk)?;
     let path = RepoPath::within(&root, &on_disk)?;

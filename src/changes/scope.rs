@@ -48,7 +48,7 @@ impl ScanScope {
             if write.git.is_some() || write.how == How::Create {
                 continue;
             }
-            let root = Path::new(&write.target.root);
+            let root = write.path();
             let Some(path) = worktree.relative(root) else {
                 continue;
             };

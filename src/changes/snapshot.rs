@@ -3,7 +3,7 @@
 use std::cell::LazyCell;
 use std::collections::BTreeMap;
 
-use super::attribution::{Attribution, FileChange, RunningCall, RunningCalls, SHORT_CALL};
+use super::attribution::{Attribution, ObservedChange, RunningCall, RunningCalls, SHORT_CALL};
 use super::files::Files;
 use super::finished_call::FinishedCall;
 use super::survey::Survey;
@@ -172,7 +172,7 @@ fn running_calls(
 }
 
 fn attribute(edit: &Edit, running: &RunningCalls) -> Attribution {
-    running.attribute_file(&FileChange {
+    running.attribute_file(&ObservedChange {
         path: &edit.worktree.absolute(&edit.path),
         is_removal: edit.clean || edit.after.is_none(),
         changed: edit.changed,

@@ -1,7 +1,6 @@
 //! Looking at a worktree, and keeping a version of each uncommitted file that is new.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::Path;
 
 use super::expand::files_reached;
 use super::files::Files;
@@ -106,7 +105,7 @@ impl<'a> Survey<'a> {
         }
 
         // Outside git and in a home directory, a scan lists only tracked files.
-        let root = Path::new(&write.target.root);
+        let root = write.path();
         let mut reached = files_reached(worktree, root, write);
         if !reached.is_complete
             && let Some(dir) = worktree.relative(root)
@@ -129,7 +128,7 @@ impl<'a> Survey<'a> {
             return Vec::new();
         }
         let worktree = &self.project.worktree;
-        let root = Path::new(&write.target.root);
+        let root = write.path();
         let mut files = Vec::new();
         for ignored in self
             .scan

@@ -30,7 +30,7 @@ pub(super) fn runs_of(check: &Check, worktree: &Worktree) -> Vec<Run> {
     let root = worktree.root.to_string_lossy();
     let dirs = Dirs {
         cwd: &root,
-        home: None,
+        user_home: None,
         top: &root,
     };
     shell::analyze(&check.run, dirs).runs

@@ -11,6 +11,7 @@ mod recognise;
 mod record;
 pub mod run;
 mod standing;
+mod starter;
 mod turn;
 
 pub use declared::{is_about, is_code};
@@ -19,4 +20,5 @@ pub use evidence::Evidence;
 pub use observe::FinishedCommand;
 pub use record::record;
 pub use standing::{CheckHistory, CheckStatus, evidence, evidence_lines};
+pub use starter::starter_settings;
 pub use turn::Turn;

@@ -293,7 +293,7 @@ mod tests {
     fn verdict(command: &str) -> String {
         let dirs = Dirs {
             cwd: "/nowhere",
-            home: Some("/home"),
+            user_home: Some("/home"),
             top: "/nowhere",
         };
         let finished = FinishedCommand {

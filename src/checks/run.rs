@@ -6,7 +6,7 @@ use std::process::Command;
 use std::sync::atomic::AtomicBool;
 use std::time::{Duration, Instant};
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 use serde::Serialize;
 
 use super::declared::{FILES, is_about};
@@ -14,7 +14,7 @@ pub use super::declared::{command_for_agent, takes_files};
 use crate::ledger::Outcome;
 use crate::project::Project;
 use crate::settings::Check;
-use crate::util::child::{self, Ending, Job};
+use crate::util::child::{self, ChildEnding, Job};
 use crate::util::path::RepoPath;
 use crate::util::text::{list, one_line};
 
@@ -95,11 +95,11 @@ pub fn run(
             keep_bytes: KEPT_OUTPUT_BYTES,
         };
         let ended = child::run(shell_command(project, check, arguments), job)?;
-        ensure!(ended.ending != Ending::Cancelled, "interrupted");
+        ensure!(ended.ending != ChildEnding::Cancelled, "interrupted");
 
-        if ended.ending != Ending::Exited(Some(0)) {
+        if ended.ending != ChildEnding::Exited(Some(0)) {
             finished.outcome = Outcome::Failed;
-            finished.timed_out = ended.ending == Ending::TimedOut;
+            finished.timed_out = ended.ending == ChildEnding::TimedOut;
             finished.output = last_lines(&[ended.stdout, ended.stderr].concat());
             break;
         }
@@ -190,4 +190,24 @@ pub(super) fn outcome_in_summary(output: &str, name: &str) -> Outcome {
         }
     }
     Outcome::Unknown
+}
+
+/// Every file that git does not ignore.
+pub fn all_files(project: &Project) -> Result<Vec<RepoPath>> {
+    let Some(repository) = project.worktree.repository() else {
+        bail!("outside git, {{files}} needs --changed");
+    };
+
+    let listing = repository.git(&[
+        "ls-files",
+        "-z",
+        "--cached",
+        "--others",
+        "--exclude-standard",
+    ])?;
+    let names = listing.split(|byte| *byte == 0);
+    Ok(names
+        .filter(|name| !name.is_empty())
+        .map(RepoPath::from_bytes)
+        .collect())
 }

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::forgotten::Exclusions;
 use super::session::{PastSession, Place};
-use super::sources::{self, Source};
+use super::sources::{self, SourceFile};
 use super::{excerpt, summary};
 use crate::host::transcript::{self, Item, ItemKind, Reader};
 use crate::ledger::{Home, Host};
@@ -82,14 +82,14 @@ pub(super) struct BatchReader<'a> {
 }
 
 impl<'a> BatchReader<'a> {
-    pub fn read(&self, source: &'a Source, resume: Option<&Resume>) -> Result<()> {
+    pub fn read(&self, source: &'a SourceFile, resume: Option<&Resume>) -> Result<()> {
         match source.host {
             Some(host) => self.read_transcript(host, source, resume),
             None => self.read_summary(source),
         }
     }
 
-    fn read_summary(&self, source: &'a Source) -> Result<()> {
+    fn read_summary(&self, source: &'a SourceFile) -> Result<()> {
         let (session, item) = summary::for_index(Path::new(&source.path))?;
         self.send(Batch {
             path: &source.path,
@@ -106,7 +106,7 @@ impl<'a> BatchReader<'a> {
     fn read_transcript(
         &self,
         host: Host,
-        source: &'a Source,
+        source: &'a SourceFile,
         resume: Option<&Resume>,
     ) -> Result<()> {
         let path = Path::new(&source.path);

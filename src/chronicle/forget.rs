@@ -1,8 +1,8 @@
-//! Forgets a session, a project or a file for good. Each returns how many versions it removed.
+//! Forgets a session, a project or a file for good.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 
@@ -10,16 +10,32 @@ use super::forgotten::Forgotten;
 use super::session::PastSession;
 use super::{export, summary};
 use crate::changes::Files;
-use crate::ledger::{Body, Home, Record, Rewrite, SessionId};
+use crate::ledger::{Body, Home, Record, Rewrite, SessionId, State};
 use crate::project::Project;
 use crate::util::disk;
 use crate::util::path::RepoPath;
 use crate::util::time::Timestamp;
-use crate::worktree::{Content, VersionId, forget_scans};
+use crate::worktree::{Content, VersionId, WorktreeId, forget_scans};
+
+#[derive(Default)]
+pub struct Removed {
+    pub versions: usize,
+    /// Other uncommitted files that have the bytes of a forgotten file. Their versions stay.
+    pub kept_for: BTreeSet<RepoPath>,
+}
+
+impl Removed {
+    fn versions(versions: usize) -> Self {
+        Self {
+            versions,
+            ..Self::default()
+        }
+    }
+}
 
 /// Removes a session with its subagents, and the versions that only it made. `indexed` are the
 /// project's sessions.
-pub fn session(project: &Project, id: &SessionId, indexed: &[PastSession]) -> Result<usize> {
+pub fn session(project: &Project, id: &SessionId, indexed: &[PastSession]) -> Result<Removed> {
     let home = &project.home;
     let mut forgotten = Forgotten::load(home)?;
     forgotten.sessions.insert(id.id.clone());
@@ -34,9 +50,9 @@ pub fn session(project: &Project, id: &SessionId, indexed: &[PastSession]) -> Re
     remove_derived(home, &project.worktree.project_root, &ids)?;
 
     if !project.ledger.exists() {
-        return Ok(0);
+        return Ok(Removed::default());
     }
-    remove_from_ledger(project, id, &summary.noted)
+    remove_from_ledger(project, id, &summary.noted).map(Removed::versions)
 }
 
 /// `summary_notes` are the texts of the notes that a model drew from the session.
@@ -47,7 +63,6 @@ fn remove_from_ledger(
 ) -> Result<usize> {
     let mut made = HashSet::new();
     let mut needed = HashSet::new();
-    let mut worktrees = BTreeSet::from([project.worktree.id.clone()]);
 
     project.ledger.rewrite(|line| {
         let Some(record) = line.record() else {
@@ -55,7 +70,7 @@ fn remove_from_ledger(
         };
 
         if record.actor.session != *id {
-            needed.extend(versions_in(record).into_iter().map(|(_, version)| version));
+            needed.extend(versions_in(record).into_iter().map(|found| found.version));
             return match &record.body {
                 Body::Note { note } if note.model_written && summary_notes.contains(&note.text) => {
                     Rewrite::Drop
@@ -64,20 +79,20 @@ fn remove_from_ledger(
             };
         }
 
-        if let Body::Edit(edit) = &record.body {
-            if let Some(version) = edit.after.and_then(|content| content.version()) {
-                made.insert(version);
-            }
-            worktrees.insert(edit.worktree.clone());
+        if let Body::Edit(edit) = &record.body
+            && let Some(version) = edit.after.and_then(|content| content.version())
+        {
+            made.insert(version);
         }
         rewrite_of_own(&record.body)
     })?;
 
     // Uncommitted work that is still in a worktree keeps its protection.
-    let files: Files = project.ledger.read()?.view(&());
-    for worktree in &worktrees {
-        let uncommitted = files.all_uncommitted(worktree);
-        needed.extend(uncommitted.filter_map(|(_, file)| file.content?.version()));
+    let state = project.ledger.read()?;
+    let files: Files = state.view(&());
+    state.ensure_complete()?;
+    for worktree in files.worktrees.values() {
+        needed.extend(worktree.versions().map(|(_, version)| version));
     }
 
     let mut removed = 0;
@@ -109,7 +124,7 @@ fn rewrite_of_own(body: &Body) -> Rewrite {
 }
 
 /// Removes a project's ledger, versions, summaries and exports.
-pub fn project(project: &Project, indexed: &[PastSession]) -> Result<usize> {
+pub fn project(project: &Project, indexed: &[PastSession]) -> Result<Removed> {
     let home = &project.home;
     let root = &project.worktree.project_root;
     let ids: Vec<&SessionId> = indexed.iter().map(PastSession::id).collect();
@@ -128,12 +143,14 @@ pub fn project(project: &Project, indexed: &[PastSession]) -> Result<usize> {
     for dir in [project.ledger.dir(), &export::default_dir(home, root)] {
         disk::if_present(fs::remove_dir_all(dir))?;
     }
-    Ok(versions)
+    Ok(Removed::versions(versions))
 }
 
-/// Removes every version of a file. The same bytes are never stored again.
-pub fn file(project: &Project, path: &RepoPath, indexed: &[PastSession]) -> Result<usize> {
-    let versions = versions_of(project, path)?;
+/// Removes every version of a file. Those bytes are never stored for that file again.
+pub fn file(project: &Project, path: &RepoPath, indexed: &[PastSession]) -> Result<Removed> {
+    let state = project.ledger.read()?;
+    let versions = versions_of(&state, path)?;
+    let needed = uncommitted_beside(project, &state, path)?;
     let is_indexed = indexed
         .iter()
         .flat_map(PastSession::files)
@@ -148,26 +165,30 @@ pub fn file(project: &Project, path: &RepoPath, indexed: &[PastSession]) -> Resu
     forgotten.files.insert((root, path.clone()));
     forgotten.save(&project.home)?;
 
-    let mut removed = 0;
-    for version in versions {
-        if project.versions.has(version) {
-            removed += 1;
+    let mut removed = Removed::default();
+    for (version, file) in versions {
+        project.versions.mark_forgotten(version, &file)?;
+        if let Some(others) = needed.get(&version) {
+            removed.kept_for.extend(others.iter().cloned());
+        } else if project.versions.has(version) {
+            project.versions.remove(version)?;
+            removed.versions += 1;
         }
-        project.versions.forget(version)?;
     }
+    // A file that no hook has recorded yet may have these bytes too, and must be kept anew.
     forget_scans(project.ledger.dir())?;
     Ok(removed)
 }
 
-/// Every version that the journal has of `path`, or of a file below it.
-fn versions_of(project: &Project, path: &RepoPath) -> Result<HashSet<VersionId>> {
+/// Every version that the journal has of `path` or of a file below it, with that file on disk.
+fn versions_of(state: &State, path: &RepoPath) -> Result<HashSet<(VersionId, PathBuf)>> {
     let mut versions = HashSet::new();
-    project.ledger.read()?.search_backwards(
+    state.search_backwards(
         |line| matches!(line.kind(), "edit" | "staged" | "uncommitted"),
         |record| {
-            for (file, version) in versions_in(record) {
-                if file.is_in(path) {
-                    versions.insert(version);
+            for found in versions_in(record) {
+                if found.path.is_in(path) {
+                    versions.insert((found.version, found.path.under(found.worktree.root())));
                 }
             }
             true
@@ -176,24 +197,62 @@ fn versions_of(project: &Project, path: &RepoPath) -> Result<HashSet<VersionId>>
     Ok(versions)
 }
 
-/// The versions that a record refers to, each with its file.
-fn versions_in(record: &Record) -> Vec<(&RepoPath, VersionId)> {
-    let (path, contents) = match &record.body {
-        Body::Edit(edit) => (&edit.path, [edit.before, edit.after]),
+/// The versions of all uncommitted and staged work but that at `path`, each with its files.
+/// A file that was itself forgotten earlier has no claim to its version.
+fn uncommitted_beside(
+    project: &Project,
+    state: &State,
+    path: &RepoPath,
+) -> Result<HashMap<VersionId, Vec<RepoPath>>> {
+    let files: Files = state.view(&());
+    state.ensure_complete()?;
+
+    let mut versions: HashMap<VersionId, Vec<RepoPath>> = HashMap::new();
+    for (id, worktree) in &files.worktrees {
+        for (file, version) in worktree.versions() {
+            let is_forgotten = || {
+                project
+                    .versions
+                    .is_forgotten(version, &file.under(id.root()))
+            };
+            if !file.is_in(path) && !is_forgotten() {
+                versions.entry(version).or_default().push(file.clone());
+            }
+        }
+    }
+    Ok(versions)
+}
+
+struct RecordedVersion<'a> {
+    worktree: &'a WorktreeId,
+    path: &'a RepoPath,
+    version: VersionId,
+}
+
+fn versions_in(record: &Record) -> Vec<RecordedVersion<'_>> {
+    let (worktree, path, contents) = match &record.body {
+        Body::Edit(edit) => (&edit.worktree, &edit.path, [edit.before, edit.after]),
         Body::Staged {
+            worktree,
             path,
             content,
             dropped,
+        } => (worktree, path, [*content, *dropped]),
+        Body::Uncommitted {
+            worktree,
+            path,
+            content,
             ..
-        } => (path, [*content, *dropped]),
-        Body::Uncommitted { path, content, .. } => (path, [*content, None]),
+        } => (worktree, path, [*content, None]),
         _ => return Vec::new(),
     };
-    contents
-        .iter()
-        .flatten()
-        .filter_map(Content::version)
-        .map(|version| (path, version))
+    let versions = contents.iter().flatten().filter_map(Content::version);
+    versions
+        .map(|version| RecordedVersion {
+            worktree,
+            path,
+            version,
+        })
         .collect()
 }
 

@@ -11,7 +11,7 @@ use super::batch::{Batch, BatchReader, Resume};
 use super::database::{Database, StampedFile};
 use super::forgotten::Exclusions;
 use super::past;
-use super::sources::{self, Root, Source};
+use super::sources::{self, Root, SourceFile};
 use crate::ledger::Home;
 use crate::util::parallel;
 use crate::util::path::friendly;
@@ -23,7 +23,7 @@ const MAX_QUEUED_BATCHES: usize = 8;
 
 /// A file that is new or has changed.
 struct Pending {
-    source: Source,
+    source: SourceFile,
     /// It is boxed because a first run has tens of thousands of files, and none has one.
     resume: Option<Box<Resume>>,
 }

@@ -17,7 +17,7 @@ const MIN_DIRS_FOR_THREADS: usize = 16;
 /// How much of each end of a file goes into its seal.
 const SEAL_SAMPLE_BYTES: u64 = 512;
 
-pub(super) struct Source {
+pub(super) struct SourceFile {
     pub path: String,
     /// `None` for a summary.
     pub host: Option<Host>,
@@ -34,7 +34,7 @@ pub(super) type Root = (Option<Host>, PathBuf);
 #[derive(Default)]
 struct DirContents {
     dirs: Vec<Root>,
-    sources: Vec<Source>,
+    sources: Vec<SourceFile>,
 }
 
 pub(super) fn roots(home: &Home) -> Vec<Root> {
@@ -56,7 +56,7 @@ pub fn any_transcripts(home: &Home) -> bool {
 }
 
 /// Every source below `roots`, found one level of directories at a time.
-pub(super) fn find(roots: &[Root]) -> Vec<Source> {
+pub(super) fn find(roots: &[Root]) -> Vec<SourceFile> {
     let mut dirs = roots.to_vec();
     let mut sources = Vec::new();
 
@@ -94,7 +94,7 @@ fn list(host: Option<Host>, dir: &Path) -> DirContents {
     contents
 }
 
-fn source(host: Option<Host>, entry: &DirEntry) -> Option<Source> {
+fn source(host: Option<Host>, entry: &DirEntry) -> Option<SourceFile> {
     let path = entry.path().into_os_string().into_string().ok()?;
     let is_wanted = match host {
         Some(host) => transcript::is_transcript(host, &path),
@@ -114,7 +114,7 @@ fn source(host: Option<Host>, entry: &DirEntry) -> Option<Source> {
         return None;
     }
 
-    Some(Source {
+    Some(SourceFile {
         path,
         host,
         size: metadata.len(),

@@ -55,7 +55,7 @@ impl CheckArgs {
         let chosen = run::choose(&all_checks, &self.names, only_for_files)?;
         let needs_all_files = !self.changed && chosen.iter().any(|check| run::takes_files(check));
         let files = if needs_all_files {
-            all_files(&project)?
+            run::all_files(&project)?
         } else {
             uncommitted
         };
@@ -109,26 +109,6 @@ fn ledger_access(project: &Project, settings: &Settings) -> Access {
     } else {
         Access::ReadOnly
     }
-}
-
-/// Every file that git does not ignore.
-fn all_files(project: &Project) -> Result<Vec<RepoPath>> {
-    let Some(repository) = project.worktree.repository() else {
-        bail!("outside git, {{files}} needs --changed");
-    };
-
-    let listing = repository.git(&[
-        "ls-files",
-        "-z",
-        "--cached",
-        "--others",
-        "--exclude-standard",
-    ])?;
-    let names = listing.split(|byte| *byte == 0);
-    Ok(names
-        .filter(|name| !name.is_empty())
-        .map(RepoPath::from_bytes)
-        .collect())
 }
 
 fn title(check: &Check, number: usize, total: usize) -> String {

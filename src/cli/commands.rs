@@ -16,8 +16,8 @@ pub(super) fn groups() -> Vec<CommandGroup> {
         CommandGroup {
             heading: "Set up",
             commands: vec![
-                command("install-hooks", install_hooks::Install::run),
-                command("uninstall-hooks", install_hooks::Uninstall::run),
+                command("install-hooks", install_hooks::InstallArgs::run),
+                command("uninstall-hooks", install_hooks::UninstallArgs::run),
                 command("doctor", doctor::DoctorArgs::run),
                 command("init", init::InitArgs::run),
                 command("demo", demo::DemoArgs::run),

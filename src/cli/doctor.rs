@@ -6,7 +6,7 @@ use serde_json::json;
 use super::console;
 use super::exit::succeed_if;
 use super::invocation::Invocation;
-use crate::install::doctor::{self, Standing};
+use crate::install::doctor::{self, Severity};
 use crate::util::table::{GREEN, RED, Table, YELLOW, paint};
 use crate::util::text::one_line;
 
@@ -30,7 +30,7 @@ impl DoctorArgs {
         };
 
         let checks = doctor::examine(&project);
-        let is_ok = checks.iter().all(|check| check.status != Standing::Problem);
+        let is_ok = checks.iter().all(|check| check.status != Severity::Problem);
         if invocation.json {
             console::json(&json!({"ok": is_ok, "checks": checks, "fixed": fixed}))?;
             return succeed_if(is_ok);
@@ -54,10 +54,10 @@ impl DoctorArgs {
     }
 }
 
-fn status_label(status: Standing) -> String {
+fn status_label(status: Severity) -> String {
     match status {
-        Standing::Ok => paint(GREEN, "ok"),
-        Standing::Note => paint(YELLOW, "note"),
-        Standing::Problem => paint(RED, "problem"),
+        Severity::Ok => paint(GREEN, "ok"),
+        Severity::Note => paint(YELLOW, "note"),
+        Severity::Problem => paint(RED, "problem"),
     }
 }

@@ -8,15 +8,17 @@ use serde_json::json;
 use super::console;
 use super::invocation::Invocation;
 use super::scope::ProjectScope;
-use crate::chronicle::{Chronicle, export, forget};
+use crate::chronicle::forget::{self, Removed};
+use crate::chronicle::{Chronicle, export};
 use crate::host;
 use crate::ledger::SessionId;
 use crate::project::Project;
 use crate::session::names;
 use crate::util::path::{RepoPath, friendly};
-use crate::util::text::{count, one_line};
+use crate::util::text::{count, list, one_line};
 
 const SHOWN_ID_BYTES: usize = 80;
+const SHOWN_FILES: usize = 5;
 
 /// Remove a session, the project or a file's versions for good
 #[derive(clap::Args)]
@@ -37,15 +39,10 @@ pub struct ForgetArgs {
 }
 
 /// What is to be forgotten.
-enum Subject {
+enum Forgettable {
     Session { id: SessionId, root: PathBuf },
     Project,
     File(RepoPath),
-}
-
-struct Removed {
-    description: String,
-    versions: usize,
 }
 
 impl ForgetArgs {
@@ -53,24 +50,35 @@ impl ForgetArgs {
         console::ensure_can_confirm(self.yes)?;
 
         let scope = ProjectScope::ALL;
-        let removed = scope.query(invocation, |chronicle, _| {
+        let (description, removed) = scope.query(invocation, |chronicle, _| {
             self.forget(invocation, chronicle)
         })?;
         // This takes what was forgotten out of the index.
         scope.refresh_index(invocation)?;
 
         if invocation.json {
-            let report = json!({"forgot": removed.description, "versions": removed.versions});
-            return console::json(&report);
+            return console::json(&json!({
+                "forgot": description,
+                "versions": removed.versions,
+                "kept_for": removed.kept_for,
+            }));
         }
+        let versions = count(removed.versions, "stored version");
         console::say(format!(
-            "Forgot {}; removed {}. The hosts' own transcripts are untouched.",
-            removed.description,
-            count(removed.versions, "stored version")
-        ))
+            "Forgot {description}; removed {versions}. The hosts' own transcripts are untouched."
+        ))?;
+        if !removed.kept_for.is_empty() {
+            console::say(format!(
+                "The same bytes are uncommitted in {}, and stay stored to protect that work. \
+                 Forget those files too to remove them.",
+                list(&removed.kept_for, SHOWN_FILES)
+            ))?;
+        }
+        Ok(())
     }
 
-    fn forget(&self, invocation: &Invocation, chronicle: &Chronicle) -> Result<Removed> {
+    /// Returns what was forgotten, in words, and what went with it.
+    fn forget(&self, invocation: &Invocation, chronicle: &Chronicle) -> Result<(String, Removed)> {
         ensure!(
             chronicle.stale_since.is_none(),
             "the ledger cannot be written from here; run this outside the sandbox"
@@ -78,11 +86,11 @@ impl ForgetArgs {
         let here = Project::find(&invocation.writable_home(), &invocation.dir);
 
         let subject = if let Some(file) = &self.file {
-            Subject::File(here.typed_path(&invocation.dir, file)?)
+            Forgettable::File(here.typed_path(&invocation.dir, file)?)
         } else if let Some(name) = &self.session {
             find_session(&here, chronicle, name)?
         } else {
-            Subject::Project
+            Forgettable::Project
         };
 
         let description = subject.describe(&here);
@@ -90,15 +98,11 @@ impl ForgetArgs {
         let is_confirmed = self.yes || console::confirm(&question)?;
         ensure!(is_confirmed, "nothing was forgotten");
 
-        let versions = subject.forget(&here, chronicle)?;
-        Ok(Removed {
-            description,
-            versions,
-        })
+        Ok((description, subject.forget(&here, chronicle)?))
     }
 }
 
-impl Subject {
+impl Forgettable {
     fn describe(&self, here: &Project) -> String {
         match self {
             Self::Session { id, .. } => format!("session {}", one_line(&id.id, SHOWN_ID_BYTES)),
@@ -107,8 +111,7 @@ impl Subject {
         }
     }
 
-    /// Returns how many stored versions went with it.
-    fn forget(&self, here: &Project, chronicle: &Chronicle) -> Result<usize> {
+    fn forget(&self, here: &Project, chronicle: &Chronicle) -> Result<Removed> {
         let indexed_here = || chronicle.sessions(Some(&here.worktree.project_root));
         match self {
             Self::Session { id, root } => {
@@ -123,12 +126,12 @@ impl Subject {
 
 /// Looks in the index, then in this project's ledger, and then among its exports, because a
 /// session's records and its export can each outlive its transcript.
-fn find_session(here: &Project, chronicle: &Chronicle, name: &str) -> Result<Subject> {
+fn find_session(here: &Project, chronicle: &Chronicle, name: &str) -> Result<Forgettable> {
     let root = here.worktree.project_root.clone();
 
     let not_indexed = match chronicle.find_named(Some(&root), name) {
         Ok(session) => {
-            return Ok(Subject::Session {
+            return Ok(Forgettable::Session {
                 id: session.id().clone(),
                 root: session.place.project,
             });
@@ -139,13 +142,13 @@ fn find_session(here: &Project, chronicle: &Chronicle, name: &str) -> Result<Sub
     if let Ok(id) = names::find(&here.ledger.read()?, name)
         && id.is_agent()
     {
-        return Ok(Subject::Session { id, root });
+        return Ok(Forgettable::Session { id, root });
     }
 
     for host in host::HOOKED {
         let id = SessionId::new(host, name);
         if !export::saved(&here.home, &root, &[&id]).is_empty() {
-            return Ok(Subject::Session { id, root });
+            return Ok(Forgettable::Session { id, root });
         }
     }
     Err(not_indexed)

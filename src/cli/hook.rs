@@ -15,7 +15,7 @@ use super::invocation::Invocation;
 use crate::hook;
 use crate::host::{self, MAX_PAYLOAD_BYTES, Reply};
 use crate::util::path::friendly;
-use crate::util::redact::{redact, redact_and_shorten};
+use crate::util::redact::{redact, redact_and_shorten, redact_strings};
 use crate::util::table::{BOLD, paint};
 use crate::util::text::escape_controls;
 
@@ -151,23 +151,8 @@ fn redacted_findings(reply: &Reply) -> Vec<String> {
 
 fn redacted_json(value: &impl Serialize) -> Result<Value> {
     let mut json = serde_json::to_value(value)?;
-    redact_strings(&mut json);
+    redact_strings(&mut json, &|text| {
+        redact_and_shorten(text, SHOWN_STRING_BYTES)
+    });
     Ok(json)
-}
-
-fn redact_strings(value: &mut Value) {
-    match value {
-        Value::String(text) => *text = redact_and_shorten(text, SHOWN_STRING_BYTES),
-        Value::Array(items) => {
-            for item in items {
-                redact_strings(item);
-            }
-        }
-        Value::Object(fields) => {
-            for field in fields.values_mut() {
-                redact_strings(field);
-            }
-        }
-        _ => {}
-    }
 }

@@ -9,8 +9,6 @@ use crate::checks;
 use crate::settings::{Check, TEAM_FILE};
 use crate::util::text::{code, list};
 
-const TEMPLATE: &str = include_str!("../../templates/hookledger.toml");
-const EXAMPLE_CHECK: &str = "# [[check]]\n# name = \"test\"\n# run = \"make test\"\n";
 const SHOWN_CHECKS: usize = 10;
 const SHOWN_COMMAND_BYTES: usize = 80;
 
@@ -26,29 +24,13 @@ impl InitArgs {
         ensure!(!exists, "{TEAM_FILE} exists already, and was left alone");
 
         let detected = checks::detect(&project.worktree);
-        project.create_file(&TEAM_FILE.into(), &starter_settings(&detected))?;
+        project.create_file(&TEAM_FILE.into(), &checks::starter_settings(&detected))?;
 
         if invocation.json {
             return console::json(&json!({"file": TEAM_FILE, "checks": detected}));
         }
         console::say(written_text(&detected))
     }
-}
-
-fn starter_settings(detected: &[Check]) -> String {
-    let entries = if detected.is_empty() {
-        EXAMPLE_CHECK.into()
-    } else {
-        let entries: Vec<String> = detected.iter().map(check_entry).collect();
-        entries.join("\n")
-    };
-    TEMPLATE.replace("@CHECKS@\n", &entries)
-}
-
-fn check_entry(check: &Check) -> String {
-    let name = toml_edit::value(&check.name);
-    let run = toml_edit::value(&check.run);
-    format!("[[check]]\nname = {name}\nrun = {run}\n")
 }
 
 fn written_text(detected: &[Check]) -> String {

@@ -25,7 +25,7 @@ use crate::worktree::diff;
 const INDEXING_WAIT: Duration = Duration::from_secs(3);
 
 #[derive(clap::Args)]
-struct Place {
+struct InstallLevel {
     /// The agent whose settings change
     #[arg(long, value_enum, default_value_t)]
     host: HostArg,
@@ -42,9 +42,9 @@ struct Place {
 
 /// Wire the hooks into Codex or Claude Code
 #[derive(clap::Args)]
-pub struct Install {
+pub struct InstallArgs {
     #[command(flatten)]
-    place: Place,
+    place: InstallLevel,
     /// Record Codex's trust in these hooks without asking
     #[arg(long)]
     trust: bool,
@@ -55,9 +55,9 @@ pub struct Install {
 
 /// Take out what install-hooks put in; the ledger stays
 #[derive(clap::Args)]
-pub struct Uninstall {
+pub struct UninstallArgs {
     #[command(flatten)]
-    place: Place,
+    place: InstallLevel,
 }
 
 /// What came of the step that records trust.
@@ -68,7 +68,7 @@ enum Trust {
     Missing,
 }
 
-impl Place {
+impl InstallLevel {
     fn level(&self) -> Level {
         if self.tracked {
             Level::Tracked
@@ -99,7 +99,7 @@ impl Place {
     }
 }
 
-impl Install {
+impl InstallArgs {
     pub(super) fn run(self, invocation: &Invocation) -> Result<()> {
         let place = &self.place;
         let home = invocation.writable_home();
@@ -199,7 +199,7 @@ impl Install {
     }
 }
 
-impl Uninstall {
+impl UninstallArgs {
     pub(super) fn run(self, invocation: &Invocation) -> Result<()> {
         let place = &self.place;
         let home = invocation.writable_home();

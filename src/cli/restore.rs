@@ -9,7 +9,7 @@ use super::exit::succeed_if;
 use super::invocation::Invocation;
 use crate::changes::Overview;
 use crate::project::Project;
-use crate::undo::{self, Action, Restored, Wanted};
+use crate::undo::{self, RestoreAction, Restored, Wanted};
 use crate::util::path::{friendly, resolve_parent};
 use crate::util::table::{DIM, GREEN, RED, Table, YELLOW, paint};
 
@@ -47,7 +47,11 @@ impl RestoreArgs {
             console::print(render(&project, &restored, self.dry_run))?;
         }
         let files = &restored.files;
-        succeed_if(files.iter().all(|file| file.action != Action::Failed))
+        succeed_if(
+            files
+                .iter()
+                .all(|file| file.action != RestoreAction::Failed),
+        )
     }
 
     fn plan(
@@ -91,13 +95,13 @@ pub(super) fn render(project: &Project, restored: &Restored, dry_run: bool) -> T
     table
 }
 
-fn action_label(action: Action, dry_run: bool) -> String {
+fn action_label(action: RestoreAction, dry_run: bool) -> String {
     match action {
-        Action::Restored if dry_run => "would restore".into(),
-        Action::Restored => paint(GREEN, "restored"),
-        Action::Removed if dry_run => "would remove".into(),
-        Action::Removed => paint(YELLOW, "removed"),
-        Action::Unchanged => paint(DIM, "unchanged"),
-        Action::Failed => paint(RED, "not restored"),
+        RestoreAction::Restored if dry_run => "would restore".into(),
+        RestoreAction::Restored => paint(GREEN, "restored"),
+        RestoreAction::Removed if dry_run => "would remove".into(),
+        RestoreAction::Removed => paint(YELLOW, "removed"),
+        RestoreAction::Unchanged => paint(DIM, "unchanged"),
+        RestoreAction::Failed => paint(RED, "not restored"),
     }
 }

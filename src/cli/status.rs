@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use super::console;
 use super::invocation::Invocation;
-use crate::briefing::status::Status;
+use crate::briefing::status::ProjectStatus;
 use crate::changes::Overview;
 
 const CLEAR_SCREEN: &[u8] = b"\x1b[H\x1b[2J";
@@ -57,7 +57,7 @@ fn watch(invocation: &Invocation) -> Result<()> {
 /// The status, ready for standard output.
 fn current_status(invocation: &Invocation) -> Result<String> {
     let project = invocation.project();
-    let status = Status::of(&Overview::take(&project)?);
+    let status = ProjectStatus::of(&Overview::take(&project)?);
 
     if invocation.json {
         Ok(serde_json::to_string(&status)? + "\n")

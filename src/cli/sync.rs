@@ -6,7 +6,7 @@ use serde_json::json;
 use super::console;
 use super::exit::succeed_if;
 use super::invocation::Invocation;
-use crate::sync::Plan;
+use crate::sync::SyncPlan;
 use crate::util::text::{count, one_line};
 
 const SHOWN_LINE_BYTES: usize = 1_000;
@@ -29,7 +29,7 @@ impl SyncArgs {
         let problems = &settings.problems;
         ensure!(problems.is_empty(), "{}", problems.join("; "));
 
-        let plan = Plan::new(&project.worktree.root, &settings);
+        let plan = SyncPlan::new(&project.worktree.root, &settings);
         if self.check {
             print_drift(invocation, &plan)?;
             return succeed_if(!has_drift(&plan) && plan.problems.is_empty());
@@ -41,11 +41,11 @@ impl SyncArgs {
     }
 }
 
-fn has_drift(plan: &Plan) -> bool {
+fn has_drift(plan: &SyncPlan) -> bool {
     !plan.written.is_empty() || !plan.removed.is_empty()
 }
 
-fn print_drift(invocation: &Invocation, plan: &Plan) -> Result<()> {
+fn print_drift(invocation: &Invocation, plan: &SyncPlan) -> Result<()> {
     if invocation.json {
         return console::json(&json!({
             "out_of_date": plan.written,
@@ -69,7 +69,7 @@ fn print_drift(invocation: &Invocation, plan: &Plan) -> Result<()> {
     Ok(())
 }
 
-fn print_applied(invocation: &Invocation, plan: &Plan) -> Result<()> {
+fn print_applied(invocation: &Invocation, plan: &SyncPlan) -> Result<()> {
     if invocation.json {
         return console::json(plan);
     }
@@ -89,7 +89,7 @@ fn print_applied(invocation: &Invocation, plan: &Plan) -> Result<()> {
     Ok(())
 }
 
-fn print_up_to_date(plan: &Plan) -> Result<()> {
+fn print_up_to_date(plan: &SyncPlan) -> Result<()> {
     let files = count(plan.generated(), "generated file");
     print_line(&format!("{files} up to date"))
 }
@@ -98,7 +98,7 @@ fn print_line(line: &str) -> Result<()> {
     console::say(one_line(line, SHOWN_LINE_BYTES))
 }
 
-fn warn_of_skipped(plan: &Plan) {
+fn warn_of_skipped(plan: &SyncPlan) {
     for problem in &plan.problems {
         console::complain(&format!("hookledger: skipped {problem}"));
     }

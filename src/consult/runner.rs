@@ -9,7 +9,7 @@ use std::{fmt, fs};
 use anyhow::{Context, Result, bail, ensure};
 
 use crate::settings::Model;
-use crate::util::child::{self, Ended, Ending, Job};
+use crate::util::child::{self, ChildEnding, Ended, Job};
 use crate::util::path::friendly;
 use crate::util::text::one_line;
 use crate::util::time::parse_duration;
@@ -149,14 +149,14 @@ impl CodexRequest {
         let has_login_error = LOGIN_ERRORS.iter().any(|error| log.contains(error));
 
         match ended.ending {
-            Ending::Exited(Some(0)) => Ok(()),
-            Ending::Cancelled => bail!(SetupError::INTERRUPTED),
+            ChildEnding::Exited(Some(0)) => Ok(()),
+            ChildEnding::Cancelled => bail!(SetupError::INTERRUPTED),
             _ if has_login_error => bail!(SetupError::NOT_LOGGED_IN),
-            Ending::TimedOut => bail!(
+            ChildEnding::TimedOut => bail!(
                 "Codex timed out after {}; allow more with --timeout or CODEX_TIMEOUT",
                 humantime::format_duration(self.timeout)
             ),
-            Ending::Exited(_) => {
+            ChildEnding::Exited(_) => {
                 let cause = one_line(cause_of_failure(log), SHOWN_CAUSE_BYTES);
                 bail!("Codex failed: {cause}")
             }

@@ -21,7 +21,7 @@ use crate::notes;
 use crate::project::Project;
 use crate::settings::Settings;
 use crate::util::disk;
-use crate::util::redact::redact;
+use crate::util::redact::{redact, redact_strings};
 use crate::util::text::{shorten, shorten_middle};
 
 const INSTRUCTIONS: &str = include_str!("../../templates/summary-prompt.txt");
@@ -222,7 +222,7 @@ impl<'a> SummaryInProgress<'a> {
 
 fn parse_summary(answer: &str) -> Result<Summary> {
     let mut answer: Value = serde_json::from_str(answer).context("Codex's answer is not JSON")?;
-    redact_strings(&mut answer);
+    redact_strings(&mut answer, &|text| redact(text).into_owned());
 
     let summary: Summary =
         serde_json::from_value(answer).context("Codex's answer is not a summary")?;
@@ -231,23 +231,6 @@ fn parse_summary(answer: &str) -> Result<Summary> {
         "Codex's summary has no title"
     );
     Ok(summary)
-}
-
-fn redact_strings(value: &mut Value) {
-    match value {
-        Value::String(text) => *text = redact(text).into_owned(),
-        Value::Array(items) => {
-            for item in items {
-                redact_strings(item);
-            }
-        }
-        Value::Object(fields) => {
-            for field in fields.values_mut() {
-                redact_strings(field);
-            }
-        }
-        _ => {}
-    }
 }
 
 /// A note for each decision, and for each problem that was solved.

@@ -150,7 +150,7 @@ pub fn describe(names: &ActorNames<'_>, holder: &Actor, claim: &Claim) -> String
 
     let why = if !claim.reason.is_empty() {
         format!(": {}", quote(&claim.reason, SHOWN_REASON_BYTES))
-    } else if let Some(goal) = names.task(&holder.session) {
+    } else if let Some(goal) = names.working_on(&holder.session) {
         format!(", {goal}")
     } else {
         String::new()

@@ -59,7 +59,7 @@ impl Example {
                 command,
                 Dirs {
                     cwd: project,
-                    home: Some("/home/me"),
+                    user_home: Some("/home/me"),
                     top: project,
                 },
             ),

@@ -29,7 +29,7 @@ pub struct Finding {
 pub struct Entry {
     pub label: String,
     /// The uncommitted change that the line is about, whose size is shown.
-    pub change: Option<Change>,
+    pub change: Option<ChangedWork>,
     pub author: Option<Author>,
     pub note: String,
     /// The same for as long as the fact is, so that it is said once.
@@ -37,7 +37,7 @@ pub struct Entry {
 }
 
 #[derive(Debug, PartialEq)]
-pub struct Change {
+pub struct ChangedWork {
     pub worktree: WorktreeId,
     pub path: RepoPath,
     pub content: Option<Content>,
@@ -102,7 +102,7 @@ impl Entry {
     pub fn work(topic: &str, touch: &Touch, author: &Author) -> Self {
         Self {
             label: touch.path.to_string(),
-            change: Some(Change {
+            change: Some(ChangedWork {
                 worktree: touch.worktree.clone(),
                 path: touch.path.clone(),
                 content: touch.content,

@@ -1,7 +1,6 @@
 //! A known discard that cannot be judged or kept is refused, since a failure is no permission.
 
 use std::collections::BTreeSet;
-use std::path::Path;
 
 use super::facts::{Facts, Touch, is_discard};
 use crate::changes::Intent;
@@ -34,7 +33,7 @@ pub fn refusal_if_unjudged(intent: &Intent, settings: &Settings) -> Option<Strin
 }
 
 fn destroys(write: &Write) -> bool {
-    let root = Path::new(&write.target.root);
+    let root = write.path();
     is_discard(write.how)
         || (write.how == How::Overwrite && (root.starts_with("/dev") || root.exists()))
 }
@@ -79,7 +78,8 @@ pub fn refusal_if_unrecorded(
     is_refused.then(|| {
         format!(
             "hookledger: {} would discard others' uncommitted changes. The ledger cannot be \
-             written, so they could not be restored.\nTell the user; `hookledger doctor` says more.",
+             written, so they could not be restored.\n\
+             Tell the user; `hookledger doctor` says more.",
             intent.subject()
         )
     })

@@ -26,7 +26,7 @@ pub(super) struct Options {
 impl Options {
     pub fn parse(mut args: impl Iterator<Item = OsString>) -> Self {
         let mut options = Self {
-            host: host::HOOKED[0],
+            host: host::DEFAULT,
             home: None,
             help: false,
             version: false,

@@ -24,6 +24,7 @@ use crate::util::redact::redact;
 use crate::util::text::one_line;
 
 /// `hookledger-post-tool`.
+#[doc(hidden)]
 pub const POST_TOOL: Program = Program {
     name: "post-tool",
     events: &["PostToolUse", "PostToolUseFailure"],
@@ -34,7 +35,7 @@ const MAX_PLAN_STEPS: usize = 50;
 const MAX_STEP_BYTES: usize = 200;
 
 /// A call and its result, which each worktree that it reached records.
-struct CallResult<'a> {
+struct ReturnedCall<'a> {
     call: &'a ToolCall,
     intent: Intent,
     outcome: Outcome,
@@ -50,7 +51,7 @@ fn handle(hook: &Hook<'_>, reply: &mut Reply) -> Result<()> {
     let intent = Intent::of(&call.tool, &hook.event.cwd, &hook.project.worktree);
     hook.trace.intent(&intent);
     let is_read_only = intent.effects.is_read_only();
-    let result = CallResult {
+    let result = ReturnedCall {
         call,
         outcome: hook.event.outcome(call, *report, !is_read_only),
         is_running: *report == Report::Running,
@@ -92,7 +93,7 @@ fn other_projects_read(hook: &Hook<'_>, reads: &[ShownFile]) -> Vec<Project> {
 }
 
 /// For a call that changed nothing. Returns what to tell the model.
-fn record_reads(hook: &Hook<'_>, project: &Project, result: &CallResult<'_>) -> Vec<String> {
+fn record_reads(hook: &Hook<'_>, project: &Project, result: &ReturnedCall<'_>) -> Vec<String> {
     let updated = hook.update(project, |transaction| {
         let participant = hook.join(project, transaction);
         if participant.is_duplicate_event() {
@@ -118,7 +119,7 @@ fn record_reads(hook: &Hook<'_>, project: &Project, result: &CallResult<'_>) -> 
 }
 
 /// For a call that may have written.
-fn record_changes(hook: &Hook<'_>, project: &Project, result: &CallResult<'_>) -> Reply {
+fn record_changes(hook: &Hook<'_>, project: &Project, result: &ReturnedCall<'_>) -> Reply {
     let settings = hook.settings_for(project);
     let scope = ScanScope::of(&result.intent, project, &hook.locator());
     let id = &result.call.id;
@@ -175,7 +176,7 @@ fn record_changes(hook: &Hook<'_>, project: &Project, result: &CallResult<'_>) -
 
 /// Whether a hook that is installed at another level has done this worktree's work already.
 fn is_already_recorded(
-    result: &CallResult<'_>,
+    result: &ReturnedCall<'_>,
     participant: &Participant<'_>,
     survey: &Survey<'_>,
     project: &Project,
@@ -191,7 +192,7 @@ fn is_already_recorded(
 /// Facts, decision, records and reply, in that order.
 fn advise(
     hook: &Hook<'_>,
-    result: &CallResult<'_>,
+    result: &ReturnedCall<'_>,
     participant: &Participant<'_>,
     snapshot: &Snapshot<'_>,
     settings: &Settings,
@@ -224,7 +225,7 @@ fn advise(
 }
 
 fn checks_run(
-    result: &CallResult<'_>,
+    result: &ReturnedCall<'_>,
     participant: &Participant<'_>,
     snapshot: &Snapshot<'_>,
     settings: &Settings,
@@ -257,7 +258,7 @@ fn records_the_end(hook: &Hook<'_>, project: &Project) -> bool {
     hook.is_own_worktree(project) || project.ledger.dir() != hook.project.ledger.dir()
 }
 
-impl CallResult<'_> {
+impl ReturnedCall<'_> {
     fn reads_in(&self, project: &Project) -> impl Iterator<Item = &ShownFile> {
         self.reads.iter().filter(|file| file.root == project.root())
     }

@@ -9,6 +9,7 @@ use crate::host::Reply;
 use crate::ledger::Body;
 
 /// `hookledger-pre-compact`.
+#[doc(hidden)]
 pub const PRE_COMPACT: Program = Program {
     name: "pre-compact",
     events: &["PreCompact"],

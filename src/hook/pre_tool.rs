@@ -19,6 +19,7 @@ use crate::settings::Settings;
 use crate::util::time::Timestamp;
 
 /// `hookledger-pre-tool`.
+#[doc(hidden)]
 pub const PRE_TOOL: Program = Program {
     name: "pre-tool",
     events: &["PreToolUse"],

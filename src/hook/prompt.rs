@@ -11,6 +11,7 @@ use crate::notes::{self, Reminder};
 use crate::util::redact::redact_and_shorten;
 
 /// `hookledger-prompt`.
+#[doc(hidden)]
 pub const PROMPT: Program = Program {
     name: "prompt",
     events: &["UserPromptSubmit"],

@@ -13,6 +13,7 @@ use crate::ledger::schema::Source;
 use crate::session::{Participant, Recovery};
 
 /// `hookledger-session-start`.
+#[doc(hidden)]
 pub const SESSION_START: Program = Program {
     name: "session-start",
     events: &["SessionStart", "SubagentStart"],

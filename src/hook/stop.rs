@@ -19,6 +19,7 @@ use crate::util::redact::redact;
 use crate::util::text::one_line;
 
 /// `hookledger-stop`.
+#[doc(hidden)]
 pub const STOP: Program = Program {
     name: "stop",
     events: &["Stop", "SubagentStop", "Interrupt", "SessionEnd"],

@@ -23,13 +23,18 @@ mod payload;
 mod protocol;
 mod reply;
 pub(crate) mod setup;
-pub mod transcript;
+pub(crate) mod transcript;
 mod wire;
 
-pub use dispatch::{actors_from_env, call_from_env, config_dir, decode, mcp_caller, product_name};
+pub(crate) use dispatch::{
+    actors_from_env, call_from_env, config_dir, decode, mcp_caller, product_name,
+};
 pub use event::{Event, Kind, Report, Tool, ToolCall};
-pub use list::{DEFAULT, HOOKED};
+pub(crate) use list::{DEFAULT, HOOKED};
 pub(crate) use list::{program_of, setup_of};
-pub use payload::MAX_PAYLOAD_BYTES;
-pub use protocol::McpCaller;
+pub(crate) use payload::MAX_PAYLOAD_BYTES;
+pub(crate) use protocol::McpCaller;
 pub use reply::Reply;
+
+pub use crate::ledger::schema::{Source, Step, StepStatus};
+pub use crate::shell::{Read, Write};

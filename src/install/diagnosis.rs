@@ -6,7 +6,7 @@ use crate::host::setup::Condition;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Standing {
+pub enum Severity {
     Ok,
     /// Worth knowing, but `doctor` still succeeds.
     Note,
@@ -17,21 +17,21 @@ pub enum Standing {
 #[derive(Debug, Serialize)]
 pub struct Diagnosis {
     pub name: String,
-    pub status: Standing,
+    pub status: Severity,
     pub detail: String,
     /// Every problem has one.
     pub fix: Option<String>,
 }
 
 #[derive(Default)]
-pub(super) struct Report(pub Vec<Diagnosis>);
+pub(super) struct Diagnoses(pub Vec<Diagnosis>);
 
-impl Report {
+impl Diagnoses {
     pub fn add(&mut self, name: &str, condition: Condition) {
         let (status, detail, fix) = match condition {
-            Condition::Ok(detail) => (Standing::Ok, detail, None),
-            Condition::Note(detail) => (Standing::Note, detail, None),
-            Condition::Problem { detail, fix } => (Standing::Problem, detail, Some(fix)),
+            Condition::Ok(detail) => (Severity::Ok, detail, None),
+            Condition::Note(detail) => (Severity::Note, detail, None),
+            Condition::Problem { detail, fix } => (Severity::Problem, detail, Some(fix)),
         };
         self.0.push(Diagnosis {
             name: name.to_owned(),

@@ -1,7 +1,7 @@
 //! `doctor`: whether the hooks run and the ledger is sound, each problem with its fix.
 
-use super::diagnosis::Report;
-pub use super::diagnosis::{Diagnosis, Standing};
+use super::diagnosis::Diagnoses;
+pub use super::diagnosis::{Diagnosis, Severity};
 use super::doctor_host;
 pub use super::doctor_ledger::mend;
 use super::doctor_ledger::{examine_errors, examine_ledger};
@@ -12,7 +12,7 @@ use crate::util::{env, platform};
 
 /// Examines the hosts, the settings and the ledger, and changes none of them.
 pub fn examine(project: &Project) -> Vec<Diagnosis> {
-    let mut report = Report::default();
+    let mut report = Diagnoses::default();
 
     doctor_host::examine_hosts(&mut report, project);
     examine_errors(&mut report, project);
@@ -29,7 +29,7 @@ pub fn examine(project: &Project) -> Vec<Diagnosis> {
     report.0
 }
 
-fn examine_machine(report: &mut Report, project: &Project) {
+fn examine_machine(report: &mut Diagnoses, project: &Project) {
     if project.worktree.repository().is_some() && env::programs("git").next().is_none() {
         report.note(
             "git",
@@ -45,15 +45,11 @@ fn examine_machine(report: &mut Report, project: &Project) {
     }
 }
 
-fn examine_settings(report: &mut Report, project: &Project) {
+fn examine_settings(report: &mut Diagnoses, project: &Project) {
     let settings = project.settings();
 
     for problem in &settings.problems {
-        report.problem(
-            "settings",
-            problem,
-            "correct the file; its last good version is in force until then",
-        );
+        report.problem("settings", problem, "correct the file");
     }
 
     for check in &settings.checks {

@@ -8,10 +8,10 @@ use std::process::Command;
 
 use anyhow::{Context, Result};
 
-use super::diagnosis::Report;
+use super::diagnosis::Diagnoses;
 use super::launcher::{self, host_option};
 use crate::host::setup::{
-    Condition, HostProgram, InstalledHook, Level, Setup, Site, Version, manifest, our_program,
+    Condition, HostProgram, HostVersion, InstalledHook, Level, Setup, Site, manifest, our_program,
 };
 use crate::host::{self, product_name};
 use crate::ledger::Host;
@@ -39,7 +39,7 @@ struct Installation {
     hooks: Vec<InstalledHook>,
 }
 
-pub(super) fn examine_hosts(report: &mut Report, project: &Project) {
+pub(super) fn examine_hosts(report: &mut Diagnoses, project: &Project) {
     let states = host::HOOKED.map(|host| (host, HostState::read(host, &project.worktree.root)));
     let is_installed_anywhere = states
         .iter()
@@ -112,7 +112,7 @@ impl HostState {
         format!("run `hookledger install-hooks{}`", host_option(self.host))
     }
 
-    fn examine(&self, report: &mut Report, project: &Project) {
+    fn examine(&self, report: &mut Diagnoses, project: &Project) {
         report.add(&self.row("version"), self.version_condition());
 
         let feature = self.row("feature");
@@ -150,7 +150,7 @@ impl HostState {
 
     fn examine_installation(
         &self,
-        report: &mut Report,
+        report: &mut Diagnoses,
         project: &Project,
         installation: &Installation,
     ) {
@@ -257,7 +257,7 @@ fn program_fault(project: &Project, command: &str) -> Option<String> {
     }
 
     let ours = env!("CARGO_PKG_VERSION");
-    let version = match Version::printed_by(Command::new(&path)) {
+    let version = match HostVersion::printed_by(Command::new(&path)) {
         Some(version) => version.to_string(),
         None => "unknown".to_owned(),
     };

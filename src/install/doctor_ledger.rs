@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 
-use super::diagnosis::Report;
+use super::diagnosis::Diagnoses;
 use crate::changes::Overview;
 use crate::ledger::Access;
 use crate::ledger::health::Health;
@@ -24,13 +24,13 @@ const FIX: &str = "run `hookledger doctor --fix`";
 const LEAST_ROOM_BYTES: u64 = 1 << 20;
 
 /// What is wrong, and what the person can do about it.
-struct Problem {
+struct LedgerProblem {
     name: &'static str,
     detail: String,
     fix: String,
 }
 
-impl Problem {
+impl LedgerProblem {
     fn new(name: &'static str, detail: impl Into<String>, fix: impl Into<String>) -> Self {
         Self {
             name,
@@ -40,7 +40,7 @@ impl Problem {
     }
 }
 
-pub(super) fn examine_errors(report: &mut Report, project: &Project) {
+pub(super) fn examine_errors(report: &mut Diagnoses, project: &Project) {
     const NAME: &str = "hook errors";
     let log = friendly(&project.home.error_log());
     let mut errors = match project.home.errors() {
@@ -67,7 +67,7 @@ pub(super) fn examine_errors(report: &mut Report, project: &Project) {
     );
 }
 
-pub(super) fn examine_ledger(report: &mut Report, project: &Project) -> Result<()> {
+pub(super) fn examine_ledger(report: &mut Diagnoses, project: &Project) -> Result<()> {
     let health = project.ledger.health()?;
     let mut problems = journal_problems(project, &health);
     problems.extend(store_problems(project));
@@ -86,11 +86,11 @@ pub(super) fn examine_ledger(report: &mut Report, project: &Project) -> Result<(
     Ok(())
 }
 
-fn journal_problems(project: &Project, health: &Health) -> Vec<Problem> {
+fn journal_problems(project: &Project, health: &Health) -> Vec<LedgerProblem> {
     let mut problems = Vec::new();
     if health.damaged_lines > 0 {
         let lines = count(health.damaged_lines, "damaged line");
-        problems.push(Problem::new(
+        problems.push(LedgerProblem::new(
             "journal",
             format!("{lines}: {}", list(&health.first_damaged_lines, 2)),
             FIX,
@@ -101,10 +101,10 @@ fn journal_problems(project: &Project, health: &Health) -> Vec<Problem> {
             "{} from a newer hookledger",
             count(health.newer_records, "record")
         );
-        problems.push(Problem::new("journal", detail, "upgrade hookledger"));
+        problems.push(LedgerProblem::new("journal", detail, "upgrade hookledger"));
     }
     if health.state_is_wrong {
-        problems.push(Problem::new(
+        problems.push(LedgerProblem::new(
             "state",
             "damaged, or out of step with the journal",
             FIX,
@@ -115,7 +115,7 @@ fn journal_problems(project: &Project, health: &Health) -> Vec<Problem> {
         } else {
             FIX
         };
-        problems.push(Problem::new(
+        problems.push(LedgerProblem::new(
             "state",
             format!("{} behind the journal", size(lag)),
             fix,
@@ -128,17 +128,17 @@ fn journal_problems(project: &Project, health: &Health) -> Vec<Problem> {
             "resume or end the process that holds {}",
             friendly(&project.ledger.journal_lock())
         );
-        problems.push(Problem::new("lock", detail, fix));
+        problems.push(LedgerProblem::new("lock", detail, fix));
     }
     problems
 }
 
-fn store_problems(project: &Project) -> Vec<Problem> {
+fn store_problems(project: &Project) -> Vec<LedgerProblem> {
     let mut problems = Vec::new();
     let damaged = damaged_versions(project);
     if !damaged.is_empty() {
         let ids = list(damaged.iter().map(|id| format!("{id:.10}")), 3);
-        problems.push(Problem::new(
+        problems.push(LedgerProblem::new(
             "versions",
             format!("{} damaged: {ids}", damaged.len()),
             FIX,
@@ -146,7 +146,7 @@ fn store_problems(project: &Project) -> Vec<Problem> {
     }
     if is_open_to_others(project) {
         let detail = format!("other users can enter {}", friendly(project.home.dir()));
-        problems.push(Problem::new("privacy", detail, FIX));
+        problems.push(LedgerProblem::new("privacy", detail, FIX));
     }
     if project
         .versions
@@ -154,7 +154,7 @@ fn store_problems(project: &Project) -> Vec<Problem> {
         .is_ok_and(|room| room < LEAST_ROOM_BYTES)
     {
         let fix = "free some space; `hookledger gc` removes old versions";
-        problems.push(Problem::new(
+        problems.push(LedgerProblem::new(
             "disk",
             "nearly full, so no new versions are kept",
             fix,

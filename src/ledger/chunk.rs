@@ -31,12 +31,12 @@ impl Position {
 }
 
 /// Filled in when a line is first asked for its record.
-type Parsed = OnceCell<Option<Box<Record>>>;
+type ParsedRecord = OnceCell<Option<Box<Record>>>;
 
 pub struct Chunk {
     start: Position,
     bytes: Vec<u8>,
-    lines: Vec<(Range<usize>, Parsed)>,
+    lines: Vec<(Range<usize>, ParsedRecord)>,
 }
 
 impl Chunk {
@@ -92,12 +92,12 @@ impl Chunk {
 pub struct Line<'a> {
     pub position: Position,
     pub bytes: &'a [u8],
-    parsed: &'a Parsed,
+    parsed: &'a ParsedRecord,
 }
 
 /// Whether this version can use a line.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Condition {
+pub(super) enum LineCondition {
     Sound,
     /// A newer hookledger wrote it. It is skipped, and never changed.
     Newer,
@@ -112,12 +112,12 @@ impl<'a> Line<'a> {
             .as_deref()
     }
 
-    pub(super) fn condition(self) -> Condition {
+    pub(super) fn condition(self) -> LineCondition {
         match self.record() {
-            Some(record) if record.body == Body::Unknown => Condition::Newer,
-            Some(_) => Condition::Sound,
-            None if self.has_newer_format() || self.has_unknown_name() => Condition::Newer,
-            None => Condition::Damaged,
+            Some(record) if record.body == Body::Unknown => LineCondition::Newer,
+            Some(_) => LineCondition::Sound,
+            None if self.has_newer_format() || self.has_unknown_name() => LineCondition::Newer,
+            None => LineCondition::Damaged,
         }
     }
 

@@ -19,7 +19,7 @@ pub enum Access {
 
 /// How this process uses every ledger that it opens.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Options {
+pub(super) struct LedgerOptions {
     pub access: Access,
     pub views: &'static [ViewKind],
     pub deadline: Deadline,
@@ -29,7 +29,7 @@ pub(super) struct Options {
 #[derive(Clone, Debug)]
 pub struct Ledger {
     pub(super) dir: PathBuf,
-    pub(super) options: Options,
+    pub(super) options: LedgerOptions,
 }
 
 impl Ledger {

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 
-use super::chunk::{Condition, Position};
+use super::chunk::{LineCondition, Position};
 use super::handle::Ledger;
 use super::lock;
 use super::rewrite::Rewrite;
@@ -111,7 +111,7 @@ impl Ledger {
     pub(crate) fn set_damaged_lines_aside(&self) -> Result<()> {
         let mut aside = disk::open_to_append(&self.dir.join("damaged.txt"))?;
         self.rewrite(|line| {
-            if line.condition() != Condition::Damaged {
+            if line.condition() != LineCondition::Damaged {
                 return Rewrite::Keep;
             }
             // A line that cannot be set aside stays in the journal, where `doctor` names it again.
@@ -124,11 +124,11 @@ impl Ledger {
 }
 
 impl Health {
-    fn count(&mut self, condition: Condition, place: impl FnOnce() -> String) {
+    fn count(&mut self, condition: LineCondition, place: impl FnOnce() -> String) {
         match condition {
-            Condition::Sound => self.records += 1,
-            Condition::Newer => self.newer_records += 1,
-            Condition::Damaged => {
+            LineCondition::Sound => self.records += 1,
+            LineCondition::Newer => self.newer_records += 1,
+            LineCondition::Damaged => {
                 self.damaged_lines += 1;
                 if self.damaged_lines <= MAX_NAMED_LINES {
                     self.first_damaged_lines.push(place());

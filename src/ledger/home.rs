@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use super::handle::{Access, Ledger, Options};
+use super::handle::{Access, Ledger, LedgerOptions};
 use super::view_kind::ViewKind;
 use crate::util::deadline::Deadline;
 use crate::util::path::resolve;
@@ -17,7 +17,7 @@ const MAX_NAME_CHARS: usize = 32;
 #[derive(Clone, Debug)]
 pub struct Home {
     dir: PathBuf,
-    options: Options,
+    options: LedgerOptions,
 }
 
 impl Home {
@@ -25,7 +25,7 @@ impl Home {
     pub fn at(dir: &Path, access: Access, views: &'static [ViewKind]) -> Self {
         Self {
             dir: dir.to_owned(),
-            options: Options {
+            options: LedgerOptions {
                 access,
                 views,
                 deadline: Deadline::NONE,

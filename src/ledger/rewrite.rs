@@ -5,7 +5,7 @@ use std::io::{self, BufWriter, Write};
 use anyhow::Result;
 use memchr::memmem;
 
-use super::chunk::{Condition, Line, Position};
+use super::chunk::{Line, LineCondition, Position};
 use super::handle::Ledger;
 use super::saved::SavedViews;
 use super::schema::{Body, Record};
@@ -53,7 +53,7 @@ impl Ledger {
                 break;
             }
             for line in chunk.lines() {
-                let is_newer = line.condition() == Condition::Newer;
+                let is_newer = line.condition() == LineCondition::Newer;
                 let rewrite = if is_newer {
                     Rewrite::Keep
                 } else {

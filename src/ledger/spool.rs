@@ -13,12 +13,12 @@ use crate::util::time::Timestamp;
 /// The batches that were waiting at one moment, the oldest first.
 #[derive(Default, PartialEq)]
 pub(super) struct Spool {
-    batches: Vec<Batch>,
+    batches: Vec<SpooledBatch>,
 }
 
 /// The lines of one transaction.
 #[derive(PartialEq)]
-struct Batch {
+struct SpooledBatch {
     file: PathBuf,
     lines: Vec<u8>,
 }
@@ -29,7 +29,7 @@ impl Spool {
         let read = |file: PathBuf| {
             let (opened, size) = disk::open_regular(&file).ok()?;
             let lines = disk::read_range(&opened, 0, size).ok()?;
-            Some(Batch { file, lines })
+            Some(SpooledBatch { file, lines })
         };
         let files = disk::list(&project_dir.join("spool"));
         Self {

@@ -13,7 +13,7 @@ const WITHDRAWN_STATUSES: [&str; 3] = ["superseded", "deprecated", "rejected"];
 
 /// The order of the fields is stored in a cache.
 #[derive(Clone, Serialize, Deserialize)]
-pub(super) struct Decision {
+pub(super) struct DecisionRecord {
     pub path: RepoPath,
     /// The title and what was decided.
     pub summary: String,
@@ -25,7 +25,7 @@ pub(super) struct Decision {
     pub supersedes: Vec<u32>,
 }
 
-impl Decision {
+impl DecisionRecord {
     pub fn parse(path: RepoPath, stamp: u64, markdown: &str) -> Self {
         let outline = Outline::of(&redact(without_bom(markdown)));
         let summary = outline.summary();

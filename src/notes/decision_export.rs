@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::decision::{Decision, MAX_SUMMARY_BYTES};
+use super::decision::{DecisionRecord, MAX_SUMMARY_BYTES};
 use super::decision_files::{self, USUAL_DIRS};
 use super::views::{NotePage, StoredNote};
 use crate::ledger::schema::{Note, NoteKind};
@@ -21,7 +21,7 @@ pub fn export(project: &Project, state: &State, dir: Option<RepoPath>) -> Result
     let dir = dir.unwrap_or_else(|| default_dir(project));
     let mut records = decision_files::read(project, std::slice::from_ref(&dir));
     let existing = records.len();
-    let numbers = records.iter().filter_map(Decision::number);
+    let numbers = records.iter().filter_map(DecisionRecord::number);
     let mut number = numbers.max().unwrap_or(0);
 
     let decisions: Vec<StoredNote> = NotePage::all(state)
@@ -57,7 +57,7 @@ pub fn export(project: &Project, state: &State, dir: Option<RepoPath>) -> Result
         let markdown = render(number, stored, superseded.as_ref());
         project.create_file(&path, &markdown)?;
 
-        records.push(Decision::parse(path.clone(), 0, &markdown));
+        records.push(DecisionRecord::parse(path.clone(), 0, &markdown));
         written.push(path);
     }
     Ok(written)
@@ -68,13 +68,13 @@ fn default_dir(project: &Project) -> RepoPath {
     existing.next().unwrap_or_else(|| USUAL_DIRS[0].into())
 }
 
-fn find_by_text(records: &[Decision], note: &Note) -> Option<RepoPath> {
+fn find_by_text(records: &[DecisionRecord], note: &Note) -> Option<RepoPath> {
     let record = records.iter().find(|record| has_text_of(record, note))?;
     Some(record.path.clone())
 }
 
 /// This also finds a record whose text the team has edited.
-fn find_by_text_or_title(records: &[Decision], note: &Note) -> Option<RepoPath> {
+fn find_by_text_or_title(records: &[DecisionRecord], note: &Note) -> Option<RepoPath> {
     let ending = name_ending(note);
     let record = records
         .iter()
@@ -82,7 +82,7 @@ fn find_by_text_or_title(records: &[Decision], note: &Note) -> Option<RepoPath> 
     Some(record.path.clone())
 }
 
-fn has_text_of(record: &Decision, note: &Note) -> bool {
+fn has_text_of(record: &DecisionRecord, note: &Note) -> bool {
     let text = one_line(&note.text, MAX_COMPARED_BYTES);
     one_line(&record.summary, MAX_SUMMARY_BYTES).contains(&text)
 }

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::os::unix::ffi::OsStrExt;
 
-use super::decision::{Decision, number_in};
+use super::decision::{DecisionRecord, number_in};
 use crate::ledger::STATE_DIR;
 use crate::project::Project;
 use crate::util::path::RepoPath;
@@ -28,7 +28,7 @@ const MAX_RECORDS: usize = 2_000;
 const MAX_RECORD_BYTES: u64 = 256 << 10;
 
 /// The records that are neither withdrawn nor superseded.
-pub(super) fn in_force(project: &Project) -> Vec<Decision> {
+pub(super) fn in_force(project: &Project) -> Vec<DecisionRecord> {
     let mut records = read(project, &existing_dirs(&project.worktree));
 
     let mut superseded: Vec<u32> = Vec::new();
@@ -63,7 +63,7 @@ pub(super) fn existing_dirs(worktree: &Worktree) -> Vec<RepoPath> {
 }
 
 /// Every record in `dirs`. One that is too large or cannot be read is left out.
-pub(super) fn read(project: &Project, dirs: &[RepoPath]) -> Vec<Decision> {
+pub(super) fn read(project: &Project, dirs: &[RepoPath]) -> Vec<DecisionRecord> {
     if dirs.is_empty() {
         return Vec::new();
     }
@@ -72,8 +72,8 @@ pub(super) fn read(project: &Project, dirs: &[RepoPath]) -> Vec<Decision> {
     let cache_name = format!("{STATE_DIR}/decisions-{:016x}", fingerprint(&worktree.id));
     let cache_path = project.ledger.dir().join(cache_name);
     // If the cache cannot be loaded or saved, the records are only parsed again.
-    let cached: Option<Vec<Decision>> = disk::load_cache(&cache_path).unwrap_or_default();
-    let mut by_stamp: HashMap<u64, Decision> = cached
+    let cached: Option<Vec<DecisionRecord>> = disk::load_cache(&cache_path).unwrap_or_default();
+    let mut by_stamp: HashMap<u64, DecisionRecord> = cached
         .unwrap_or_default()
         .into_iter()
         .map(|record| (record.stamp, record))
@@ -91,7 +91,7 @@ pub(super) fn read(project: &Project, dirs: &[RepoPath]) -> Vec<Decision> {
             records.push(record);
         } else if let Some(bytes) = worktree.current_bytes(&path, MAX_RECORD_BYTES) {
             let markdown = String::from_utf8_lossy(&bytes);
-            records.push(Decision::parse(path, stamp, &markdown));
+            records.push(DecisionRecord::parse(path, stamp, &markdown));
             parsed_any = true;
         }
     }

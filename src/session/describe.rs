@@ -74,7 +74,7 @@ impl<'a> ActorNames<'a> {
     }
 
     /// Such as `working on "add token refresh"`.
-    pub fn task(&self, id: &SessionId) -> Option<String> {
+    pub fn working_on(&self, id: &SessionId) -> Option<String> {
         let session = self.session(id);
         let request = session.latest_request().or(session.goal())?;
         Some(format!("working on {}", quote(request, 70)))
@@ -90,7 +90,7 @@ impl<'a> ActorNames<'a> {
         if author.uncertain {
             return format!("{name} (it changed while a command ran), {when}");
         }
-        match self.task(&author.actor.session) {
+        match self.working_on(&author.actor.session) {
             Some(task) => format!("{name}, {when}, {task}"),
             None => format!("{name}, {when}"),
         }

@@ -11,7 +11,7 @@ use crate::util::time::Timestamp;
 
 /// A recent session of the same host in the same worktree.
 #[derive(Clone, Debug, Default)]
-struct Candidate {
+struct PossiblePredecessor {
     id: String,
     started: Timestamp,
     last_seen: Timestamp,
@@ -42,7 +42,7 @@ pub(super) fn predecessor(
         }
         let session: Session = state.view(id);
         if session.worktree == *worktree {
-            candidates.push(Candidate {
+            candidates.push(PossiblePredecessor {
                 id: id.id.clone(),
                 started: session.started,
                 last_seen: entry.last_seen,
@@ -57,7 +57,7 @@ pub(super) fn predecessor(
 }
 
 /// `candidates` are the most recently seen first.
-fn choose(mut candidates: Vec<Candidate>) -> Option<String> {
+fn choose(mut candidates: Vec<PossiblePredecessor>) -> Option<String> {
     if let Some(cleared) = candidates.iter().find(|candidate| candidate.was_cleared) {
         return Some(cleared.id.clone());
     }
@@ -68,7 +68,8 @@ fn choose(mut candidates: Vec<Candidate>) -> Option<String> {
     }
 
     let (latest, others) = candidates.split_first()?;
-    let was_over_before = |other: &Candidate| !other.is_live && other.last_seen <= latest.started;
+    let was_over_before =
+        |other: &PossiblePredecessor| !other.is_live && other.last_seen <= latest.started;
     let is_clear_choice = latest.has_ended || others.iter().all(was_over_before);
     is_clear_choice.then(|| latest.id.clone())
 }
@@ -79,22 +80,22 @@ mod tests {
 
     #[test]
     fn a_predecessor_is_chosen_only_where_it_cannot_be_a_peer() {
-        let waiting = |id: &str| Candidate {
+        let waiting = |id: &str| PossiblePredecessor {
             id: id.into(),
             started: Timestamp(10),
             last_seen: Timestamp(20),
             is_live: true,
-            ..Candidate::default()
+            ..PossiblePredecessor::default()
         };
-        let working = |id| Candidate {
+        let working = |id| PossiblePredecessor {
             is_mid_turn: true,
             ..waiting(id)
         };
-        let cleared = |id| Candidate {
+        let cleared = |id| PossiblePredecessor {
             was_cleared: true,
             ..waiting(id)
         };
-        let over_at = |id, time| Candidate {
+        let over_at = |id, time| PossiblePredecessor {
             is_live: false,
             last_seen: Timestamp(time),
             ..waiting(id)

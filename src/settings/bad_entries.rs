@@ -40,7 +40,7 @@ fn deserialize(document: Value) -> Result<SettingsFile, Error> {
 }
 
 /// One step from the document's root toward an entry.
-enum Step {
+enum PathStep {
     Key(String),
     Element,
 }
@@ -49,7 +49,7 @@ enum Step {
 #[derive(Default)]
 struct Walk {
     /// The way to the current entry.
-    steps: Vec<Step>,
+    steps: Vec<PathStep>,
     bad_entries: Vec<BadEntry>,
 }
 
@@ -82,7 +82,7 @@ impl Walk {
         let mut kept = InlineTable::new();
         for (name, item) in table.iter() {
             let key_span = table.key(name).and_then(|key| key.span());
-            self.steps.push(Step::Key(shorten(name, MAX_KEY_BYTES)));
+            self.steps.push(PathStep::Key(shorten(name, MAX_KEY_BYTES)));
             if let Some(value) = self.keep_item(item, start_of(key_span, start)) {
                 kept.insert(name, value);
             }
@@ -91,7 +91,7 @@ impl Walk {
 
         // Only the tables in a list, `[[path]]` and `[[check]]`, have required fields.
         let kept = Value::from(kept);
-        if matches!(self.steps.last(), Some(Step::Element))
+        if matches!(self.steps.last(), Some(PathStep::Element))
             && let Err(error) = self.deserialize_alone(kept.clone())
         {
             self.reject(&error, start, Voided::Table);
@@ -111,7 +111,7 @@ impl Walk {
 
         let mut kept = Array::new();
         let mut lost_an_element = false;
-        self.steps.push(Step::Element);
+        self.steps.push(PathStep::Element);
         for element in elements {
             match keep_element(self, element) {
                 Some(value) => kept.push(value),
@@ -143,8 +143,8 @@ impl Walk {
     fn deserialize_alone(&self, mut value: Value) -> Result<SettingsFile, Error> {
         for step in self.steps.iter().rev() {
             value = match step {
-                Step::Key(name) => InlineTable::from_iter([(name, value)]).into(),
-                Step::Element => Array::from_iter([value]).into(),
+                PathStep::Key(name) => InlineTable::from_iter([(name, value)]).into(),
+                PathStep::Element => Array::from_iter([value]).into(),
             };
         }
         deserialize(value)

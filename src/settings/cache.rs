@@ -12,18 +12,18 @@ use crate::util::{disk, fingerprint};
 use crate::worktree::ObjectId;
 
 /// Postcard does not describe its own layout, so each layout has files of its own. Raise this when
-/// a type in [`Cache`] changes, and carry the last good version over as `cache_v1` does.
+/// a type in [`SettingsCache`] changes, and carry the last good version over as `cache_v1` does.
 const FORMAT: u32 = 2;
 
 #[derive(Debug, Default, Serialize, Deserialize)]
-pub(super) struct Cache {
+pub(super) struct SettingsCache {
     pub on_disk: Reading,
     /// The commit from which `committed` was read. Both are only for the team's file.
     pub head: Option<ObjectId>,
     pub committed: Reading,
 }
 
-impl Cache {
+impl SettingsCache {
     /// The cache of the settings file at `path`, which holds `text` at present.
     pub fn load(home: &Home, path: &Path, text: &FileText) -> Self {
         // A damaged cache is as good as none: the file is parsed again.

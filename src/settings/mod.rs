@@ -23,6 +23,6 @@ mod source;
 mod tests;
 
 pub use effective::Settings;
-pub use file::{Check, Model, PathEntry, SettingsFile};
-pub use rule::{Mode, Profile, Rule};
+pub use file::{Check, Model, PathEntry};
+pub use rule::{Mode, Rule};
 pub use source::TEAM_FILE;

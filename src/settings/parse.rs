@@ -44,18 +44,3 @@ pub(super) fn parse(text: &str) -> Parsed {
         has_syntax_error,
     }
 }
-
-impl SettingsFile {
-    /// Parses a file that must be wholly valid. The error gives the line and the column of the
-    /// first mistake, and the nearest valid name.
-    pub fn parse(text: &str) -> Result<Self, String> {
-        let parsed = parse(text);
-        match parsed.mistakes.first() {
-            Some(first) => Err(format!(
-                "{}:{}: {}",
-                first.line, first.column, first.description
-            )),
-            None => Ok(parsed.file.unwrap_or_default()),
-        }
-    }
-}

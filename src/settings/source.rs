@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::cache::Cache;
+use super::cache::SettingsCache;
 use super::file::SettingsFile;
 use super::reading::FileText;
 use crate::ledger::Home;
@@ -36,7 +36,7 @@ pub(super) fn user_file(home: &Home) -> UserFile {
         return UserFile::default();
     }
 
-    let mut cache = Cache::load(home, &path, &text);
+    let mut cache = SettingsCache::load(home, &path, &text);
     if cache.on_disk.update(text) {
         cache.save(home, &path);
     }
@@ -60,7 +60,7 @@ pub(super) fn team_file(home: &Home, worktree: &Worktree) -> TeamFile {
         read(&path)
     };
 
-    let mut cache = Cache::load(home, &path, &text);
+    let mut cache = SettingsCache::load(home, &path, &text);
     let mut has_changed = cache.on_disk.update(text);
     if let Some(repository) = worktree.repository()
         && repository.head_commit() != cache.head
@@ -80,7 +80,7 @@ pub(super) fn team_file(home: &Home, worktree: &Worktree) -> TeamFile {
     }
 }
 
-fn team_problems(cache: &Cache, path: &Path) -> Vec<String> {
+fn team_problems(cache: &SettingsCache, path: &Path) -> Vec<String> {
     let mut problems = Vec::new();
 
     if cache.on_disk.has_problems() {

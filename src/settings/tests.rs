@@ -4,10 +4,11 @@ use std::fs;
 
 use proptest::prelude::*;
 
-use super::cache::Cache;
+use super::cache::SettingsCache;
+use super::file::SettingsFile;
 use super::parse::{MAX_MISTAKES, parse};
 use super::reading::{FileText, Reading};
-use super::{Settings, SettingsFile, cache_v1};
+use super::{Settings, cache_v1};
 use crate::ledger::{Access, Home};
 use crate::util::fingerprint;
 
@@ -23,7 +24,9 @@ const FULL_CACHE_V1: &str = "\
     00000000007591203a91edfd38";
 
 fn valid(text: &str) -> SettingsFile {
-    SettingsFile::parse(text).unwrap()
+    let parsed = parse(text);
+    assert!(parsed.mistakes.is_empty(), "{text}");
+    parsed.file.unwrap()
 }
 
 /// The reading of a file that held each of `versions` in turn.
@@ -267,7 +270,7 @@ fn optional_lines() -> Vec<usize> {
     let mut indexes = Vec::new();
     for (index, line) in FULL.lines().enumerate() {
         let is_entry = line.contains(" = ") || line.starts_with("    ");
-        if is_entry && SettingsFile::parse(&full_with(index, "")).is_ok() {
+        if is_entry && parse(&full_with(index, "")).mistakes.is_empty() {
             indexes.push(index);
         }
     }
@@ -373,9 +376,9 @@ fn a_damaged_cache_costs_only_a_parse() {
 /// If this fails because a stored type changed, raise `cache::FORMAT`.
 #[test]
 fn the_layout_of_the_cache_is_as_released() {
-    let cache = Cache {
+    let cache = SettingsCache {
         on_disk: read(&[FULL, "log = 'debug'\nrules.sweep = 'DENY'"]),
-        ..Cache::default()
+        ..SettingsCache::default()
     };
     assert_eq!(fingerprint(&cache), 4_560_828_555_437_029_077);
 }

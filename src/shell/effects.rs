@@ -1,5 +1,7 @@
 //! What a call would do: the result of analysing a command line or a patch.
 
+use std::path::Path;
+
 use serde::Serialize;
 
 use super::target::Target;
@@ -40,23 +42,37 @@ impl Effects {
     }
 }
 
+/// A file that a call shows.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Read {
-    pub target: Target,
+    pub(crate) target: Target,
     /// Nothing after this line is shown. Zero for a search, which shows only what matches.
     pub last_line: Option<usize>,
 }
 
+impl Read {
+    /// The file's absolute path.
+    pub fn path(&self) -> &Path {
+        Path::new(&self.target.root)
+    }
+}
+
+/// Files that a call writes or deletes.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Write {
-    pub target: Target,
-    pub how: How,
+    pub(crate) target: Target,
+    pub(crate) how: How,
     /// Set for git's commands, which stay within one repository.
-    pub git: Option<GitScope>,
+    pub(crate) git: Option<GitScope>,
 }
 
 impl Write {
-    pub fn new(target: Target, how: How) -> Self {
+    /// The absolute path of the file, or of the directory below which a pattern picks files.
+    pub fn path(&self) -> &Path {
+        Path::new(&self.target.root)
+    }
+
+    pub(crate) fn new(target: Target, how: How) -> Self {
         Self {
             target,
             how,

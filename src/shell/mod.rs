@@ -20,7 +20,7 @@ mod target;
 mod walker;
 mod word;
 
-pub use effects::{Effects, GitScope, HistoryChange, How, Read, RefChange, Run, Write};
+pub use effects::{Effects, HistoryChange, How, Read, RefChange, Run, Write};
 pub use syntax::analyze;
 pub use target::{Filter, Glob, Status, Target};
 pub use walker::Dirs;

@@ -31,7 +31,7 @@ impl Argument for &str {
 
 /// The conventions by which a program reads its options.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Style {
+pub enum OptionStyle {
     /// `-rf` is two options, `--` ends the options, a long option may be cut short, and
     /// `--no-force` takes `--force` back.
     Getopt,
@@ -50,7 +50,7 @@ pub struct GivenOption<W> {
 /// A program's words, parsed.
 #[derive(Clone, Debug)]
 pub struct Args<W> {
-    style: Style,
+    style: OptionStyle,
     pub options: Vec<GivenOption<W>>,
     pub operands: Vec<W>,
     /// How many operands came before `--`.
@@ -63,7 +63,7 @@ enum OptionsStand {
     BeforeOperands,
 }
 
-impl Style {
+impl OptionStyle {
     /// `valued` lists the options that take a value. One written `-i=` takes it only attached.
     pub fn parse<W: Argument>(self, words: &[W], valued: &str) -> Args<W> {
         self.split(words, valued, OptionsStand::Anywhere)
@@ -157,7 +157,7 @@ impl<W: Argument> Args<W> {
     fn next_value(&self, rest: &mut Iter<'_, W>) -> Option<W> {
         // In `pytest --cov -x` the value is left out, and `-x` is an option of its own.
         let next = rest.as_slice().first()?;
-        if self.style == Style::WholeWords && next.spelling().starts_with('-') {
+        if self.style == OptionStyle::WholeWords && next.spelling().starts_with('-') {
             return None;
         }
         rest.next().cloned()
@@ -174,7 +174,7 @@ impl<W: Argument> Args<W> {
             if self.style.is_one_of(names, &option.name) {
                 return true;
             }
-            if self.style == Style::Getopt
+            if self.style == OptionStyle::Getopt
                 && let Some(negated) = option.name.strip_prefix("--no")
                 && self.style.is_one_of(names, &format!("-{negated}"))
             {
@@ -219,7 +219,7 @@ mod tests {
 
     #[test]
     fn getopt_splits_letters_and_stops_at_two_dashes() {
-        let args = Style::Getopt.parse(&words("-rn5 a -i -e x - -- -f"), "-n -e -i=");
+        let args = OptionStyle::Getopt.parse(&words("-rn5 a -i -e x - -- -f"), "-n -e -i=");
 
         assert!(args.has("-r") && !args.has("-f"));
         assert_eq!(args.value("-n"), Some(&"5"));
@@ -233,17 +233,17 @@ mod tests {
     fn only_getopt_lets_an_option_be_cut_short_or_taken_back() {
         let words = words("--har --force --no-force");
 
-        let getopt = Style::Getopt.parse(&words, "");
+        let getopt = OptionStyle::Getopt.parse(&words, "");
         assert!(getopt.has("--hard") && !getopt.has("--force"));
 
-        let whole = Style::WholeWords.parse(&words, "");
+        let whole = OptionStyle::WholeWords.parse(&words, "");
         assert!(!whole.has("--hard") && whole.has("--force"));
     }
 
     #[test]
     fn whole_words_are_never_split_and_go_on_after_two_dashes() {
         let words = words("-run x --cov -count=1 a -- --skip");
-        let args = Style::WholeWords.parse(&words, "-run --cov");
+        let args = OptionStyle::WholeWords.parse(&words, "-run --cov");
 
         assert!(args.has("--skip") && !args.has("-r"));
         assert_eq!(args.value("-run"), Some(&"x"));
@@ -254,7 +254,7 @@ mod tests {
 
     #[test]
     fn a_wrappers_options_end_at_the_program_that_it_runs() {
-        let args = Style::Getopt.parse_leading(&words("-u root rm -f a"), "-u");
+        let args = OptionStyle::Getopt.parse_leading(&words("-u root rm -f a"), "-u");
         assert_eq!(args.operands, ["rm", "-f", "a"]);
     }
 }

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
 use crate::util::glob;
 use crate::util::path::{below, normalize, prefixes};
@@ -10,7 +10,7 @@ use crate::util::path::{below, normalize, prefixes};
 /// Begins a [`Filter`] pattern that is for the last name of a path, as `find -name` is.
 pub(super) const NAME_PREFIX: &str = "name:";
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
 pub struct Target {
     /// Absolute, and free of wildcards.
     pub root: String,
@@ -20,7 +20,7 @@ pub struct Target {
     pub filter: Option<Box<Filter>>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Glob {
     /// `*` stops at a slash and skips hidden names.
@@ -30,7 +30,7 @@ pub enum Glob {
 }
 
 /// The tests of a `find`, or the exclusions of a git command.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
 pub struct Filter {
     /// If there are any, one must match. Each is a pathspec for the absolute path, or `name:`
     /// and a glob for its last name.
@@ -42,7 +42,7 @@ pub struct Filter {
     pub status: Option<Status>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Status {
     Tracked,

@@ -7,7 +7,7 @@ use super::*;
 fn effects(command: &str) -> Effects {
     let dirs = Dirs {
         cwd: "/p",
-        home: Some("/home/u"),
+        user_home: Some("/home/u"),
         top: "/p",
     };
     analyze(command, dirs)

@@ -26,7 +26,7 @@ const HARMLESS_FILES: &str = "/dev/null /dev/stdout /dev/stderr /dev/tty /dev/fd
 pub struct Dirs<'a> {
     pub cwd: &'a str,
     /// The user's home directory.
-    pub home: Option<&'a str>,
+    pub user_home: Option<&'a str>,
     /// What `git rev-parse --show-toplevel` prints.
     pub top: &'a str,
 }
@@ -111,7 +111,7 @@ impl Walker {
             ..Self::default()
         };
         walker.scope.cwd = Some(dirs.cwd.to_owned());
-        if let Some(user_home) = dirs.home {
+        if let Some(user_home) = dirs.user_home {
             walker.set_variable("HOME", Word::from(user_home));
         }
         walker

@@ -8,4 +8,4 @@ mod plan;
 mod skill;
 
 pub use find::find_agent;
-pub use plan::Plan;
+pub use plan::SyncPlan;

@@ -23,7 +23,7 @@ use crate::worktree::Worktree;
 
 /// Paths are from the worktree's root.
 #[derive(Default, Serialize)]
-pub struct Plan {
+pub struct SyncPlan {
     pub written: Vec<String>,
     pub removed: Vec<String>,
     /// For each source, what Codex has no equivalent of.
@@ -41,7 +41,7 @@ struct GeneratedFile {
     dropped: Vec<String>,
 }
 
-impl Plan {
+impl SyncPlan {
     pub fn new(root: &Path, settings: &Settings) -> Self {
         let mut plan = Self::default();
         let mut failed_sources = Vec::new();

@@ -140,12 +140,7 @@ fn versions_in_use(
 
     let mut in_use = HashSet::new();
     for (id, worktree) in &files.worktrees {
-        let on_disk = worktree
-            .uncommitted
-            .values()
-            .filter_map(|file| file.content);
-        let contents = on_disk.chain(worktree.staged_only.values().copied());
-        let held: Vec<VersionId> = contents.filter_map(|content| content.version()).collect();
+        let held: Vec<VersionId> = worktree.versions().map(|(_, version)| version).collect();
 
         // What a deleted worktree held was discarded with it, and begins to age now.
         if !id.root().exists() && ledger.is_writable() {

@@ -10,4 +10,4 @@ mod write;
 pub use expiry::{expire, expire_after_growth, expire_if_due};
 pub use history::{Version, newest_versions};
 pub use plan::{Wanted, before_call, of_version, project_for};
-pub use write::{Action, Restored, restore};
+pub use write::{RestoreAction, Restored, restore};

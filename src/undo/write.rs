@@ -19,7 +19,7 @@ use crate::worktree::{Content, Store, Worktree, WorktreeId, same_content};
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Action {
+pub enum RestoreAction {
     Restored,
     Removed,
     Unchanged,
@@ -30,7 +30,7 @@ pub enum Action {
 pub struct RestoredFile {
     pub worktree: WorktreeId,
     pub path: RepoPath,
-    pub action: Action,
+    pub action: RestoreAction,
     pub change: String,
     /// Later work that was replaced, or why it failed.
     pub notes: Vec<String>,
@@ -72,9 +72,12 @@ pub fn restore(project: &Project, wanted: Vec<Wanted>, dry_run: bool) -> Result<
             None => None,
         };
 
-        let has_changed = results
-            .iter()
-            .any(|file| matches!(file.action, Action::Restored | Action::Removed));
+        let has_changed = results.iter().any(|file| {
+            matches!(
+                file.action,
+                RestoreAction::Restored | RestoreAction::Removed
+            )
+        });
         if has_changed && !dry_run {
             restored.undo = recorded_as.map(|call| call.short());
         }
@@ -203,7 +206,7 @@ fn put_back(overview: &Overview<'_>, wanted: &Wanted, dry_run: bool) -> Restored
     let mut result = RestoredFile {
         worktree: wanted.worktree.clone(),
         path: wanted.path.clone(),
-        action: Action::Unchanged,
+        action: RestoreAction::Unchanged,
         change: String::new(),
         notes: Vec::new(),
     };
@@ -220,13 +223,13 @@ fn put_back(overview: &Overview<'_>, wanted: &Wanted, dry_run: bool) -> Restored
     // This is measured first, since a dry run reads the current content from the file itself.
     let change = project.size_of_change(&wanted.path, current, wanted.content);
     match replace(project, wanted, current, dry_run) {
-        Ok(()) if wanted.content.is_none() => result.action = Action::Removed,
+        Ok(()) if wanted.content.is_none() => result.action = RestoreAction::Removed,
         Ok(()) => {
-            result.action = Action::Restored;
+            result.action = RestoreAction::Restored;
             result.change = change;
         }
         Err(error) => {
-            result.action = Action::Failed;
+            result.action = RestoreAction::Failed;
             result.notes = vec![format!("{error:#}")];
             return result;
         }

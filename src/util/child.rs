@@ -24,7 +24,7 @@ pub struct Job<'a> {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Ending {
+pub enum ChildEnding {
     /// No code if a signal ended it.
     Exited(Option<i32>),
     TimedOut,
@@ -32,7 +32,7 @@ pub enum Ending {
 }
 
 pub struct Ended {
-    pub ending: Ending,
+    pub ending: ChildEnding,
     pub stdout: Vec<u8>,
     pub stderr: Vec<u8>,
 }
@@ -67,14 +67,14 @@ pub fn run(mut command: Command, job: Job<'_>) -> io::Result<Ended> {
     thread::spawn(move || exit.send(child.wait()));
     let ending = loop {
         match exited.recv_timeout(POLL) {
-            Ok(status) => break Ending::Exited(status?.code()),
-            Err(_) if job.cancelled.load(Ordering::Relaxed) => break Ending::Cancelled,
-            Err(_) if began.elapsed() >= job.timeout => break Ending::TimedOut,
+            Ok(status) => break ChildEnding::Exited(status?.code()),
+            Err(_) if job.cancelled.load(Ordering::Relaxed) => break ChildEnding::Cancelled,
+            Err(_) if began.elapsed() >= job.timeout => break ChildEnding::TimedOut,
             Err(_) => {}
         }
     };
 
-    if !matches!(ending, Ending::Exited(_)) {
+    if !matches!(ending, ChildEnding::Exited(_)) {
         platform::kill_tree(leader);
         let _ = exited.recv();
     }

@@ -1,4 +1,4 @@
-//! Every environment variable that hookledger reads.
+//! Reading the environment, and the names of the variables. A host's own are in its adapter.
 
 use std::ffi::OsString;
 use std::path::PathBuf;
@@ -13,14 +13,6 @@ pub const XDG_CONFIG_HOME: &str = "XDG_CONFIG_HOME";
 pub const HOOKLEDGER_HOME: &str = "HOOKLEDGER_HOME";
 /// `debug` makes each hook write a trace of its steps.
 pub const HOOKLEDGER_LOG: &str = "HOOKLEDGER_LOG";
-pub const CODEX_HOME: &str = "CODEX_HOME";
-pub const CLAUDE_CONFIG_DIR: &str = "CLAUDE_CONFIG_DIR";
-/// Set in commands that a Codex agent runs. Hooks never use these: they are inherited.
-pub const CODEX_SESSION_ID: &str = "CODEX_SESSION_ID";
-pub const CODEX_THREAD_ID: &str = "CODEX_THREAD_ID";
-pub const CODEX_TOOL_CALL_ID: &str = "CODEX_TOOL_CALL_ID";
-/// Set in commands that a Claude Code agent runs.
-pub const CLAUDE_CODE_SESSION_ID: &str = "CLAUDE_CODE_SESSION_ID";
 
 /// Set in the Codex that `consult` and `summarize` start, so that it is not recorded and starts
 /// no other.

@@ -12,7 +12,7 @@ use std::time::{Duration, Instant};
 
 use rustix::fs::{CWD, RenameFlags, renameat_with};
 use rustix::process::{Pid, Signal, kill_process_group};
-use signal_hook::consts::{SIGABRT, SIGALRM, SIGHUP, SIGINT, SIGTERM, SIGXFSZ};
+use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 
 #[cfg(not(any(target_os = "linux", target_os = "macos")))]
 compile_error!("hookledger supports Linux and macOS only. On Windows, use it inside WSL.");
@@ -26,21 +26,6 @@ const EXIT_POLL: Duration = Duration::from_millis(5);
 pub fn is_executable(path: &Path) -> bool {
     path.metadata()
         .is_ok_and(|meta| meta.is_file() && meta.permissions().mode() & 0o111 != 0)
-}
-
-/// Ends the process with status 0 after `seconds`, and on a stack overflow or a failed allocation.
-/// Exceeding a file size limit becomes an ordinary write error.
-pub fn exit_quietly_on_trouble(seconds: u32) {
-    let always = Arc::new(AtomicBool::new(true));
-    for signal in [SIGALRM, SIGABRT] {
-        let _ = signal_hook::flag::register_conditional_shutdown(signal, 0, Arc::clone(&always));
-    }
-    let _ = signal_hook::flag::register(SIGXFSZ, always);
-    set_deadline(seconds);
-}
-
-pub fn set_deadline(seconds: u32) {
-    nix::unistd::alarm::set(seconds);
 }
 
 /// Gives `child`, which leads a process group, `patience` to end by itself, and then ends the

@@ -13,7 +13,7 @@ use std::time::Duration;
 use anyhow::{Context, Result, bail, ensure};
 
 use super::{Content, ObjectId, Repository, Worktree};
-use crate::util::child::{self, Ending, Job};
+use crate::util::child::{self, ChildEnding, Job};
 use crate::util::deadline::Deadline;
 use crate::util::env;
 use crate::util::path::{RepoPath, is_temporary, resolve};
@@ -105,13 +105,15 @@ impl Repository {
         // The environment is cleared, so git's messages are in English.
         let complaint = String::from_utf8_lossy(&ended.stderr);
         match ended.ending {
-            Ending::Exited(Some(0)) => {
+            ChildEnding::Exited(Some(0)) => {
                 let lines = ended.stdout.split(|byte| *byte == b'\n');
                 Ok(Some(lines.filter_map(ObjectId::parse).collect()))
             }
-            Ending::Exited(_) if complaint.starts_with("fatal: bad revision") => Ok(None),
-            Ending::Exited(_) => bail!("`git rev-list` failed: {}", complaint.trim()),
-            Ending::TimedOut | Ending::Cancelled => bail!("`git rev-list` did not answer in time"),
+            ChildEnding::Exited(_) if complaint.starts_with("fatal: bad revision") => Ok(None),
+            ChildEnding::Exited(_) => bail!("`git rev-list` failed: {}", complaint.trim()),
+            ChildEnding::TimedOut | ChildEnding::Cancelled => {
+                bail!("`git rev-list` did not answer in time")
+            }
         }
     }
 

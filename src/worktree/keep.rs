@@ -135,13 +135,15 @@ impl Versions {
         }
 
         match bytes {
-            Ok(bytes) => self.keep_content(content, &bytes),
+            Ok(bytes) => self.keep_content(path, content, &bytes),
             Err(_) => content,
         }
     }
 
-    fn keep_content(&self, content: Content, bytes: &[u8]) -> Content {
-        let store = self.keep(bytes).map_or(Store::Nowhere, Store::Version);
+    fn keep_content(&self, file: &Path, content: Content, bytes: &[u8]) -> Content {
+        let store = self
+            .keep(file, bytes)
+            .map_or(Store::Nowhere, Store::Version);
         Content {
             size: bytes.len() as u64,
             store,
@@ -151,9 +153,11 @@ impl Versions {
 
     /// Keeps content that only git's index refers to, since `git gc` may drop it once it is
     /// unstaged. Content that cannot be kept is returned as it is, still referring to git.
-    pub fn keep_staged(&self, repository: &Repository, staged: Content) -> Content {
+    pub fn keep_staged(&self, repository: &Repository, file: &Path, staged: Content) -> Content {
         match repository.blob(staged.blob) {
-            Ok(bytes) if bytes.len() as u64 <= MAX_FILE_BYTES => self.keep_content(staged, &bytes),
+            Ok(bytes) if bytes.len() as u64 <= MAX_FILE_BYTES => {
+                self.keep_content(file, staged, &bytes)
+            }
             _ => staged,
         }
     }

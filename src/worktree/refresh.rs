@@ -8,7 +8,7 @@ use rustix::fd::OwnedFd;
 
 use super::git_config::config_files;
 use super::listing::{Limits, Lister};
-use super::scan_cache::{Cache, DirContext, Listing, Summary};
+use super::scan_cache::{Cache, DirContext, Listing, ScanSummary};
 use super::stat::{NO_STAMP, Stat};
 use super::{Repository, Versions};
 use crate::util::fingerprint;
@@ -106,7 +106,7 @@ fn relist<'a>(
     lister: &Lister<'_>,
     mut old_listings: HashMap<RepoPath, OldListing<'a>>,
     root_context: DirContext,
-    summary: Summary,
+    summary: ScanSummary,
 ) -> Refreshed<'a> {
     let had_cache = !old_listings.is_empty();
     let mut dirs = Vec::with_capacity(old_listings.len());
@@ -161,11 +161,11 @@ fn has_changed_tracked_files(listing: &Listing<'_>) -> bool {
 /// Brings the summary up to date, reading only what its stamps say has changed.
 fn summarize(
     repository: &Repository,
-    old: &Summary,
+    old: &ScanSummary,
     index: Option<Stat>,
     began: Timestamp,
-) -> Summary {
-    let mut new = Summary {
+) -> ScanSummary {
+    let mut new = ScanSummary {
         head: repository.head_commit(),
         index_stamp: index.map_or(NO_STAMP, |stat| stat.stamp),
         ..old.clone()

@@ -8,19 +8,19 @@ use super::{HeadMark, ObjectId, Repository};
 const MAX_SYMBOLIC_DEPTH: usize = 5;
 
 /// An operation is under way as long as its file is in git's directory.
-struct Operation {
+struct UnfinishedOperation {
     name: &'static str,
     file: &'static str,
 }
 
 #[rustfmt::skip]
-const OPERATIONS: &[Operation] = &[
-    Operation { name: "rebase", file: "rebase-merge" },
-    Operation { name: "rebase", file: "rebase-apply" },
-    Operation { name: "merge", file: "MERGE_HEAD" },
-    Operation { name: "cherry-pick", file: "CHERRY_PICK_HEAD" },
-    Operation { name: "revert", file: "REVERT_HEAD" },
-    Operation { name: "bisect", file: "BISECT_LOG" },
+const OPERATIONS: &[UnfinishedOperation] = &[
+    UnfinishedOperation { name: "rebase", file: "rebase-merge" },
+    UnfinishedOperation { name: "rebase", file: "rebase-apply" },
+    UnfinishedOperation { name: "merge", file: "MERGE_HEAD" },
+    UnfinishedOperation { name: "cherry-pick", file: "CHERRY_PICK_HEAD" },
+    UnfinishedOperation { name: "revert", file: "REVERT_HEAD" },
+    UnfinishedOperation { name: "bisect", file: "BISECT_LOG" },
 ];
 
 impl Repository {
@@ -100,7 +100,8 @@ impl Repository {
 
     /// A merge, a rebase or the like that has been begun and not finished.
     pub fn operation(&self) -> Option<&'static str> {
-        let is_under_way = |operation: &&Operation| self.dirs.own.join(operation.file).exists();
+        let is_under_way =
+            |operation: &&UnfinishedOperation| self.dirs.own.join(operation.file).exists();
         Some(OPERATIONS.iter().find(is_under_way)?.name)
     }
 

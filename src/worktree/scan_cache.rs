@@ -26,14 +26,14 @@ const FILES_PER_DIR: usize = 3;
 
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct Cache<'a> {
-    pub summary: Summary,
+    pub summary: ScanSummary,
     #[serde(borrow)]
     pub dirs: Vec<Listing<'a>>,
 }
 
 /// What the listings depend on beside the files themselves.
 #[derive(Clone, Default, Serialize, Deserialize)]
-pub(super) struct Summary {
+pub(super) struct ScanSummary {
     pub head: Option<ObjectId>,
     pub tree: Option<ObjectId>,
     pub index_stamp: u64,

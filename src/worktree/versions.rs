@@ -2,7 +2,8 @@
 
 use std::cell::Cell;
 use std::fs::{self, File};
-use std::io;
+use std::io::{self, Write};
+use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
@@ -10,7 +11,7 @@ use rustix::fs::{AtFlags, CWD, Timespec, Timestamps, UTIME_NOW};
 
 use super::VersionId;
 use crate::util::time::Timestamp;
-use crate::util::{disk, parallel, platform};
+use crate::util::{disk, fingerprint, parallel, platform};
 
 /// The store leaves this much of a disk free, or a twentieth of a small one.
 const RESERVE_BYTES: u64 = 1 << 30;
@@ -52,7 +53,7 @@ impl Versions {
     }
 
     /// A store that is not writable only says what the id would be.
-    pub(super) fn keep(&self, bytes: &[u8]) -> io::Result<VersionId> {
+    pub(super) fn keep(&self, file: &Path, bytes: &[u8]) -> io::Result<VersionId> {
         let id = VersionId::of(bytes);
         if !self.writable {
             return Ok(id);
@@ -64,7 +65,7 @@ impl Versions {
             self.touch(id);
             return Ok(id);
         }
-        if path.with_extension(FORGOTTEN_SUFFIX).exists() {
+        if self.is_forgotten(id, file) {
             return Ok(id);
         }
 
@@ -156,10 +157,19 @@ impl Versions {
         paths.iter().filter_map(describe).collect()
     }
 
-    /// Removes a version, and leaves a mark so that the next scan does not store it again.
-    pub fn forget(&self, id: VersionId) -> io::Result<()> {
-        disk::open_to_append(&self.path(id).with_extension(FORGOTTEN_SUFFIX))?;
-        self.remove(id)
+    /// Leaves a mark, so that no scan stores this version of `file` again. Any other file with the
+    /// same bytes is still kept.
+    pub fn mark_forgotten(&self, id: VersionId, file: &Path) -> io::Result<()> {
+        let mut mark = disk::open_to_append(&self.path(id).with_extension(FORGOTTEN_SUFFIX))?;
+        mark.write_all(line_in_mark(file).as_bytes())
+    }
+
+    pub fn is_forgotten(&self, id: VersionId, file: &Path) -> bool {
+        match fs::read_to_string(self.path(id).with_extension(FORGOTTEN_SUFFIX)) {
+            // Version 0.1.0 named no file in its marks, so an empty one is for any file.
+            Ok(files) => files.is_empty() || files.contains(&line_in_mark(file)),
+            Err(_) => false,
+        }
     }
 
     pub fn remove(&self, id: VersionId) -> io::Result<()> {
@@ -167,4 +177,9 @@ impl Versions {
         disk::if_present(fs::remove_file(path.with_extension(DISCARDED_SUFFIX)))?;
         disk::if_present(fs::remove_file(path)).map(drop)
     }
+}
+
+/// The path is hashed, since the name of a forgotten file may be telling too.
+fn line_in_mark(file: &Path) -> String {
+    format!("{:016x}\n", fingerprint(file.as_os_str().as_bytes()))
 }

@@ -106,13 +106,13 @@ impl RunningCall {
         self.has_just_finished || time.since(self.began) < SHORT_CALL
     }
 
-    fn names_exactly(&self, change: &FileChange<'_>) -> bool {
+    fn names_exactly(&self, change: &ObservedChange<'_>) -> bool {
         let is_it = |target: &Target| target.root == change.path;
         self.writes.iter().any(is_it) || (change.is_removal && self.removes.iter().any(is_it))
     }
 
     /// Removing a directory removes all in it, but writing into one changes only some files.
-    fn names_by_pattern(&self, change: &FileChange<'_>) -> bool {
+    fn names_by_pattern(&self, change: &ObservedChange<'_>) -> bool {
         self.writes
             .iter()
             .any(|target| target.selects(change.path, false))
@@ -124,7 +124,7 @@ impl RunningCall {
     }
 }
 
-pub(super) struct FileChange<'a> {
+pub(super) struct ObservedChange<'a> {
     /// Absolute.
     pub path: &'a str,
     /// The file is gone, or matches `HEAD` again.
@@ -153,7 +153,7 @@ impl RunningCalls {
         }
     }
 
-    pub fn attribute_file(&self, change: &FileChange<'_>) -> Attribution {
+    pub fn attribute_file(&self, change: &ObservedChange<'_>) -> Attribution {
         let active = || {
             self.calls
                 .iter()

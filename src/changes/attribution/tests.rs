@@ -66,7 +66,7 @@ fn spelled(attribution: &Attribution) -> String {
 }
 
 fn whose(calls: Vec<RunningCall>, is_removal: bool) -> String {
-    let change = FileChange {
+    let change = ObservedChange {
         path: "/p/src/f",
         is_removal,
         changed: NOW,
@@ -143,7 +143,7 @@ fn a_removal_belongs_to_the_call_that_names_it_most_exactly() {
 #[test]
 fn a_first_scan_gives_a_call_only_what_changed_after_it_began() {
     let whose = |call: RunningCall, age| {
-        let change = FileChange {
+        let change = ObservedChange {
             path: "/p/f",
             is_removal: false,
             changed: seconds_ago(age),

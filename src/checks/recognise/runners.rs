@@ -3,7 +3,7 @@
 use super::goals::{Recognised, kind_of_goal};
 use super::tools::{JS_FILTERS, JS_IDLE};
 use crate::ledger::schema::CheckKind;
-use crate::shell::options::{Args, Style};
+use crate::shell::options::{Args, OptionStyle};
 use crate::util::text::is_listed;
 
 struct Runner {
@@ -56,7 +56,7 @@ pub(super) fn recognise(program: &str, arguments: &[&str]) -> Option<Recognised>
         program,
         family: runner.family,
         arguments,
-        args: Style::WholeWords.parse(arguments, &valued),
+        args: OptionStyle::WholeWords.parse(arguments, &valued),
     };
 
     if command.args.has(IDLE) {

@@ -3,11 +3,11 @@
 use super::goals::Recognised;
 use super::words::{after_command, any_listed};
 use crate::ledger::schema::CheckKind;
-use crate::shell::options::Style;
+use crate::shell::options::OptionStyle;
 use crate::util::text::is_listed;
 
 /// Every list of options or operands is of words separated by spaces.
-struct Tool {
+struct CheckTool {
     commands: &'static [&'static str],
     kind: CheckKind,
     /// Options that pick a part of the suite. Each may take a value.
@@ -32,7 +32,7 @@ const USUAL_ROOTS: Operands =
     Operands::Only(". ./ ./... ... src src/ test tests test/ tests/ ./tests ./test");
 
 /// What an entry has unless it says otherwise.
-const DEFAULTS: Tool = Tool {
+const DEFAULTS: CheckTool = CheckTool {
     commands: &[],
     kind: CheckKind::Test,
     filters: "",
@@ -52,8 +52,8 @@ pub(super) const JS_IDLE: &str = "--watch --watchAll --listTests --list --ui lis
 
 /// The first command that matches counts, so `vitest run` comes before `vitest`.
 #[rustfmt::skip]
-const TOOLS: &[Tool] = &[
-    Tool {
+const TOOLS: &[CheckTool] = &[
+    CheckTool {
         commands: &["cargo test", "cargo t", "cargo nextest run", "cargo llvm-cov"],
         kind: CheckKind::Test,
         filters: "-p --package --test --lib --bin --bins --doc --example --exclude --skip \
@@ -63,14 +63,14 @@ const TOOLS: &[Tool] = &[
         idle_with: "--no-run --list",
         ..DEFAULTS
     },
-    Tool {
+    CheckTool {
         commands: &["cargo clippy"],
         kind: CheckKind::Lint,
         filters: "-p --package",
         valued: CARGO_VALUED,
         ..DEFAULTS
     },
-    Tool {
+    CheckTool {
         commands: &["cargo check", "cargo c"],
         kind: CheckKind::Types,
         filters: "-p --package",
@@ -78,7 +78,7 @@ const TOOLS: &[Tool] = &[
         whole_suite: NO_OPERANDS,
         ..DEFAULTS
     },
-    Tool {
+    CheckTool {
         commands: &["cargo build", "cargo b"],
         kind: CheckKind::Build,
         filters: "-p --package --bin --example",
@@ -86,13 +86,13 @@ const TOOLS: &[Tool] = &[
         whole_suite: NO_OPERANDS,
         ..DEFAULTS
     },
-    Tool {
+    CheckTool {
         commands: &["cargo fmt", "black", "isort", "prettier", "ruff format", "deno fmt"],
         kind: CheckKind::Lint,
         needs: Some("--check"),
         ..DEFAULTS
     },
-    Tool {
+    CheckTool {
         commands: &["pytest", "py.test"],
         kind: CheckKind::Test,
         filters: "-k -m --lf --last-failed --deselect --ignore --sw",
@@ -102,7 +102,7 @@ const TOOLS: &[Tool] = &[
         idle_with: "--collect-only --co --fixtures",
         ..DEFAULTS
     },
-    Tool {
+    CheckTool {
         commands: &["unittest", "manage.py test"],
         kind: CheckKind::Test,
         filters: "-k",
@@ -110,7 +110,7 @@ const TOOLS: &[Tool] = &[
         whole_suite: Operands::Only("discover tests"),
         ..DEFAULTS
     },
-    Tool {
+    CheckTool {
         commands: &["tox", "nox"],
         kind: CheckKind::Test,
         filters: "-e -s -k",
@@ -119,7 +119,7 @@ const TOOLS: &[Tool] = &[
         idle_with: "-l --list",
         ..DEFAULTS
     },
-    Tool {
+    CheckTool {
         commands: &[
             "ruff check", "flake8", "pylint", "eslint", "biome check", "biome lint", "biome ci",
             "oxlint", "golangci-lint run", "staticcheck", "shellcheck", "deno lint",
@@ -128,7 +128,7 @@ const TOOLS: &[Tool] = &[
         idle_with: "--watch",
         ..DEFAULTS
     },
-    Tool {
+    CheckTool {
         commands: &[
             "mypy", "pyright", "basedpyright", "ty check", "tsc", "vue-tsc", "svelte-check",
             "deno check",
@@ -137,7 +137,7 @@ const TOOLS: &[Tool] = &[
         idle_with: "--watch -w --init",
         ..DEFAULTS
     },
-    Tool {
+    CheckTool {
         commands: &[
             "jest", "vitest run", "vitest", "mocha", "ava", "playwright test", "cypress run",
             "bun test", "deno test", "node --test",
@@ -150,13 +150,13 @@ const TOOLS: &[Tool] = &[
         idle_with: JS_IDLE,
         ..DEFAULTS
     },
-    Tool {
+    CheckTool {
         commands: &["vite build", "next build", "go build"],
         kind: CheckKind::Build,
         idle_with: "--watch",
         ..DEFAULTS
     },
-    Tool {
+    CheckTool {
         commands: &["go test"],
         kind: CheckKind::Test,
         filters: "-run -skip -short",
@@ -165,12 +165,12 @@ const TOOLS: &[Tool] = &[
         idle_with: "-list -c",
         ..DEFAULTS
     },
-    Tool {
+    CheckTool {
         commands: &["go vet"],
         kind: CheckKind::Lint,
         ..DEFAULTS
     },
-    Tool {
+    CheckTool {
         commands: &["ctest"],
         kind: CheckKind::Test,
         filters: "-R -E -L",
@@ -192,10 +192,10 @@ pub(super) fn recognise(words: &[&str]) -> Option<Recognised> {
     None
 }
 
-impl Tool {
+impl CheckTool {
     fn recognise(&self, arguments: &[&str]) -> Option<Recognised> {
         let valued = [self.valued, self.filters].join(" ");
-        let args = Style::WholeWords.parse(arguments, &valued);
+        let args = OptionStyle::WholeWords.parse(arguments, &valued);
 
         let is_idle = args.has(self.idle_with) || any_listed(self.idle_with, &args.operands);
         let lacks_option = self.needs.is_some_and(|option| !args.has(option));

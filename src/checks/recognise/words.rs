@@ -1,6 +1,6 @@
 //! Finds the program that a command really runs, behind wrappers such as `uv run`, and where.
 
-use crate::shell::options::Style;
+use crate::shell::options::OptionStyle;
 use crate::util::text::is_listed;
 
 /// These run the rest of their words, after options of their own.
@@ -88,7 +88,7 @@ fn skip_options<'a, 'w>(words: &'a [&'w str], valued: &str) -> &'a [&'w str] {
         [toolchain, rest @ ..] if toolchain.starts_with('+') => rest,
         _ => words,
     };
-    let operand_count = Style::WholeWords
+    let operand_count = OptionStyle::WholeWords
         .parse_leading(words, valued)
         .operands
         .len();
@@ -99,7 +99,7 @@ fn skip_options<'a, 'w>(words: &'a [&'w str], valued: &str) -> &'a [&'w str] {
 pub fn moved_to<'w>(words: &[&'w str]) -> Option<&'w str> {
     let takes_c = is_listed(CHANGES_DIRECTORY_WITH_C, words.first()?);
 
-    let args = Style::WholeWords.parse(words, DIRECTORY_OPTIONS);
+    let args = OptionStyle::WholeWords.parse(words, DIRECTORY_OPTIONS);
     for option in args.options {
         let dir = match option.name.as_str() {
             "--manifest-path" => option
@@ -123,7 +123,7 @@ pub fn moved_to<'w>(words: &[&'w str]) -> Option<&'w str> {
 
 /// The names of the options, and the operands.
 pub fn split<'w>(words: &[&'w str], valued: &[&str]) -> (Vec<String>, Vec<&'w str>) {
-    let args = Style::WholeWords.parse(words, &valued.join(" "));
+    let args = OptionStyle::WholeWords.parse(words, &valued.join(" "));
     let names = args.options.into_iter().map(|option| option.name);
     (names.collect(), args.operands)
 }

@@ -13,7 +13,7 @@ const MAX_VERIFIED_BYTES: u64 = 1 << 20;
 
 /// Where a content is now, beside its version.
 #[derive(Clone, Copy)]
-pub(super) enum Place {
+pub(super) enum HeldIn {
     File,
     Index,
 }
@@ -27,7 +27,7 @@ pub(super) fn ensure_kept(
     project: &Project,
     path: &RepoPath,
     content: Option<Content>,
-    place: Place,
+    place: HeldIn,
 ) -> bool {
     let (Some(held), Some(version)) = (content, content.and_then(|content| content.version()))
     else {
@@ -42,8 +42,9 @@ pub(super) fn ensure_kept(
     let _ = project.versions.remove(version);
     let worktree = &project.worktree;
     match (place, worktree.repository_of(path)) {
-        (Place::Index, Some(repository)) => {
-            project.versions.keep_staged(&repository, held);
+        (HeldIn::Index, Some(repository)) => {
+            let file = path.under(project.root());
+            project.versions.keep_staged(&repository, &file, held);
         }
         _ => {
             worktree.inspect(path, Hint::default(), &project.versions);

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::path::Path;
 
-use super::kept::{self, Place};
+use super::kept::{self, HeldIn};
 use super::ownership::authors_that_count;
 use crate::changes::{Snapshot, Uncommitted, WorktreeFiles};
 use crate::guard::facts::{Touch, is_discard};
@@ -73,7 +73,7 @@ fn on_disk(
         // Agents overwrite their own files all the time, and that is not worth a look at the store.
         let overwrites_others = write.how == How::Overwrite && file.has_others_work(actor);
         let is_kept = if is_discard(write.how) || overwrites_others {
-            kept::ensure_kept(project, path, file.content, Place::File)
+            kept::ensure_kept(project, path, file.content, HeldIn::File)
         } else {
             kept::is_recorded_as_kept(file.content)
         };
@@ -115,7 +115,7 @@ fn in_index(write: &Write, snapshot: &Snapshot<'_>, files: &WorktreeFiles) -> Ve
             content: Some(*content),
             authors,
             staged_only: true,
-            is_kept: kept::ensure_kept(project, path, Some(*content), Place::Index),
+            is_kept: kept::ensure_kept(project, path, Some(*content), HeldIn::Index),
             named: false,
         });
     }
@@ -213,7 +213,7 @@ pub(super) fn elsewhere(writes: &[Write], snapshot: &Snapshot<'_>) -> Vec<Touch>
         .iter()
         .filter(|write| write.target.is_literal() && write.git.is_none())
     {
-        let Some(path) = worktree.relative(Path::new(&write.target.root)) else {
+        let Some(path) = worktree.relative(write.path()) else {
             continue;
         };
         for (other, files) in snapshot

@@ -1,8 +1,6 @@
 //! What a call would delete that has no versions: ignored directories, other repositories'
 //! history, and paths that a scan had to pass over.
 
-use std::path::Path;
-
 use super::touches::reaches;
 use crate::changes::Snapshot;
 use crate::guard::facts::UnkeptDir;
@@ -75,7 +73,7 @@ pub(super) fn unless_disposable(
 }
 
 fn directory_deleted_by_name(write: &Write, worktree: &Worktree) -> Option<RepoPath> {
-    let root = Path::new(&write.target.root);
+    let root = write.path();
     let deletes_tree = write.how == How::Delete { recursive: true } && write.target.is_literal();
     if deletes_tree && root.is_dir() && !root.is_symlink() {
         worktree.relative(root)

@@ -72,7 +72,7 @@ fn harms(facts: &Facts<'_>) -> Vec<String> {
         if is_disk(&write.target.root) {
             harms.push(format!(
                 "it would wipe the device {}",
-                friendly(write.target.root.as_ref())
+                friendly(write.path())
             ));
         } else if let Some(places) = &whole_call.vital_places
             && let Some(place) = wiped_by(write, places)
@@ -101,7 +101,7 @@ fn reaches_unscanned_work(facts: &Facts<'_>) -> bool {
 
 /// The vital place that `write` would wipe, in words.
 fn wiped_by(write: &Write, places: &VitalPlaces) -> Option<String> {
-    let root = Path::new(&write.target.root);
+    let root = write.path();
     if !deletes_any_file(write, places) {
         return None;
     }

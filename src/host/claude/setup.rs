@@ -9,7 +9,7 @@ use super::{Claude, IDENTITY};
 use crate::host::setup::{
     Condition, HookEntry, HostProgram, InstalledHook, Level, McpEntry, McpFormat, Setup, Site,
 };
-use crate::host::wire::hooks_file::{self, Removal};
+use crate::host::wire::hooks_file::{self, RemovedHooks};
 use crate::util::env;
 use crate::util::file_draft::FileDraft;
 use crate::util::json_file::JsonFile;
@@ -41,7 +41,7 @@ impl Setup for Claude {
     }
 
     fn remove_hooks(&self, text: &str) -> Result<String> {
-        let removal = Removal {
+        let removal = RemovedHooks {
             keeps_positions: false,
             keeps_empty_hooks_key: false,
         };

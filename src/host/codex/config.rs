@@ -7,7 +7,7 @@ use anyhow::Result;
 use toml_edit::{DocumentMut, Item};
 
 use super::versions::{FEATURE_RENAMED, is_before};
-use crate::host::setup::Version;
+use crate::host::setup::HostVersion;
 use crate::host::wire::hooks_file::HookPosition;
 use crate::util::path::{resolve, resolve_parent};
 use crate::util::toml_file;
@@ -17,7 +17,7 @@ pub(super) const FEATURE: &str = "hooks";
 pub(super) const OLD_FEATURE: &str = "codex_hooks";
 
 /// The name of the flag that this version of Codex understands.
-pub(super) fn feature_name(version: Option<Version>) -> &'static str {
+pub(super) fn feature_name(version: Option<HostVersion>) -> &'static str {
     if is_before(version, FEATURE_RENAMED) {
         OLD_FEATURE
     } else {
@@ -43,7 +43,7 @@ pub(super) fn set_feature(config: &mut DocumentMut, name: &str, value: Option<bo
 /// Either name shows their wish. If both are set, the one that this version understands decides.
 pub(super) fn switched_off_by(
     config: &DocumentMut,
-    version: Option<Version>,
+    version: Option<HostVersion>,
 ) -> Option<&'static str> {
     for name in [feature_name(version), FEATURE, OLD_FEATURE] {
         match feature(config, name) {

@@ -7,10 +7,10 @@ use anyhow::{Context, Result};
 use super::versions::{self, HOOKS_ON_BY_DEFAULT, is_before};
 use super::{Codex, IDENTITY, config};
 use crate::host::setup::{
-    Activation, Condition, HookEntry, HostProgram, InstalledHook, Level, McpEntry, McpFormat,
-    Setup, Site, Version,
+    Activation, Condition, HookEntry, HostProgram, HostVersion, InstalledHook, Level, McpEntry,
+    McpFormat, Setup, Site,
 };
-use crate::host::wire::hooks_file::{self, Removal};
+use crate::host::wire::hooks_file::{self, RemovedHooks};
 use crate::util::file_draft::FileDraft;
 use crate::util::path::friendly;
 use crate::util::toml_file;
@@ -40,7 +40,7 @@ impl Setup for Codex {
 
     fn remove_hooks(&self, text: &str) -> Result<String> {
         // Codex keys trust by position, so another tool's hook that moved up would stop running.
-        let removal = Removal {
+        let removal = RemovedHooks {
             keeps_positions: true,
             keeps_empty_hooks_key: true,
         };
@@ -76,7 +76,7 @@ impl Setup for Codex {
         }))
     }
 
-    fn missing_features(&self, version: Version) -> Option<String> {
+    fn missing_features(&self, version: HostVersion) -> Option<String> {
         versions::missing_features(version)
     }
 

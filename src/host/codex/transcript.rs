@@ -40,14 +40,14 @@ impl Transcripts for Codex {
 }
 
 /// One line, with the kind and payload that it would have in the newest form.
-struct Entry<'a> {
+struct RolloutLine<'a> {
     kind: &'a str,
     timestamp: &'a str,
     ordinal: Option<u64>,
     payload: Object<'a>,
 }
 
-impl<'a> Entry<'a> {
+impl<'a> RolloutLine<'a> {
     fn parse(line: &'a str) -> Option<Self> {
         #[derive(Deserialize)]
         struct Written<'a> {
@@ -100,7 +100,7 @@ impl Parser for CodexParser {
     }
 
     fn read_line(&mut self, line: &str, sink: &mut Sink<'_>) -> bool {
-        let Some(entry) = Entry::parse(line) else {
+        let Some(entry) = RolloutLine::parse(line) else {
             return false;
         };
 
@@ -161,7 +161,7 @@ impl CodexParser {
     }
 
     /// Whether the line is a copy from the parent's history.
-    fn is_replayed(&mut self, entry: &Entry<'_>, info: &TranscriptInfo) -> bool {
+    fn is_replayed(&mut self, entry: &RolloutLine<'_>, info: &TranscriptInfo) -> bool {
         if let Some(ordinal) = entry.ordinal
             && let Some(first_own) = self.first_own_ordinal
         {
@@ -322,7 +322,7 @@ fn stated_start(turn: &Object<'_>) -> Option<Timestamp> {
     Some(Timestamp::from_unix(seconds, LAST_NANOSECOND))
 }
 
-/// The time in a version 7 UUID, `TTTTTTTT-TTTT-7…`, whose `T`s count milliseconds in hexadecimal.
+/// The time in a version 7 UUID, `TTTTTTTT-TTTT-7…`, whose `T`s are milliseconds in hex.
 fn time_of_id(id: &str) -> Option<Timestamp> {
     if id.get(14..15)? != "7" {
         return None;

@@ -1,17 +1,17 @@
 //! What differs between releases of Codex.
 
-use crate::host::setup::Version;
+use crate::host::setup::HostVersion;
 
 /// Before this release, hooks run only if their feature flag is set.
-pub(super) const HOOKS_ON_BY_DEFAULT: Version = release(124);
+pub(super) const HOOKS_ON_BY_DEFAULT: HostVersion = release(124);
 /// From this release, the feature flag has its present name.
-pub(super) const FEATURE_RENAMED: Version = release(129);
+pub(super) const FEATURE_RENAMED: HostVersion = release(129);
 /// From this release, hooks run only once they are trusted.
-pub(super) const TRUST_REQUIRED: Version = release(129);
+pub(super) const TRUST_REQUIRED: HostVersion = release(129);
 
 /// Something that hookledger can do only from a certain release on.
 struct Addition {
-    since: Version,
+    since: HostVersion,
     what: &'static str,
 }
 
@@ -46,8 +46,8 @@ const ADDITIONS: [Addition; 7] = [
     },
 ];
 
-const fn release(minor: u32) -> Version {
-    Version {
+const fn release(minor: u32) -> HostVersion {
+    HostVersion {
         major: 0,
         minor,
         patch: 0,
@@ -55,11 +55,11 @@ const fn release(minor: u32) -> Version {
 }
 
 /// A version that is unknown is taken to be a recent one.
-pub(super) fn is_before(version: Option<Version>, release: Version) -> bool {
+pub(super) fn is_before(version: Option<HostVersion>, release: HostVersion) -> bool {
     version.is_some_and(|version| version < release)
 }
 
-pub(super) fn missing_features(version: Version) -> Option<String> {
+pub(super) fn missing_features(version: HostVersion) -> Option<String> {
     let missing: Vec<String> = ADDITIONS
         .iter()
         .filter(|addition| version < addition.since)

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use super::{HookEntry, HostProgram, Level, McpEntry, Site, Version};
+use super::{HookEntry, HostProgram, HostVersion, Level, McpEntry, Site};
 use crate::util::file_draft::FileDraft;
 
 pub trait Setup {
@@ -36,7 +36,7 @@ pub trait Setup {
     }
 
     /// A sentence on what hookledger cannot do with this version of the host.
-    fn missing_features(&self, _version: Version) -> Option<String> {
+    fn missing_features(&self, _version: HostVersion) -> Option<String> {
         None
     }
 

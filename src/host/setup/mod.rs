@@ -9,5 +9,5 @@ mod site;
 pub use adapter::{Activation, Condition, FeatureFlag, InstalledHook, Setup, SwitchedOff};
 pub use manifest::{HookEntry, our_program};
 pub use mcp_entry::{McpEntry, McpFormat};
-pub use program::{HostProgram, Version};
+pub use program::{HostProgram, HostVersion};
 pub use site::{Level, Site};

@@ -12,7 +12,7 @@ pub struct HostProgram {
     path: Option<PathBuf>,
     config_dir_variable: &'static str,
     /// Asking starts the program, so that is done only when the answer is wanted, and only once.
-    version: OnceCell<Option<Version>>,
+    version: OnceCell<Option<HostVersion>>,
 }
 
 impl HostProgram {
@@ -30,28 +30,28 @@ impl HostProgram {
     }
 
     /// `None` if it is not on `PATH`, or does not say.
-    pub fn version(&self) -> Option<Version> {
+    pub fn version(&self) -> Option<HostVersion> {
         *self.version.get_or_init(|| self.ask_version())
     }
 
-    fn ask_version(&self) -> Option<Version> {
+    fn ask_version(&self) -> Option<HostVersion> {
         let mut command = Command::new(self.path()?);
 
         // Even `--version` can write in the host's directory, so it gets a scratch one.
         let scratch = tempfile::tempdir().ok()?;
         command.env(self.config_dir_variable, scratch.path());
-        Version::printed_by(command)
+        HostVersion::printed_by(command)
     }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Version {
+pub struct HostVersion {
     pub major: u32,
     pub minor: u32,
     pub patch: u32,
 }
 
-impl Version {
+impl HostVersion {
     /// The first version that `program` prints for `--version`, if it runs and prints one.
     pub fn printed_by(mut program: Command) -> Option<Self> {
         program.arg("--version").stdin(Stdio::null());
@@ -72,7 +72,7 @@ impl Version {
     }
 }
 
-impl fmt::Display for Version {
+impl fmt::Display for HostVersion {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(formatter, "{}.{}.{}", self.major, self.minor, self.patch)
     }

@@ -11,10 +11,10 @@ use super::parser::Sink;
 const MAX_WAITING: usize = 64;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub(in crate::host) struct PendingCalls(VecDeque<PendingCall>);
+pub(in crate::host) struct PendingCalls(VecDeque<AwaitedCall>);
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-struct PendingCall {
+struct AwaitedCall {
     id: String,
     items: Vec<Item>,
 }
@@ -23,7 +23,7 @@ impl PendingCalls {
     pub fn hold(&mut self, id: &str, items: Vec<Item>, sink: &mut Sink<'_>) {
         // Waiting items are saved with the parser, so they are redacted first.
         let items = items.into_iter().map(|item| sink.dated(item.redacted()));
-        self.0.push_back(PendingCall {
+        self.0.push_back(AwaitedCall {
             id: id.to_owned(),
             items: items.collect(),
         });

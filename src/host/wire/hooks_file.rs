@@ -24,7 +24,7 @@ pub(in crate::host) struct HookPosition {
 
 /// What stays behind when our hooks are removed.
 #[derive(Clone, Copy)]
-pub(in crate::host) struct Removal {
+pub(in crate::host) struct RemovedHooks {
     /// Leaves an empty group in place of one that has other groups after it.
     pub keeps_positions: bool,
     /// Leaves `"hooks": {}` when no event remains.
@@ -153,7 +153,7 @@ fn append(events: &CstObject, wanted: &HookEntry) -> Result<()> {
     Ok(())
 }
 
-pub(in crate::host) fn remove(text: &str, removal: Removal) -> Result<String> {
+pub(in crate::host) fn remove(text: &str, removal: RemovedHooks) -> Result<String> {
     let file = JsonFile::parse(text)?;
     let ours = find_ours(&file);
     if ours.is_empty() {

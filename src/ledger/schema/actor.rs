@@ -9,11 +9,14 @@ use crate::util::time::Timestamp;
 /// A session, under the id that its host gave it.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct SessionId {
+    /// The host that runs it.
     pub host: Host,
+    /// The id, which is unique only within that host.
     pub id: String,
 }
 
 impl SessionId {
+    /// The session with this id, such as one from an event.
     pub fn new(host: Host, id: impl Into<String>) -> Self {
         Self {
             host,
@@ -22,22 +25,22 @@ impl SessionId {
     }
 
     /// A new id, for a host that gives none.
-    pub fn mint(host: Host) -> Self {
+    pub(crate) fn mint(host: Host) -> Self {
         let entropy = (Timestamp::now(), std::process::id());
         Self::new(host, format!("minted-{:016x}", fingerprint(&entropy)))
     }
 
     /// Whoever changes files between calls: a person, an editor, work from before the install.
-    pub fn outside() -> Self {
+    pub(crate) fn outside() -> Self {
         Self::new(Host::PERSON, "outside")
     }
 
     /// A person at the command line.
-    pub fn person() -> Self {
+    pub(crate) fn person() -> Self {
         Self::new(Host::PERSON, "person")
     }
 
-    pub fn is_agent(&self) -> bool {
+    pub(crate) fn is_agent(&self) -> bool {
         self.host != Host::PERSON
     }
 }
@@ -98,11 +101,11 @@ pub struct CallId(pub String);
 
 impl CallId {
     /// Hosts' ids are long and begin alike, so people get a hash.
-    pub fn short(&self) -> String {
+    pub(crate) fn short(&self) -> String {
         format!("{:08x}", fingerprint(&self.0) as u32)
     }
 
-    pub fn is_named(&self, name: &str) -> bool {
+    pub(crate) fn is_named(&self, name: &str) -> bool {
         self.0 == name || self.short() == name
     }
 }

@@ -24,17 +24,21 @@ pub struct Call {
     pub commits: bool,
 }
 
+/// How a call ended.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Outcome {
+    /// It succeeded.
     Passed,
+    /// It failed.
     Failed,
+    /// The host did not say.
     #[default]
     Unknown,
 }
 
 impl Outcome {
-    pub fn of_exit_code(code: i64) -> Self {
+    pub(crate) fn of_exit_code(code: i64) -> Self {
         if code == 0 {
             Self::Passed
         } else {
@@ -42,7 +46,7 @@ impl Outcome {
         }
     }
 
-    pub fn as_str(self) -> &'static str {
+    pub(crate) fn as_str(self) -> &'static str {
         match self {
             Self::Passed => "passed",
             Self::Failed => "failed",

@@ -18,7 +18,7 @@ pub struct Host(&'static str);
 
 /// A host in postcard. The order of the variants is on disk, and a new host needs no variant.
 #[derive(PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-enum Stored<'a> {
+enum StoredHost<'a> {
     Codex,
     Claude,
     Person,
@@ -42,22 +42,22 @@ impl Host {
         self.0
     }
 
-    fn to_stored(self) -> Stored<'static> {
-        Stored::of(self.0)
+    fn to_stored(self) -> StoredHost<'static> {
+        StoredHost::of(self.0)
     }
 
-    fn from_stored(stored: Stored<'_>) -> Self {
+    fn from_stored(stored: StoredHost<'_>) -> Self {
         match stored {
-            Stored::Codex => Self("codex"),
-            Stored::Claude => Self("claude"),
-            Stored::Person => Self::PERSON,
-            Stored::Other => Self::OTHER,
-            Stored::Named(name) => Self(intern(name)),
+            StoredHost::Codex => Self("codex"),
+            StoredHost::Claude => Self("claude"),
+            StoredHost::Person => Self::PERSON,
+            StoredHost::Other => Self::OTHER,
+            StoredHost::Named(name) => Self(intern(name)),
         }
     }
 }
 
-impl<'a> Stored<'a> {
+impl<'a> StoredHost<'a> {
     fn of(name: &'a str) -> Self {
         match name {
             "codex" => Self::Codex,
@@ -87,7 +87,7 @@ fn intern(name: &str) -> &'static str {
 /// disk. It must not stand in for a host that is unknown.
 impl Default for Host {
     fn default() -> Self {
-        Self::from_stored(Stored::Codex)
+        Self::from_stored(StoredHost::Codex)
     }
 }
 
@@ -131,7 +131,7 @@ impl<'de> Deserialize<'de> for Host {
         if deserializer.is_human_readable() {
             deserializer.deserialize_str(NameVisitor)
         } else {
-            Stored::deserialize(deserializer).map(Self::from_stored)
+            StoredHost::deserialize(deserializer).map(Self::from_stored)
         }
     }
 }
@@ -147,7 +147,7 @@ impl Visitor<'_> for NameVisitor {
     }
 
     fn visit_str<E: de::Error>(self, name: &str) -> Result<Host, E> {
-        Ok(Host::from_stored(Stored::of(name)))
+        Ok(Host::from_stored(StoredHost::of(name)))
     }
 }
 

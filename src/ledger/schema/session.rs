@@ -9,11 +9,16 @@ use crate::util::is_default;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Source {
+    /// A new session.
     #[default]
     Startup,
+    /// An earlier session goes on.
     Resume,
+    /// It takes the place of one that `/clear` ended.
     Clear,
+    /// It goes on after a compaction.
     Compact,
+    /// It begins with a copy of another session's conversation.
     Fork,
     /// It joined through MCP or the command line, and no hook speaks for it.
     Tool,
@@ -38,17 +43,24 @@ pub struct Start {
     pub continues: Option<String>,
 }
 
+/// One step of an agent's plan.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Step {
+    /// What is to be done.
     pub text: String,
+    /// How far that is.
     pub status: StepStatus,
 }
 
+/// How far a step is.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum StepStatus {
+    /// The agent is working on it.
     InProgress,
+    /// It is done.
     Completed,
+    /// It has not been begun.
     #[default]
     #[serde(other)]
     Pending,

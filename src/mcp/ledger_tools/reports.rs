@@ -5,7 +5,7 @@ use rmcp::schemars::{self, JsonSchema};
 use serde::Deserialize;
 
 use super::connection::Connection;
-use crate::briefing::status::Status;
+use crate::briefing::status::ProjectStatus;
 use crate::briefing::{Audience, briefing};
 use crate::changes::Overview;
 use crate::mcp::tool::{McpTool, ToolEffect, ToolRequest};
@@ -26,7 +26,7 @@ impl McpTool for StatusTool {
         let call = connection.begin_call(request)?;
 
         let overview = Overview::take(&call.project)?;
-        let report = without_colour(&Status::of(&overview).render());
+        let report = without_colour(&ProjectStatus::of(&overview).render());
 
         match call.known_caller() {
             Some(caller) => call.report_with_name(caller, report),

@@ -1,7 +1,7 @@
 //! Parses a git command, and hands it to the files that know its subcommand.
 
 use super::reporting::only_reports;
-use crate::shell::options::{Argument, Style};
+use crate::shell::options::{Argument, OptionStyle};
 use crate::shell::walker::Walker;
 use crate::shell::word::{Stream, UNKNOWN, Word};
 use crate::util::text::is_listed;
@@ -35,7 +35,7 @@ fn valued_options(subcommand: &str) -> &'static str {
 impl Walker {
     /// The caller provides a subshell, because `git -C` is walked as a `cd`.
     pub fn git(&mut self, words: &[Word]) -> Stream {
-        let global = Style::Getopt.parse_leading(words, GLOBAL_VALUED);
+        let global = OptionStyle::Getopt.parse_leading(words, GLOBAL_VALUED);
         for dir in global.values("-C --work-tree") {
             self.change_directory(dir);
         }
@@ -44,7 +44,7 @@ impl Walker {
             return Stream::Unknown;
         };
         let subcommand = subcommand.text().unwrap_or(UNKNOWN);
-        let args = Style::Getopt.parse(rest, valued_options(subcommand));
+        let args = OptionStyle::Getopt.parse(rest, valued_options(subcommand));
 
         if only_reports(subcommand, &args) {
             if !global.values("-c").all(is_cosmetic) {

@@ -1,10 +1,10 @@
 //! A program from the table of commands, together with the words that it was given.
 
 use crate::shell::commands::Program;
-use crate::shell::options::{Args, Style};
+use crate::shell::options::{Args, OptionStyle};
 use crate::shell::word::Word;
 
-pub(super) struct Invocation<'a> {
+pub(super) struct ProgramCall<'a> {
     /// Without its directory.
     pub name: &'a str,
     pub program: &'static Program,
@@ -13,13 +13,13 @@ pub(super) struct Invocation<'a> {
     pub args: Args<Word>,
 }
 
-impl<'a> Invocation<'a> {
+impl<'a> ProgramCall<'a> {
     pub fn new(name: &'a str, program: &'static Program, words: &'a [Word]) -> Self {
         let valued = program.all_valued();
         let args = if program.runs_another() {
-            Style::Getopt.parse_leading(words, &valued)
+            OptionStyle::Getopt.parse_leading(words, &valued)
         } else {
-            Style::Getopt.parse(words, &valued)
+            OptionStyle::Getopt.parse(words, &valued)
         };
         Self {
             name,

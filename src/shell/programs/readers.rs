@@ -1,6 +1,6 @@
 //! Programs that show files or list them, and how much of each file they show.
 
-use super::invocation::Invocation;
+use super::invocation::ProgramCall;
 use super::scripts::{awk_only_prints, sed_last_line, sed_only_prints};
 use crate::shell::effects::How;
 use crate::shell::options::{Args, Argument};
@@ -15,7 +15,7 @@ const PASS_LINES_ON: &str = "cat sort uniq tac";
 const DEFAULT_LINE_COUNT: usize = 10;
 
 impl Walker {
-    pub(super) fn reader(&mut self, invocation: &Invocation<'_>, flow: Flow<'_>) -> Stream {
+    pub(super) fn reader(&mut self, invocation: &ProgramCall<'_>, flow: Flow<'_>) -> Stream {
         let last_line = last_line_shown(invocation);
         self.show(invocation.name, invocation.files(), last_line, flow)
     }
@@ -23,7 +23,7 @@ impl Walker {
     /// Walks `uniq INPUT OUTPUT` and its like.
     pub(super) fn reader_with_output(
         &mut self,
-        invocation: &Invocation<'_>,
+        invocation: &ProgramCall<'_>,
         flow: Flow<'_>,
     ) -> Stream {
         let files = invocation.files();
@@ -32,7 +32,7 @@ impl Walker {
         self.show(invocation.name, input, None, flow)
     }
 
-    pub(super) fn sed(&mut self, invocation: &Invocation<'_>, flow: Flow<'_>) -> Stream {
+    pub(super) fn sed(&mut self, invocation: &ProgramCall<'_>, flow: Flow<'_>) -> Stream {
         self.check_scripts(invocation, sed_only_prints);
         if invocation.edits_in_place() {
             return Stream::Unknown;
@@ -47,7 +47,7 @@ impl Walker {
         self.show(invocation.name, invocation.files(), last_line, flow)
     }
 
-    pub(super) fn awk(&mut self, invocation: &Invocation<'_>, flow: Flow<'_>) -> Stream {
+    pub(super) fn awk(&mut self, invocation: &ProgramCall<'_>, flow: Flow<'_>) -> Stream {
         self.check_scripts(invocation, awk_only_prints);
         let last_line = last_line_printed(invocation);
         self.show(invocation.name, invocation.files(), last_line, flow)
@@ -72,7 +72,7 @@ impl Walker {
         targets.map_or(Stream::Unknown, Stream::Paths)
     }
 
-    fn check_scripts(&mut self, invocation: &Invocation<'_>, only_prints: fn(&str) -> bool) {
+    fn check_scripts(&mut self, invocation: &ProgramCall<'_>, only_prints: fn(&str) -> bool) {
         if !scripts(invocation).all(|script| script.text().is_some_and(only_prints)) {
             self.may_write();
         }
@@ -110,17 +110,17 @@ impl Walker {
 }
 
 /// The scripts given to `sed` or `awk` on the command line.
-fn scripts<'a>(invocation: &'a Invocation<'_>) -> impl Iterator<Item = &'a Word> {
+fn scripts<'a>(invocation: &'a ProgramCall<'_>) -> impl Iterator<Item = &'a Word> {
     let from_options = invocation.args.values("-e --expression");
     from_options.chain(invocation.script_operand())
 }
 
-fn last_line_printed(invocation: &Invocation<'_>) -> Option<usize> {
+fn last_line_printed(invocation: &ProgramCall<'_>) -> Option<usize> {
     let ends = scripts(invocation).map(|script| sed_last_line(&script.spelling()));
     ends.max()
 }
 
-fn last_line_shown(invocation: &Invocation<'_>) -> Option<usize> {
+fn last_line_shown(invocation: &ProgramCall<'_>) -> Option<usize> {
     let is_search = invocation.program.script_options.is_some();
     match invocation.name {
         // Like `head`, `tail` shows a whole file only if it has no more lines than the count.

@@ -2,7 +2,7 @@
 
 use super::builtins::printed_text;
 use super::copy::Transfer;
-use super::invocation::Invocation;
+use super::invocation::ProgramCall;
 use crate::shell::commands::{Program, Role};
 use crate::shell::effects::{How, Run};
 use crate::shell::options::Argument;
@@ -54,7 +54,7 @@ impl Walker {
         let Some(program) = Program::named(name) else {
             return self.give_up();
         };
-        let invocation = Invocation::new(name, program, arguments);
+        let invocation = ProgramCall::new(name, program, arguments);
         if invocation.args.has(program.inert_with) {
             return Stream::Unknown;
         }
@@ -64,8 +64,8 @@ impl Walker {
     }
 
     /// Notes what the options in the program's line do, whatever its role.
-    fn note_options(&mut self, invocation: &Invocation<'_>) {
-        let Invocation {
+    fn note_options(&mut self, invocation: &ProgramCall<'_>) {
+        let ProgramCall {
             program,
             args,
             words,
@@ -93,8 +93,8 @@ impl Walker {
         }
     }
 
-    fn run_role(&mut self, invocation: &Invocation<'_>, flow: Flow<'_>) -> Stream {
-        let Invocation {
+    fn run_role(&mut self, invocation: &ProgramCall<'_>, flow: Flow<'_>) -> Stream {
+        let ProgramCall {
             name, args, words, ..
         } = invocation;
 

@@ -1,6 +1,6 @@
 //! Programs that run other commands: `sudo` and its like, shells, `eval` and `xargs`.
 
-use super::invocation::Invocation;
+use super::invocation::ProgramCall;
 use crate::shell::commands::{Program, Role};
 use crate::shell::options::{Args, Argument};
 use crate::shell::walker::{Flow, Walker};
@@ -14,7 +14,7 @@ pub(super) const DEFAULT_PLACEHOLDER: &str = "{}";
 const PLACEHOLDER_VARIABLE: &str = "hookledger_value";
 
 impl Walker {
-    pub(super) fn wrapper(&mut self, invocation: &Invocation<'_>, flow: Flow<'_>) -> Stream {
+    pub(super) fn wrapper(&mut self, invocation: &ProgramCall<'_>, flow: Flow<'_>) -> Stream {
         for dir in invocation.args.values(invocation.program.directory) {
             self.change_directory(dir);
         }

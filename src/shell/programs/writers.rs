@@ -1,6 +1,6 @@
 //! Programs that write or delete the files that they are given.
 
-use super::invocation::Invocation;
+use super::invocation::ProgramCall;
 use crate::shell::effects::How;
 use crate::shell::options::Args;
 use crate::shell::patch;
@@ -11,7 +11,7 @@ use crate::shell::word::Word;
 const FORMAT_CHECKS: &str = "--check -l --list-different --diff --dry-run";
 
 impl Walker {
-    pub(super) fn writer(&mut self, invocation: &Invocation<'_>, how: How) {
+    pub(super) fn writer(&mut self, invocation: &ProgramCall<'_>, how: How) {
         // The files of `tee -a` were noted as edits along with its options.
         if invocation.edits_in_place() {
             return;
@@ -24,7 +24,7 @@ impl Walker {
         }
     }
 
-    pub(super) fn formatter(&mut self, invocation: &Invocation<'_>) {
+    pub(super) fn formatter(&mut self, invocation: &ProgramCall<'_>) {
         self.may_write();
         if !invocation.args.has(FORMAT_CHECKS) {
             self.write_all(invocation.files(), How::Edit);

@@ -13,10 +13,14 @@ mod values;
 use std::borrow::Cow;
 use std::ops::Range;
 
+use serde_json::Value;
+
 use super::text::shorten_middle;
 use values::{UNLIMITED, is_word_byte, run_end};
 
 pub const MARK: &str = "[redacted]";
+/// Far more than the longest secret.
+const MAX_EXAMINED_BYTES: usize = 1 << 20;
 
 pub fn redact(text: &str) -> Cow<'_, str> {
     let bytes = text.as_bytes();
@@ -53,7 +57,27 @@ pub fn redact(text: &str) -> Cow<'_, str> {
 
 /// Redacts first, so that a cut cannot leave part of a secret unrecognised.
 pub fn redact_and_shorten(text: &str, max_bytes: usize) -> String {
-    shorten_middle(redact(text).trim(), max_bytes)
+    // Of a huge paste, the middle is far from anything that is kept, and is not worth reading.
+    let text = shorten_middle(text, MAX_EXAMINED_BYTES.max(max_bytes));
+    shorten_middle(redact(&text).trim(), max_bytes)
+}
+
+/// Passes each string in `value` through `clean`, which is one of the functions above.
+pub fn redact_strings(value: &mut Value, clean: &impl Fn(&str) -> String) {
+    match value {
+        Value::String(text) => *text = clean(text),
+        Value::Array(items) => {
+            for item in items {
+                redact_strings(item, clean);
+            }
+        }
+        Value::Object(fields) => {
+            for field in fields.values_mut() {
+                redact_strings(field, clean);
+            }
+        }
+        _ => {}
+    }
 }
 
 /// The secret that `word` begins or introduces.
