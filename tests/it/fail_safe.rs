@@ -310,6 +310,36 @@ fn a_damaged_version_is_kept_again_before_its_file_is_discarded() {
 }
 
 #[test]
+fn forgetting_a_file_leaves_other_files_with_the_same_bytes_protected() {
+    let repo = Repo::with([]);
+    let agent = repo.session("copy things");
+    agent.edit("b", "same");
+    agent.edit("c", "same");
+    assert_has(
+        repo.cli("forget --file b --yes").ok(),
+        &["removed 0", "uncommitted in c"],
+    );
+    let call = agent.insist("rm c");
+    repo.cli(&format!("restore --before {}", call.id)).ok();
+    assert_eq!(repo.read("c"), "same");
+
+    // The bytes go with the last file that has them, and come back only with a new one.
+    assert_has(repo.cli("forget --file c --yes").ok(), &["removed 1"]);
+    agent.pretend("make", 0);
+    assert_eq!(repo.sh("grep -rlx same ~/.hookledger || true"), "");
+    let peer = repo.session("tidy up");
+    assert_has(
+        peer.shell("rm b").refusal(),
+        &["could not be kept", "hookledger allow"],
+    );
+
+    agent.edit("d", "same");
+    let call = agent.insist("rm d");
+    repo.cli(&format!("restore --before {}", call.id)).ok();
+    assert_eq!(repo.read("d"), "same");
+}
+
+#[test]
 fn a_missing_view_is_rebuilt_and_not_read_as_empty() {
     for harm in [
         "rm -r state-1/claims",
