@@ -11,6 +11,7 @@ mod cooperation;
 mod fail_safe;
 mod hook_contract;
 mod install;
+mod layers;
 mod ledger;
 mod mcp;
 mod no_work_lost;
