@@ -17,7 +17,7 @@ const MAX_SEEN_FILES: usize = 1_000;
 const MAX_TOLD: usize = 1_000;
 const MAX_REFUSALS: usize = 32;
 const MAX_INBOX: usize = 200;
-const MAX_OTHER_WORKTREES: usize = 8;
+const MAX_REMEMBERED_WORKTREES: usize = 8;
 const MAX_EVENTS: usize = 64;
 
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -267,7 +267,7 @@ impl View for Context {
                 push_bounded(
                     &mut self.other_worktrees,
                     worktree.clone(),
-                    MAX_OTHER_WORKTREES,
+                    MAX_REMEMBERED_WORKTREES,
                 );
             }
             Body::Stop { .. } | Body::AgentStop => self.end_turn(record.at),
