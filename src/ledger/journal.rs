@@ -89,7 +89,8 @@ impl Journal {
     /// Gives `visit` each chunk, the newest first, until it returns false.
     pub(super) fn read_backwards(&self, mut visit: impl FnMut(&Chunk) -> bool) -> io::Result<()> {
         for segment in self.segments()?.into_iter().rev() {
-            let (file, mut end) = disk::open_regular(&self.segment_path(segment))?;
+            let (file, mut end) = disk::open_regular(&self.segment_path(segment))
+                .map_err(|error| in_segment(segment, error))?;
             while end > 0 {
                 let (offset, bytes) = read_lines_before(&file, end)?;
                 if !visit(&Chunk::new(Position { segment, offset }, bytes)) {
@@ -179,14 +180,16 @@ impl Iterator for Chunks<'_> {
 
     fn next(&mut self) -> Option<io::Result<Chunk>> {
         let from = self.next.take()?;
-        let naming_file = |error: io::Error| {
-            io::Error::new(
-                error.kind(),
-                format!("journal/{:06}.jsonl: {error}", from.segment),
-            )
-        };
-        Some(self.read(from).map_err(naming_file))
+        Some(
+            self.read(from)
+                .map_err(|error| in_segment(from.segment, error)),
+        )
     }
+}
+
+/// Adds the name of the segment's file to `error`.
+fn in_segment(segment: u32, error: io::Error) -> io::Error {
+    io::Error::new(error.kind(), format!("journal/{segment:06}.jsonl: {error}"))
 }
 
 /// About a chunk of whole lines from `start` on, or all that is left of the file.

@@ -40,7 +40,13 @@ impl<'a> ActorNames<'a> {
     /// Such as `codex/amber-fox`.
     pub fn session_name(&self, id: &SessionId) -> String {
         if *id == SessionId::outside() {
-            return "outside any agent".into();
+            // While the journal cannot be read, every earlier change looks like one from outside.
+            let name = if self.state.has_history() {
+                "outside any agent"
+            } else {
+                "author unknown"
+            };
+            return name.into();
         }
         if !id.is_agent() {
             return "the user".into();

@@ -188,7 +188,7 @@ fn with_an_unreadable_journal_every_rule_that_needs_no_ledger_holds() {
     assert_eq!(second.notice, "");
     assert_has(
         show(&agent, "git clean -f").refusal,
-        &["own.rs", "outside any agent"],
+        &["own.rs", "author unknown"],
     );
     assert_has(repo.cli("doctor").failed(), &["000001.jsonl"]);
 
@@ -497,7 +497,7 @@ fn a_long_history_is_rebuilt_in_the_background_while_calls_stay_guarded() {
     in_ledger(&repo, "rm -r state-1");
 
     let during = show(&agent, "git reset --hard");
-    assert_has(during.refusal, &["auth.rs", "outside any agent"]);
+    assert_has(during.refusal, &["auth.rs", "author unknown"]);
     assert_has(during.notice, &["rebuilding"]);
 
     wait_until(|| repo.ledger_dir().join("state-1/checkpoint").exists());
