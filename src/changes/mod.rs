@@ -19,6 +19,7 @@ mod differences;
 mod directories;
 mod expand;
 mod files;
+mod files_fold;
 mod finished_call;
 mod git_activity;
 mod git_records;
