@@ -75,7 +75,7 @@ impl Example {
             subject: "the call".into(),
             effects: &self.effects,
             worktree: &self.worktree,
-            written: touches.iter().map(|touch| touch.path.clone()).collect(),
+            written: Some(touches.iter().map(|touch| touch.path.clone()).collect()),
             touches,
             touches_elsewhere: Vec::new(),
             claims: Vec::new(),

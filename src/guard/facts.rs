@@ -25,9 +25,9 @@ pub struct Facts<'a> {
     pub touches: Vec<Touch>,
     /// The files that it names, where they are uncommitted in other worktrees of the project.
     pub touches_elsewhere: Vec<Touch>,
-    /// All files that it would change, clean ones too. Empty if there is no claim and no
-    /// `[[path]]` entry, since only those rules ask.
-    pub written: Vec<RepoPath>,
+    /// All files that its words say it would change, clean ones too. `None` unless
+    /// `rules::needs_written_files` asks for them.
+    pub written: Option<Vec<RepoPath>>,
     pub claims: Vec<HeldClaim>,
     pub path_entries: &'a [PathEntry],
     pub unkept_dirs: Vec<UnkeptDir>,
@@ -124,7 +124,8 @@ pub struct VitalPlaces {
 pub struct Peer {
     pub actor: Actor,
     pub is_live: bool,
-    /// It has done something since the judged call's session began.
+    /// It has done something since the judged call's session began. This is looked up only for a
+    /// call that stages or stashes, and is false for any other.
     pub was_active_meanwhile: bool,
 }
 

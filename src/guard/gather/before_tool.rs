@@ -7,6 +7,7 @@ use super::unreachable::Unreachable;
 use super::{touches, unkept};
 use crate::changes::{Intent, Snapshot};
 use crate::guard::facts::{Facts, Peer, Touch, VitalPlaces, WholeCallFacts};
+use crate::guard::rules;
 use crate::ledger::views::Session;
 use crate::ledger::{Actor, CallId, State};
 use crate::project::Project;
@@ -43,11 +44,8 @@ impl<'a> Facts<'a> {
         let touches = touches::here(writes, snapshot, actor);
         let touches_elsewhere = touches::elsewhere(writes, snapshot);
         let claims = others_claims(state, participant);
-        let written = if claims.is_empty() && call.settings.paths.is_empty() {
-            Vec::new()
-        } else {
-            all_written(intent.files_written(worktree), &touches)
-        };
+        let written = rules::needs_written_files(&claims, call.settings)
+            .then(|| all_written(intent.files_written(worktree), &touches));
 
         let is_sessions_own = worktree.id == call.session_project.worktree.id;
         let mut unkept_dirs = unkept::dirs_at_risk(writes, snapshot, actor);

@@ -15,7 +15,7 @@ pub(super) fn judge(facts: &Facts<'_>) -> Option<Finding> {
     let finding = Finding::new(
         Rule::Claim,
         headline,
-        entries(&facts.written, &facts.claims),
+        entries(facts.written.as_ref()?, &facts.claims),
     )?;
 
     let can_be_asked = facts

@@ -12,8 +12,15 @@ mod restore_hint;
 mod stale;
 mod sweep;
 
-use super::facts::{Aftermath, Facts};
+use super::facts::{Aftermath, Facts, HeldClaim};
 use super::finding::Finding;
+use crate::settings::Settings;
+
+/// Whether a rule will read `Facts::written`. Listing those files may take a walk through a large
+/// directory, so it is done only when one will.
+pub(super) fn needs_written_files(claims: &[HeldClaim], settings: &Settings) -> bool {
+    !claims.is_empty() || !settings.paths.is_empty()
+}
 
 /// Everything that the rules find in a call that is about to run, the gravest first.
 pub fn before_tool(facts: &Facts<'_>) -> Vec<Finding> {

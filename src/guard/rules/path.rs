@@ -11,7 +11,7 @@ use crate::util::text::{list, one_line, quote};
 /// One finding for each entry that protects a file that the call would change.
 pub(super) fn judge(facts: &Facts<'_>) -> Vec<Finding> {
     let judge_entry = |entry: &PathEntry| {
-        let paths = matching(entry, &facts.written);
+        let paths = matching(entry, facts.written.as_ref()?);
         let headline = format!("{} would change protected files:", facts.subject);
         let mut finding = protected(entry, headline, &paths)?;
         // The agent decides whether to go on, so it is shown what else the change may affect.
