@@ -25,7 +25,8 @@ pub(crate) fn dispatch(home: &Home, event: &Event, reply: &mut Reply) -> Result<
     let Some(program) = PROGRAMS.iter().find(|program| program.answers(event)) else {
         return Ok(());
     };
-    let reporter = Reporter::new(home, program.name, Some(event));
+    let mut reporter = Reporter::new(home, program.name, Some(event));
+    reporter.is_dry_run = !home.is_writable();
     *reply = program.run(home, event, &reporter);
     reply.notices.extend(reporter.take_notices());
     Ok(())

@@ -185,7 +185,7 @@ impl GuardedCall<'_> {
         });
 
         let is_recorded = updated.is_stored() && project.ledger.is_writable();
-        if is_recorded || hook.reporter.is_dry_run() {
+        if is_recorded || hook.reporter.is_dry_run {
             updated.value
         } else {
             self.without_records(updated.value, &settings)

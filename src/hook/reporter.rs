@@ -18,6 +18,8 @@ pub(super) struct Reporter<'a> {
     /// `None` if the payload could not be decoded.
     event: Option<&'a Event>,
     notices: RefCell<Vec<String>>,
+    /// Nothing is meant to be stored or logged, as for `hookledger hook --explain`.
+    pub is_dry_run: bool,
 }
 
 impl<'a> Reporter<'a> {
@@ -27,6 +29,7 @@ impl<'a> Reporter<'a> {
             program,
             event,
             notices: RefCell::default(),
+            is_dry_run: false,
         }
     }
 
@@ -47,17 +50,12 @@ impl<'a> Reporter<'a> {
 
     pub fn fail(&self, error: &anyhow::Error) {
         let message = one_line(&redact(&format!("{error:#}")), MAX_MESSAGE_BYTES);
-        if !self.is_dry_run() {
+        if !self.is_dry_run {
             // If the log cannot be written either, the notice is all there is.
             let _ = self.home.log_error(&self.log_entry(&message));
         }
         // The causes may name a temporary file, and so differ each time.
         self.tell_once(&error.to_string(), &self.failure_notice(&message));
-    }
-
-    /// Nothing is to be stored or logged, as for `hookledger hook --explain`.
-    pub fn is_dry_run(&self) -> bool {
-        !self.home.is_writable()
     }
 
     pub fn take_notices(&self) -> Vec<String> {
