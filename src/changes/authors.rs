@@ -25,6 +25,7 @@ pub(super) fn follow_content(
     let unstashes = finished.is_some_and(|call| call.unstashes);
     inherit_from_former_contents(edits, survey, unstashes);
 
+    // The tracker borrows `edits`, so they are changed in a second pass.
     let mut replacements = Vec::new();
     let tracker = LazyCell::new(|| ContentTracker::new(survey, edits));
     for (index, edit) in edits.iter().enumerate() {
@@ -52,13 +53,10 @@ pub(super) fn follow_content(
         let edit = &mut edits[index];
         edit.removal = removal;
 
-        // A partial rewrite, or a stash that was merged in, leaves the work of both in the file.
-        let holds_both = if edit.inherited.is_empty() {
-            removal.is_some()
-        } else {
-            unstashes
-        };
-        if partly_remains && holds_both {
+        // Either of these leaves the work of both in the file.
+        let is_partial_rewrite = edit.inherited.is_empty() && removal.is_some();
+        let is_merged_stash = !edit.inherited.is_empty() && unstashes;
+        if partly_remains && (is_partial_rewrite || is_merged_stash) {
             edit.inherited.extend(known.authors.iter().cloned());
             edit.inherited.push(author.clone());
         }

@@ -17,7 +17,7 @@ pub(super) fn made_by(call: &FinishedCall, survey: &Survey<'_>, now: Timestamp) 
         return Vec::new();
     }
     let worktree = &survey.project.worktree;
-    let new_dirs = survey.scan.opaque.iter().filter(|dir| dir.is_new);
+    let new_dirs = survey.scan.unentered.iter().filter(|dir| dir.is_new);
     let mut made: Vec<RepoPath> = new_dirs.map(|dir| dir.path.clone()).collect();
 
     // No scan sees a directory appear inside an ignored one, but the call may name it.
@@ -32,7 +32,7 @@ pub(super) fn made_by(call: &FinishedCall, survey: &Survey<'_>, now: Timestamp) 
         };
         let is_inside_ignored = survey
             .scan
-            .opaque
+            .unentered
             .iter()
             .any(|outer| path.is_in(&outer.path) && path != outer.path);
         if is_inside_ignored && began.is_some_and(|began| is_directory_made_since(dir, began)) {

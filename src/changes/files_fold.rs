@@ -246,6 +246,7 @@ impl Files {
             !is_same && record.at.since(open.began) < MAX_CALL_AGE
         });
 
+        // A call is overlapped if the other one may write files that it does not name.
         let mut overlapped = false;
         for open in &mut self.open_calls {
             if open.call.worktree == call.worktree && !open.actor.same_owner(&record.actor) {
@@ -288,6 +289,7 @@ fn authors_after(edit: &Edit, recorded_by: &Actor, earlier: &[Author]) -> Vec<Au
                 .iter()
                 .any(|later| later.is_certainly(&authors[*index].actor))
         };
+        // Failing that, the second goes, so that whoever began the work is still named.
         let index = (0..MAX_AUTHORS).find(comes_again).unwrap_or(1);
         authors.remove(index);
     }

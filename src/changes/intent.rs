@@ -112,7 +112,10 @@ impl Intent {
         // For `cp a b` the analysis names both `b` and `b/a`, which needs `b` to be a directory.
         let dir_is_written_as_file =
             |other: &Write| other.path() == dir && other.how != How::Create;
-        !self.is_shell() || dir.is_dir() || !self.effects.writes.iter().any(dir_is_written_as_file)
+        let is_ruled_out = self.is_shell()
+            && !dir.is_dir()
+            && self.effects.writes.iter().any(dir_is_written_as_file);
+        !is_ruled_out
     }
 }
 
@@ -152,8 +155,9 @@ fn resolve_write(mut write: Write) -> Vec<Write> {
         moved.target.root = as_text(path);
         moved
     };
-    let is_entered = !write.target.is_literal() || (write.git.is_some() && root.is_dir());
-    if is_entered {
+    // A glob or a pathspec acts on what lies in its root, so a symlink there is followed.
+    let acts_inside_root = !write.target.is_literal() || (write.git.is_some() && root.is_dir());
+    if acts_inside_root {
         return vec![write_at(&resolve(&root))];
     }
 

@@ -29,7 +29,7 @@ impl<'a> Overview<'a> {
         let mut surveyor = Surveyor::new(project);
         let updated = project.ledger.update(|transaction| {
             let survey = surveyor.survey(&ScanScope::whole_worktree(), transaction);
-            Snapshot::record(survey, None, transaction, Timestamp::now())
+            Snapshot::take(survey, None, transaction, Timestamp::now())
         })?;
         let (snapshot, state) = updated.or_fail()?.with_state(&project.ledger)?;
         Ok(Self::new(snapshot, state, Timestamp::now()))

@@ -88,6 +88,7 @@ impl<'a> ContentTracker<'a> {
             return Some(Loss::All);
         }
         let threshold = threshold?;
+        // The file is compared with its own new content.
         self.loss(edit, edit).filter(|loss| *loss >= threshold)
     }
 

@@ -36,12 +36,13 @@ pub struct FoundEdit {
 impl<'a> Snapshot<'a> {
     /// Works out who made each change that `survey` shows, and pushes the records that say so.
     /// `finished` is the call that has just ended, if one has.
-    pub fn record(
+    pub fn take(
         mut survey: Survey<'a>,
         mut finished: Option<&FinishedCall>,
         transaction: &mut Transaction<'_>,
         now: Timestamp,
     ) -> Self {
+        // Where no hook saw the call begin, its opening is made up from its end.
         if let Some(call) = finished
             && survey
                 .files

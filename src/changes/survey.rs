@@ -132,7 +132,7 @@ impl<'a> Survey<'a> {
         let mut files = Vec::new();
         for ignored in self
             .scan
-            .opaque
+            .unentered
             .iter()
             .filter(|dir| dir.path.name() != ".git")
         {

@@ -62,7 +62,7 @@ impl<'a> Surveyor<'a> {
         self.vanished_dirs.extend(scan.vanished.drain(..));
         scan.vanished.extend(self.vanished_dirs.iter().cloned());
 
-        for dir in &mut scan.opaque {
+        for dir in &mut scan.unentered {
             if dir.is_new {
                 self.new_dirs.insert(dir.path.clone());
             }

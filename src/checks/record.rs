@@ -21,7 +21,7 @@ pub fn record(project: &Project, began: Timestamp, ran: &[(&Check, Outcome)]) ->
     let updated = project.ledger.update(|transaction| {
         let survey = surveyor.survey(&ScanScope::whole_worktree(), transaction);
         let now = Timestamp::now();
-        let snapshot = Snapshot::record(survey, None, transaction, now);
+        let snapshot = Snapshot::take(survey, None, transaction, now);
         // What a check itself wrote, such as a lock file, does not make it stale.
         let products = snapshot
             .edits

@@ -33,9 +33,10 @@ pub fn refusal_if_unjudged(intent: &Intent, settings: &Settings) -> Option<Strin
 }
 
 fn destroys(write: &Write) -> bool {
-    let root = write.path();
-    is_discard(write.how)
-        || (write.how == How::Overwrite && (root.starts_with("/dev") || root.exists()))
+    let path = write.path();
+    // A disk need not be visible from where the hook runs, so any device counts as being there.
+    let replaces_something = || path.starts_with("/dev") || path.exists();
+    is_discard(write.how) || (write.how == How::Overwrite && replaces_something())
 }
 
 /// Whose work would exist only as versions once a call has run.

@@ -106,12 +106,14 @@ fn record_reads(hook: &Hook<'_>, project: &Project, result: &ReturnedCall<'_>) -
             transaction,
         ));
 
-        if !records_the_end(hook, project) {
-            transaction.push(participant.record(Body::Read {
-                read: result.file_reads(project),
-            }));
-        } else if let Some(end) = result.end_record(project) {
-            transaction.push(participant.event_record(end));
+        if records_the_end(hook, project) {
+            if let Some(end) = result.end_record(project) {
+                transaction.push(participant.event_record(end));
+            }
+        } else {
+            // The end is in this ledger already, but with the reads of another worktree.
+            let read = result.file_reads(project);
+            transaction.push(participant.record(Body::Read { read }));
         }
         texts
     });
@@ -133,7 +135,7 @@ fn record_changes(hook: &Hook<'_>, project: &Project, result: &ReturnedCall<'_>)
         }
 
         let finished = FinishedCall::of(&result.intent, id, result.outcome, &participant, &survey);
-        let snapshot = Snapshot::record(survey, Some(&finished), transaction, participant.now);
+        let snapshot = Snapshot::take(survey, Some(&finished), transaction, participant.now);
         hook.report_snapshot(&snapshot);
         for check in checks_run(result, &participant, &snapshot, &settings) {
             let worktree = project.worktree.id.clone();

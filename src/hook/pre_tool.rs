@@ -77,7 +77,10 @@ enum IfAllowed {
     LeaveClosed,
 }
 
-/// Judges the call in each worktree that it reaches, the session's own last.
+/// Judges the call in each worktree that it reaches.
+///
+/// The session's own is judged last, so that the call can open there in the same transaction. It
+/// opens in the others afterwards, once it is known that none has refused it.
 fn guard_call(hook: &Hook<'_>, call: &ToolCall, intent: &Intent) -> Reply {
     // Reading the team's settings can hang too, so the user's own decide until those are read.
     prepare_fallback_refusal(
@@ -151,7 +154,7 @@ impl GuardedCall<'_> {
         let updated = hook.update(project, |transaction| {
             let survey = surveyor.survey(&scope, transaction);
             let participant = hook.join(project, transaction);
-            let snapshot = Snapshot::record(survey, None, transaction, participant.now);
+            let snapshot = Snapshot::take(survey, None, transaction, participant.now);
             hook.report_snapshot(&snapshot);
 
             let facts = Facts::gather(&pending, &participant, &snapshot, transaction);

@@ -38,7 +38,7 @@ fn begin(hook: &Hook<'_>) -> Result<Vec<String>> {
         if participant.is_duplicate_event() {
             return None;
         }
-        let snapshot = Snapshot::record(survey, None, transaction, participant.now);
+        let snapshot = Snapshot::take(survey, None, transaction, participant.now);
         hook.report_snapshot(&snapshot);
 
         match &hook.event.kind {

@@ -101,7 +101,7 @@ fn close(hook: &Hook<'_>, project: &Project, end: &Body) -> Closing {
         if participant.is_duplicate_event() {
             return None;
         }
-        let snapshot = Snapshot::record(survey, None, transaction, participant.now);
+        let snapshot = Snapshot::take(survey, None, transaction, participant.now);
         hook.trace.snapshot(&snapshot);
 
         // Without a scan a main agent has changed nothing, but a subagent's checks are still

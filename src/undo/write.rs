@@ -100,7 +100,7 @@ impl<'a> OwnCall<'a> {
         let mut surveyor = Surveyor::new(self.project);
         let updated = ledger.update(|transaction| {
             let survey = surveyor.survey(&self.scope(), transaction);
-            let snapshot = Snapshot::record(survey, None, transaction, Timestamp::now());
+            let snapshot = Snapshot::take(survey, None, transaction, Timestamp::now());
             let agents_call = agents_call(&snapshot.files);
             if agents_call.is_none() {
                 transaction.push(self.record(Body::Call(self.call())));
@@ -126,7 +126,7 @@ impl<'a> OwnCall<'a> {
         let mut surveyor = Surveyor::new(self.project);
         let updated = self.project.ledger.update(|transaction| {
             let survey = surveyor.survey(&self.scope(), transaction);
-            Snapshot::record(survey, Some(&finished), transaction, Timestamp::now());
+            Snapshot::take(survey, Some(&finished), transaction, Timestamp::now());
             transaction.push(self.record(Body::Command(command.clone())));
         })?;
         updated.or_fail()?;

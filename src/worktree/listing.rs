@@ -156,16 +156,16 @@ impl Lister<'_> {
         let on_disk = path.under(&self.repository.root);
         let is_submodule = entry.committed == Some(TreeEntry::Submodule);
         let is_private = self.limits.private.contains(&on_disk);
-        let is_opaque = exists
+        let is_unentered = exists
             && !is_submodule
             && (self.repository.ignores().matches(&path, true)
                 || (tree.is_none() && is_cache_dir(&on_disk)));
-        if is_opaque && !is_private {
-            listing.opaque.push(entry.name.clone());
+        if is_unentered && !is_private {
+            listing.unentered.push(entry.name.clone());
         }
 
         // Such a directory is entered only for the sake of the files that git tracks in it.
-        let hides_untracked = is_opaque || is_private;
+        let hides_untracked = is_unentered || is_private;
         if hides_untracked && tree.is_none() {
             return;
         }

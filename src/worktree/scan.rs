@@ -36,7 +36,7 @@ pub struct Scan {
     pub uncommitted: BTreeMap<RepoPath, FileState>,
     /// Files and directories that were passed over at a limit: neither judged nor kept.
     pub unread: Vec<RepoPath>,
-    pub opaque: Vec<OpaqueDir>,
+    pub unentered: Vec<UnenteredDir>,
     /// Ignored directories that were there at the last scan and are gone.
     pub vanished: Vec<RepoPath>,
     pub repositories: Vec<ScannedRepository>,
@@ -46,7 +46,7 @@ pub struct Scan {
 
 /// A directory whose content is not kept: an ignored one, or the history of a nested repository.
 #[derive(Clone, Debug)]
-pub struct OpaqueDir {
+pub struct UnenteredDir {
     pub path: RepoPath,
     /// It was not there at the last scan.
     pub is_new: bool,
@@ -127,10 +127,10 @@ impl Scanner<'_> {
         }
 
         let mark = repository.mark();
-        let were_opaque = opaque_dirs(&old);
+        let were_unentered = unentered_dirs(&old);
         let refreshed = refresh(&repository, old, tracked_only, self.versions, &self.limits);
         if refreshed.changed {
-            self.collect_vanished(&repository, &were_opaque);
+            self.collect_vanished(&repository, &were_unentered);
             if self.save {
                 // If this fails the next scan is slower, but still right.
                 let _ = disk::save_cache(&cache_path, &refreshed.cache);
@@ -151,8 +151,8 @@ impl Scanner<'_> {
         self.project_dir.join(format!("{CACHE_DIR}/{key:016x}"))
     }
 
-    fn collect_vanished(&mut self, repository: &Repository, were_opaque: &[RepoPath]) {
-        for dir in were_opaque {
+    fn collect_vanished(&mut self, repository: &Repository, were_unentered: &[RepoPath]) {
+        for dir in were_unentered {
             if Stat::of(&dir.under(&repository.root)).is_none() {
                 self.scan.vanished.push(repository.prefix.join(dir));
             }
@@ -168,7 +168,7 @@ impl Scanner<'_> {
 
             // A submodule's `.git` is only a file, and its history is in the outer repository.
             if path.under(&self.worktree.root).join(".git").is_dir() {
-                self.scan.opaque.push(OpaqueDir {
+                self.scan.unentered.push(UnenteredDir {
                     path: path.child(b".git"),
                     is_new: refreshed.new_dirs.contains(&dir.path),
                 });
@@ -185,9 +185,9 @@ impl Scanner<'_> {
             for path in &dir.unread {
                 self.scan.unread.push(prefix.join(path));
             }
-            for name in &dir.opaque {
+            for name in &dir.unentered {
                 let path = dir.path.child(name);
-                self.scan.opaque.push(OpaqueDir {
+                self.scan.unentered.push(UnenteredDir {
                     path: prefix.join(&path),
                     is_new: refreshed.new_dirs.contains(&path),
                 });
@@ -196,10 +196,10 @@ impl Scanner<'_> {
     }
 }
 
-fn opaque_dirs(cache: &Cache<'_>) -> Vec<RepoPath> {
+fn unentered_dirs(cache: &Cache<'_>) -> Vec<RepoPath> {
     let mut paths = Vec::new();
     for dir in &cache.dirs {
-        paths.extend(dir.opaque.iter().map(|name| dir.path.child(name)));
+        paths.extend(dir.unentered.iter().map(|name| dir.path.child(name)));
     }
     paths
 }

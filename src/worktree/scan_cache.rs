@@ -71,7 +71,7 @@ pub(super) struct Listing<'a> {
     pub uncommitted: Vec<UncommittedFile>,
     pub subdirs: Vec<Subdir>,
     /// Ignored and cache directories, which are not entered.
-    pub opaque: Vec<Vec<u8>>,
+    pub unentered: Vec<Vec<u8>>,
     /// Files and directories that were passed over at a limit.
     pub unread: Vec<RepoPath>,
 }
@@ -128,7 +128,7 @@ impl Listing<'_> {
             clean: Cow::default(),
             uncommitted: Vec::new(),
             subdirs: Vec::new(),
-            opaque: Vec::new(),
+            unentered: Vec::new(),
             unread: Vec::new(),
         }
     }
@@ -136,7 +136,7 @@ impl Listing<'_> {
     /// The names of all directories in it, whether they are entered or not.
     pub fn dir_names(&self) -> impl Iterator<Item = &Vec<u8>> {
         let entered = self.subdirs.iter().map(|subdir| &subdir.name);
-        entered.chain(&self.opaque)
+        entered.chain(&self.unentered)
     }
 
     pub fn push_clean(&mut self, name: &[u8], stamp: u64, base: &Content) {

@@ -103,7 +103,7 @@ impl RunningCall {
     /// A call that the person did not approve never reports an end. So one that is still open is
     /// trusted to have acted only just after it began.
     fn may_have_acted_at(&self, time: Timestamp) -> bool {
-        self.has_just_finished || time.since(self.began) < SHORT_CALL
+        self.has_just_finished || time < self.began.plus(SHORT_CALL)
     }
 
     fn names_exactly(&self, change: &ObservedChange<'_>) -> bool {
@@ -166,8 +166,9 @@ impl RunningCalls {
             return Attribution::Call(call.reference.clone());
         }
 
+        // What a first scan finds may be older than any call, so there the file's time decides.
         let began_before_change =
-            |call: &RunningCall| call.saw_start && call.began.since(change.changed) < CLOCK_TICK;
+            |call: &RunningCall| call.saw_start && call.began < change.changed.plus(CLOCK_TICK);
         self.attribute_unnamed(|call| !self.is_first_scan || began_before_change(call))
     }
 

@@ -27,11 +27,15 @@ pub(super) fn dirs_at_risk(
     let mut dirs = Vec::new();
     for write in writes {
         let named = directory_deleted_by_name(write, worktree);
-        for unentered in snapshot.scan.opaque.iter().map(|dir| &dir.path) {
-            let deleted = match &named {
-                _ if deletes_whole(write, snapshot, unentered) => unentered,
-                Some(named) if named.is_in(unentered) => named,
-                _ => continue,
+        for unentered in snapshot.scan.unentered.iter().map(|dir| &dir.path) {
+            let deleted = if deletes_whole(write, snapshot, unentered) {
+                unentered
+            } else if let Some(named) = &named
+                && named.is_in(unentered)
+            {
+                named
+            } else {
+                continue;
             };
             if let Some(dir) = unless_disposable(snapshot, actor, unentered, deleted)
                 && !is_empty(deleted)
