@@ -50,6 +50,21 @@ impl Repository {
         self.config().has_filters && self.index_vouches(&inner, &stat, staged, index.modified)
     }
 
+    /// Whether the index has an entry for `path`, a path of the worktree. `None` if the index
+    /// cannot be read.
+    pub fn index_lists(&self, path: &RepoPath) -> Option<bool> {
+        match self.index() {
+            Some(index) => Some(
+                index
+                    .entry_range((*self.inner(path).bytes()).into())
+                    .is_some(),
+            ),
+            // To git, a missing index is an empty one.
+            None if self.index_stat().is_none() => Some(false),
+            None => None,
+        }
+    }
+
     pub(super) fn index_stat(&self) -> Option<Stat> {
         Stat::of(&self.index_path())
     }

@@ -161,10 +161,22 @@ fn affects(
     indexed: Option<Content>,
 ) -> bool {
     let is_tracked = indexed.is_some();
+    // After `git rm --cached` or `git add -N`, or with a damaged `HEAD`, the index says otherwise.
+    // It is slow to read, so it is asked only before a discard is taken to spare a file.
+    let index_lists_it = || {
+        let repository = snapshot.project.worktree.repository_of(path)?;
+        repository.index_lists(path)
+    };
+    let may_be_tracked = || is_tracked || index_lists_it() == Some(true);
+    let may_be_untracked = || !is_tracked || index_lists_it() == Some(false);
+
     // A target such as `$(git ls-files --others)` selects by status, and never an ignored file.
-    if let Some(status) = write.target.status()
-        && (file.ignored || (status == Status::Tracked) != is_tracked)
-    {
+    let has_the_status = match write.target.status() {
+        None => true,
+        Some(Status::Tracked) => !file.ignored && may_be_tracked(),
+        Some(_) => !file.ignored && may_be_untracked(),
+    };
+    if !has_the_status {
         return false;
     }
 
@@ -176,7 +188,7 @@ fn affects(
                 (Some(content), Some(indexed)) => content.same_as(&indexed),
                 _ => false,
             };
-            is_tracked && !(to_index && is_as_indexed)
+            !(to_index && is_as_indexed) && may_be_tracked()
         }
         How::Clean {
             untracked,
@@ -185,8 +197,8 @@ fn affects(
             ..
         } => {
             let is_selected = if file.ignored { ignored } else { untracked };
-            !is_tracked
-                && is_selected
+            is_selected
+                && may_be_untracked()
                 && (directories || is_cleaned_without_entering(write, snapshot, path))
         }
         How::Stage { untracked } | How::Stash { untracked } => {

@@ -92,3 +92,25 @@ fn with_any_one_thing_broken_a_discard_of_others_work_is_refused() {
         }
     });
 }
+
+#[test]
+fn what_git_would_discard_is_foreseen_when_its_index_and_its_head_disagree() {
+    let lose_tree = "rm -f .git/objects/$(git rev-parse 'HEAD^{tree}' | sed 's,..,&/,')";
+    let cases = [
+        (lose_tree, "git restore auth.rs"),
+        (lose_tree, "git checkout -- ."),
+        ("rm .git/index", "git clean -fd"),
+        ("git rm -q --cached auth.rs", "git clean -f"),
+        ("git rm -q --cached auth.rs", "rm $(git ls-files --others)"),
+    ];
+    for (harm, command) in cases {
+        let repo = repo_with_peers_work();
+        let agent = repo.session("fix the build");
+        repo.sh(harm);
+        let said = show(&agent, command);
+        assert!(
+            said.refusal.contains("auth.rs"),
+            "`{command}` after `{harm}`: {said:?}"
+        );
+    }
+}
