@@ -30,6 +30,6 @@ pub use decision::{Decision, decide, decide_after_tool, decide_at_turn_end};
 pub use facts::{Aftermath, Facts, TurnFacts};
 pub use gather::{EndedCall, PendingCall, Unreachable};
 pub use repeats::Repeats;
-pub use response::Response;
+pub use response::{Promises, Response};
 pub use summary::summarize_findings;
 pub use wording::{Wording, unkept_notices};

@@ -15,6 +15,28 @@ const MAX_TOLD_ENTRIES: usize = 500;
 pub struct Response {
     pub reply: Reply,
     pub records: Vec<Body>,
+    pub promises: Promises,
+}
+
+/// The sentences of a reply that hold only if its records are stored: how to confirm a call, or
+/// how to take one back.
+#[derive(Default)]
+pub struct Promises(Vec<String>);
+
+impl Promises {
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub fn withdraw_from(&self, texts: &mut [String]) {
+        for text in texts {
+            for promise in &self.0 {
+                if let Some(rest) = text.strip_suffix(promise) {
+                    *text = rest.trim_end().to_owned();
+                }
+            }
+        }
+    }
 }
 
 impl Response {
@@ -29,7 +51,9 @@ impl Response {
         match decision {
             Decision::Refuse(rulings) => {
                 for ruling in rulings {
-                    let text = wording.refusal(&ruling.finding, &how_to_override(ruling, is_shell));
+                    let promise = how_to_override(ruling, is_shell);
+                    let text = wording.refusal(&ruling.finding, &promise);
+                    response.promises.0.push(promise);
                     response.record_ruling(ruling, &text, event);
                     response.reply.objections.push(text);
                 }
@@ -47,6 +71,9 @@ impl Response {
     pub fn after_tool(advice: &[Finding], wording: &Wording<'_>) -> Self {
         let mut response = Self::default();
         response.add_advice(advice, wording);
+        // After a call, each way forward is a `restore` of that call.
+        let ways_forward = advice.iter().map(|finding| finding.way_forward.clone());
+        response.promises.0.extend(ways_forward);
         response
     }
 

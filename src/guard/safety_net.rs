@@ -90,3 +90,8 @@ pub fn refusal_if_unrecorded(
 pub const CANNOT_BE_OVERRIDDEN: &str = "hookledger: this refusal could not be recorded, so neither \
     repeating the call nor `hookledger allow` lets it through. Tell the user; `hookledger doctor` \
     says more.";
+
+/// Takes the place of the `restore` command in advice about a call that could not be stored.
+pub const CANNOT_BE_RESTORED: &str = "hookledger: this call could not be recorded, so `restore \
+    --before` cannot take it back. `hookledger history FILE` lists any versions that were kept \
+    earlier. Tell the user.";

@@ -11,10 +11,10 @@ use crate::changes::{
     FinishedCall, Intent, ScanScope, ShownFile, Snapshot, Survey, Surveyor, files_shown,
 };
 use crate::checks::FinishedCommand;
-use crate::guard::{self, Aftermath, EndedCall, Response, Wording, rules};
+use crate::guard::{self, Aftermath, EndedCall, Response, Wording, rules, safety_net};
 use crate::host::{Kind, Reply, Report, Tool, ToolCall};
 use crate::ledger::schema::{CheckRun, Command, FileRead, Step};
-use crate::ledger::{Body, Outcome, Transaction};
+use crate::ledger::{Body, Outcome, State};
 use crate::project::Project;
 use crate::session::Participant;
 use crate::settings::Settings;
@@ -142,7 +142,11 @@ fn record_changes(hook: &Hook<'_>, project: &Project, result: &ReturnedCall<'_>)
             transaction.push(participant.record(Body::Check { worktree, check }));
         }
 
-        let mut reply = advise(
+        let Response {
+            mut reply,
+            records,
+            promises,
+        } = advise(
             hook,
             result,
             &participant,
@@ -150,6 +154,7 @@ fn record_changes(hook: &Hook<'_>, project: &Project, result: &ReturnedCall<'_>)
             &settings,
             transaction,
         );
+        transaction.extend(participant.records(records));
         let edited = snapshot.edits.iter().map(|found| &found.edit.path);
         let touched = result.paths_read(project).chain(edited);
         reply
@@ -164,12 +169,17 @@ fn record_changes(hook: &Hook<'_>, project: &Project, result: &ReturnedCall<'_>)
                 .context
                 .extend(delivery::waiting(hook, project, &participant, transaction));
         }
-        Some((reply, snapshot))
+        Some((reply, promises, snapshot))
     });
 
-    let Some((reply, snapshot)) = updated.value else {
+    let has_lost_records = hook.has_lost_records(project, &updated);
+    let Some((mut reply, promises, snapshot)) = updated.value else {
         return Reply::default();
     };
+    if has_lost_records && !promises.is_empty() {
+        promises.withdraw_from(&mut reply.context);
+        reply.context.push(safety_net::CANNOT_BE_RESTORED.into());
+    }
     if let Err(error) = undo::expire_after_growth(&snapshot, &hook.user_settings) {
         hook.report_failure(&error);
     }
@@ -191,15 +201,15 @@ fn is_already_recorded(
     participant.is_duplicate_event() && (result.is_running || open.is_none())
 }
 
-/// Facts, decision, records and reply, in that order.
+/// What the rules have to say about what the call did.
 fn advise(
     hook: &Hook<'_>,
     result: &ReturnedCall<'_>,
     participant: &Participant<'_>,
     snapshot: &Snapshot<'_>,
     settings: &Settings,
-    transaction: &mut Transaction<'_>,
-) -> Reply {
+    state: &State,
+) -> Response {
     let project = snapshot.project;
     let cwd = Path::new(&hook.event.cwd);
     let is_at_root =
@@ -210,7 +220,7 @@ fn advise(
         is_at_root,
         settings,
     };
-    let aftermath = Aftermath::gather(&call, participant, snapshot, transaction);
+    let aftermath = Aftermath::gather(&call, participant, snapshot, state);
 
     let findings = rules::after_tool(&aftermath);
     hook.trace.step("findings", || {
@@ -218,12 +228,7 @@ fn advise(
     });
     let advice = guard::decide_after_tool(findings, &participant.context, settings);
 
-    let response = Response::after_tool(
-        &advice,
-        &Wording::new(project, transaction, participant.now),
-    );
-    transaction.extend(participant.records(response.records));
-    response.reply
+    Response::after_tool(&advice, &Wording::new(project, state, participant.now))
 }
 
 fn checks_run(

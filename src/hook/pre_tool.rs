@@ -8,7 +8,7 @@ use super::program::Program;
 use crate::changes::{Intent, OtherWorktrees, ScanScope, Snapshot, Surveyor};
 use crate::guard::safety_net::{self, AtStake};
 use crate::guard::{
-    self, Decision, Facts, PendingCall, Repeats, Response, Unreachable, Wording, rules,
+    self, Decision, Facts, PendingCall, Promises, Repeats, Response, Unreachable, Wording, rules,
     summarize_findings,
 };
 use crate::host::{Kind, Reply, Tool, ToolCall};
@@ -65,6 +65,7 @@ struct GuardedCall<'a> {
 /// One worktree's answer to a call.
 struct Judgement {
     reply: Reply,
+    promises: Promises,
     is_refused: bool,
     at_stake: AtStake,
 }
@@ -161,8 +162,11 @@ impl GuardedCall<'_> {
             let decision = self.decide(&facts, &settings, participant.now);
 
             let wording = Wording::new(project, transaction, participant.now);
-            let Response { mut reply, records } =
-                Response::before_tool(&decision, &wording, hook.event, self.intent.is_shell());
+            let Response {
+                mut reply,
+                records,
+                promises,
+            } = Response::before_tool(&decision, &wording, hook.event, self.intent.is_shell());
             transaction.extend(participant.records(records));
 
             let is_refused = decision.is_refusal();
@@ -182,16 +186,16 @@ impl GuardedCall<'_> {
             reply.context.extend(waiting);
             Judgement {
                 reply,
+                promises,
                 is_refused,
                 at_stake,
             }
         });
 
-        let is_recorded = updated.is_stored() && project.ledger.is_writable();
-        if is_recorded || hook.reporter.is_dry_run {
-            updated.value
-        } else {
+        if hook.has_lost_records(project, &updated) {
             self.without_records(updated.value, &settings)
+        } else {
+            updated.value
         }
     }
 
@@ -210,6 +214,9 @@ impl GuardedCall<'_> {
 
     /// What becomes of a judgement whose records could not be stored.
     fn without_records(&self, mut judgement: Judgement, settings: &Settings) -> Judgement {
+        judgement
+            .promises
+            .withdraw_from(&mut judgement.reply.objections);
         let objection = if judgement.is_refused {
             Some(safety_net::CANNOT_BE_OVERRIDDEN.to_owned())
         } else {

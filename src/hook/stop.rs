@@ -167,7 +167,7 @@ fn judge_turn(
         .step("decision", || format!("the turn goes on: {is_prolonged}"));
 
     let wording = Wording::new(project, transaction, participant.now);
-    let Response { reply, records } = Response::at_turn_end(&decision, &wording);
+    let Response { reply, records, .. } = Response::at_turn_end(&decision, &wording);
     transaction.extend(participant.records(records));
 
     if !is_prolonged {

@@ -45,6 +45,12 @@ impl Hook<'_> {
         updated
     }
 
+    /// Whether records that were meant to be stored were not.
+    pub(super) fn has_lost_records<T>(&self, project: &Project, updated: &Updated<T>) -> bool {
+        let is_stored = updated.is_stored() && project.ledger.is_writable();
+        !is_stored && !self.reporter.is_dry_run
+    }
+
     fn report_unreadable(&self, project: &Project, error: &Error) {
         if error.is::<TooFarBehind>() {
             self.trace.step("ledger", || format!("{error:#}"));

@@ -7,7 +7,7 @@ use serde_json::json;
 use super::harness::{
     BREAK_JOURNAL, BREAK_WRITING, MEND_JOURNAL, in_ledger, repo_with_peers_work, show, wait_until,
 };
-use crate::support::{Repo, assert_has};
+use crate::support::{Repo, assert_has, assert_lacks};
 
 #[test]
 fn with_an_unreadable_journal_every_rule_that_needs_no_ledger_holds() {
@@ -75,10 +75,27 @@ fn a_refusal_that_cannot_be_recorded_says_that_repeating_is_no_use() {
     let repo = repo_with_peers_work();
     let agent = repo.session("fix the build");
     in_ledger(&repo, BREAK_WRITING);
-    assert_has(
-        show(&agent, "git reset --hard").refusal,
-        &["auth.rs", "could not be recorded"],
-    );
+    for command in ["git reset --hard", "rm -rf ."] {
+        let refusal = show(&agent, command).refusal;
+        assert_has(&refusal, &["auth.rs", "could not be recorded"]);
+        assert_lacks(&refusal, &["same command again", "Only the user can"]);
+    }
+}
+
+#[test]
+fn no_restore_is_offered_for_a_call_that_could_not_be_recorded() {
+    let repo = repo_with_peers_work();
+    let agent = repo.session("fix the build");
+    in_ledger(&repo, BREAK_WRITING);
+
+    let mut fields = agent.shell_fields("sh tidy.sh");
+    agent.send_raw("PreToolUse", agent.payload("PreToolUse", fields.clone()));
+    repo.sh("git checkout -q .");
+    fields["tool_response"] = "".into();
+    let said = agent.send_raw("PostToolUse", agent.payload("PostToolUse", fields));
+
+    assert_has(&said.context, &["auth.rs", "could not be recorded"]);
+    assert_lacks(&said.context, &["puts them back"]);
 }
 
 #[test]
