@@ -4,7 +4,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Result, anyhow};
 use serde::{Deserialize, Serialize};
 
 use super::session::PastSession;
@@ -31,7 +31,9 @@ impl Forgotten {
     }
 
     pub fn load(home: &Home) -> Result<Self> {
-        disk::load_json(&Self::path(home))
+        disk::load_json(&Self::path(home)).map_err(|error| {
+            anyhow!("{error:#}. Correct it, or delete it to have what was forgotten indexed again")
+        })
     }
 
     pub fn save(&self, home: &Home) -> Result<()> {

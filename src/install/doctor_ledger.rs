@@ -6,16 +6,18 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::Result;
+use rustix::fs::access;
+use rustix::io::Errno;
 
 use super::diagnosis::Diagnoses;
 use crate::changes::Overview;
 use crate::ledger::Access;
 use crate::ledger::health::Health;
 use crate::project::Project;
-use crate::util::log_file;
 use crate::util::path::friendly;
 use crate::util::text::{count, list, size};
 use crate::util::time::Timestamp;
+use crate::util::{disk, log_file};
 use crate::worktree::{VersionId, forget_scans};
 
 const RECENT: Duration = Duration::from_hours(24);
@@ -144,6 +146,16 @@ fn store_problems(project: &Project) -> Vec<LedgerProblem> {
             FIX,
         ));
     }
+    let read_only = read_only_paths(project);
+    if !read_only.is_empty() {
+        let paths = list(read_only.iter().map(|path| friendly(path)), 2);
+        let fix = "correct the permissions";
+        problems.push(LedgerProblem::new(
+            "access",
+            format!("cannot write to {paths}"),
+            fix,
+        ));
+    }
     if is_open_to_others(project) {
         let detail = format!("other users can enter {}", friendly(project.home.dir()));
         problems.push(LedgerProblem::new("privacy", detail, FIX));
@@ -161,6 +173,21 @@ fn store_problems(project: &Project) -> Vec<LedgerProblem> {
         ));
     }
     problems
+}
+
+/// Those of the places that hooks write to which this user may not.
+fn read_only_paths(project: &Project) -> Vec<PathBuf> {
+    let ledger_dir = project.ledger.dir();
+    let mut paths = vec![
+        project.home.dir().to_owned(),
+        projects_dir(project),
+        ledger_dir.to_owned(),
+    ];
+    paths.extend(disk::list(ledger_dir));
+    paths.extend(disk::list(&ledger_dir.join("journal")).pop());
+    // A read-only mount gives another error. That is how a sandbox looks, where no hook runs.
+    paths.retain(|path| access(path, rustix::fs::Access::WRITE_OK) == Err(Errno::ACCESS));
+    paths
 }
 
 fn damaged_versions(project: &Project) -> Vec<VersionId> {

@@ -194,3 +194,17 @@ fn a_long_history_is_rebuilt_in_the_background_while_calls_stay_guarded() {
     show(&agent, "rm own.rs").assert_silent();
     assert_eq!(repo.hook_errors(), "");
 }
+
+#[test]
+fn doctor_names_what_hooks_may_not_write_to() {
+    // Root may write anywhere, unless it gives that right up.
+    let doctor = "[ $(id -u) = 0 ] && drop='setpriv --bounding-set -dac_override'
+                  $drop hookledger doctor";
+    let repo = repo_with_peers_work();
+    assert_lacks(repo.try_sh(doctor).failed(), &["cannot write to"]);
+    for path in ["versions", "journal/000001.jsonl"] {
+        in_ledger(&repo, &format!("chmod a-w {path}"));
+        assert_has(repo.try_sh(doctor).failed(), &["cannot write to", path]);
+        in_ledger(&repo, &format!("chmod u+w {path}"));
+    }
+}
