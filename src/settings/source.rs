@@ -101,8 +101,8 @@ fn team_problems(cache: &SettingsCache, path: &Path) -> Vec<String> {
 }
 
 fn read(path: &Path) -> FileText {
-    match disk::read_text(path) {
-        Ok(Some(text)) => FileText::Text(text),
+    match disk::read_bounded(path) {
+        Ok(Some(bytes)) => FileText::Text(String::from_utf8_lossy(&bytes).into_owned()),
         Ok(None) => FileText::Absent,
         Err(error) => FileText::Unreadable(error.root_cause().to_string()),
     }

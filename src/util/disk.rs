@@ -101,18 +101,21 @@ pub fn read_range(file: &File, start: u64, end: u64) -> io::Result<Vec<u8>> {
 
 /// A text file that people edit, or `None` if it is missing.
 pub fn read_text(path: &Path) -> Result<Option<String>> {
-    read_bounded_text(path).with_context(|| format!("cannot read {}", path.display()))
+    let read = || Ok(read_bounded(path)?.map(String::from_utf8).transpose()?);
+    let text: Result<_> = read();
+    text.with_context(|| format!("cannot read {}", path.display()))
 }
 
-fn read_bounded_text(path: &Path) -> Result<Option<String>> {
+/// As [`read_text`], without decoding.
+pub fn read_bounded(path: &Path) -> Result<Option<Vec<u8>>> {
     let Some((mut file, size)) = if_present(open_regular(path))? else {
         return Ok(None);
     };
     ensure!(size <= MAX_TEXT_BYTES, "it is larger than 16 MiB");
 
-    let mut text = String::new();
-    file.read_to_string(&mut text)?;
-    Ok(Some(text))
+    let mut bytes = Vec::new();
+    file.read_to_end(&mut bytes)?;
+    Ok(Some(bytes))
 }
 
 /// The entries of `dir` in name order, without unfinished files. A directory that is missing or

@@ -195,3 +195,13 @@ fn only_the_user_can_turn_the_trace_on() {
     let repo = Repo::with([(".hookledger.toml", "log = 'debug'")]);
     assert_has(repo.cli("doctor").failed(), &["have no effect: log"]);
 }
+
+#[test]
+fn a_comment_in_another_encoding_voids_nothing() {
+    let repo = with_the_persons_work();
+    repo.write(
+        ".hookledger.toml",
+        b"# caf\xe9\n[rules]\ndiscard = 'deny'\n",
+    );
+    assert_eq!(mode(&repo), "deny");
+}
