@@ -10,11 +10,13 @@ use super::forgotten::Forgotten;
 use super::session::PastSession;
 use super::{export, summary};
 use crate::changes::Files;
+use crate::ledger::schema::FindingRecord;
 use crate::ledger::{Body, Home, Record, Rewrite, SessionId, State};
 use crate::project::Project;
-use crate::util::disk;
+use crate::session::ActorNames;
 use crate::util::path::RepoPath;
 use crate::util::time::Timestamp;
+use crate::util::{disk, log_file};
 use crate::worktree::{Content, VersionId, WorktreeId, forget_scans};
 
 #[derive(Default)]
@@ -61,6 +63,7 @@ fn remove_from_ledger(
     id: &SessionId,
     summary_notes: &[String],
 ) -> Result<usize> {
+    let name = ActorNames::new(&project.ledger.read()?, Timestamp::now()).session_name(id);
     let mut made = HashSet::new();
     let mut needed = HashSet::new();
 
@@ -74,6 +77,9 @@ fn remove_from_ledger(
             return match &record.body {
                 Body::Note { note } if note.model_written && summary_notes.contains(&note.text) => {
                     Rewrite::Drop
+                }
+                Body::Finding(finding) if finding.text.contains(&name) => {
+                    Rewrite::Replace(Box::new(with_headline_only(record, finding)))
                 }
                 _ => Rewrite::Keep,
             };
@@ -103,6 +109,19 @@ fn remove_from_ledger(
         }
     }
     Ok(removed)
+}
+
+/// Below its headline, a finding quotes what the authors of the work were asked to do.
+fn with_headline_only(record: &Record, finding: &FindingRecord) -> Record {
+    let headline = finding.text.lines().next().unwrap_or_default();
+    let finding = FindingRecord {
+        text: headline.to_owned(),
+        ..finding.clone()
+    };
+    Record {
+        body: Body::Finding(finding),
+        ..record.clone()
+    }
 }
 
 /// What becomes of a record that the forgotten session made.
@@ -262,6 +281,9 @@ fn remove_derived(home: &Home, project: &Path, sessions: &[&SessionId]) -> Resul
         summary::story_path(home, project),
         export::report_path(home, Some(project)),
         export::report_path(home, None),
+        // The trace quotes commands and briefings.
+        home.trace_log(),
+        log_file::older(&home.trace_log()),
     ];
     paths.extend(sessions.iter().map(|session| summary::path(home, session)));
     paths.extend(export::saved(home, project, sessions));

@@ -27,7 +27,7 @@ impl Trace {
     pub fn start(home: &Home, program: &'static str, settings: &Settings) -> Self {
         let is_wanted = settings.traces()
             || env::get(env::HOOKLEDGER_LOG).is_some_and(|level| level == "debug");
-        let file = (is_wanted && home.is_writable()).then(|| home.dir().join("trace.log"));
+        let file = (is_wanted && home.is_writable()).then(|| home.trace_log());
         Self {
             file,
             program,

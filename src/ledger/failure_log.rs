@@ -30,6 +30,10 @@ impl HookError {
 }
 
 impl Home {
+    pub(crate) fn trace_log(&self) -> PathBuf {
+        self.dir().join("trace.log")
+    }
+
     pub fn error_log(&self) -> PathBuf {
         self.dir().join("errors.jsonl")
     }

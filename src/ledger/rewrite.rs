@@ -17,6 +17,7 @@ pub enum Rewrite {
     Drop,
     /// Keeps what happened, as the doing of no agent.
     Disown,
+    Replace(Box<Record>),
 }
 
 impl Ledger {
@@ -63,6 +64,7 @@ impl Ledger {
                 match rewrite {
                     Rewrite::Keep => replacement.write_all(line.bytes)?,
                     Rewrite::Disown => replacement.write_all(&disowned(line)?)?,
+                    Rewrite::Replace(record) => serde_json::to_writer(&mut replacement, &record)?,
                     Rewrite::Drop => continue,
                 }
                 replacement.write_all(b"\n")?;

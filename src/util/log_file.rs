@@ -2,7 +2,7 @@
 
 use std::fs;
 use std::io::{self, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::disk;
 
@@ -17,9 +17,13 @@ pub fn append(path: &Path, text: &str, max_bytes: u64) -> io::Result<()> {
     disk::open_to_append(path)?.write_all(text.as_bytes())
 }
 
-/// Renames `a.log` to `a.old.log`, and says whether there was one.
+/// Renames the log to its [`older`] name, and says whether there was one.
 pub fn set_aside(path: &Path) -> io::Result<bool> {
+    Ok(disk::if_present(fs::rename(path, older(path)))?.is_some())
+}
+
+/// `a.old.log` for `a.log`.
+pub fn older(path: &Path) -> PathBuf {
     let extension = path.extension().unwrap_or_default().to_string_lossy();
-    let renamed = fs::rename(path, path.with_extension(format!("old.{extension}")));
-    Ok(disk::if_present(renamed)?.is_some())
+    path.with_extension(format!("old.{extension}"))
 }

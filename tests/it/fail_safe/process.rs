@@ -129,3 +129,17 @@ fn the_trace_shows_each_step_and_no_secret() {
     repo.agent("codex").propose("ls");
     assert_has(repo.read(&trace), &["`ls` is read-only"]);
 }
+
+#[test]
+fn a_forgotten_prompt_stays_neither_in_the_trace_nor_in_a_refusal_that_quoted_it() {
+    let repo = Repo::with([("auth.rs", "")]);
+    repo.user_settings("log = 'debug'");
+    let peer = repo.session("plan the merger");
+    peer.edit("auth.rs", "fn merge() {}\n");
+    let refusal = repo.session("tidy up").propose("git reset --hard").refusal;
+    assert_has(refusal, &["plan the merger"]);
+
+    repo.cli(&format!("forget {} --yes", peer.name())).ok();
+    assert_eq!(repo.sh("grep -rl merger ~/.hookledger || true"), "");
+    assert_has(repo.cli("log").ok(), &["`git reset --hard` would discard"]);
+}
