@@ -3,6 +3,8 @@
 use super::decision::{Decision, Ruling};
 use super::facts::{Facts, Touch};
 use super::finding::Finding;
+use crate::ledger::schema::Verdict;
+use crate::session::Context;
 use crate::settings::Settings;
 use crate::util::text::list;
 
@@ -41,10 +43,17 @@ pub fn summarize_findings(findings: &[Finding], settings: &Settings) -> String {
 }
 
 impl Decision {
-    pub fn summary(&self) -> String {
+    pub fn summary(&self, context: &Context) -> String {
         let rules =
             |rulings: &[Ruling]| list(rulings.iter().map(|ruling| ruling.finding.rule), MAX_ITEMS);
+        let is_early_repeat = |ruling: &Ruling| {
+            ruling.verdict == Verdict::Refused && context.refusal(ruling.key).is_some()
+        };
         match self {
+            Self::Refuse(rulings) if rulings.iter().any(is_early_repeat) => format!(
+                "refuse, by [{}]; it was repeated before the model can have read the refusal",
+                rules(rulings)
+            ),
             Self::Refuse(rulings) => format!("refuse, by [{}]", rules(rulings)),
             Self::Run { confirmed, advice } => {
                 let advised = list(advice.iter().map(|finding| finding.rule), MAX_ITEMS);

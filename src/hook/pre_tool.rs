@@ -208,7 +208,7 @@ impl GuardedCall<'_> {
 
         let repeats = Repeats::look_up(&findings, facts, self.hook.event);
         let decision = guard::decide(findings, facts, &repeats, settings, now);
-        trace.step("decision", || decision.summary());
+        trace.step("decision", || decision.summary(facts.context));
         decision
     }
 

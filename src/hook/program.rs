@@ -35,7 +35,13 @@ impl Program {
         let settings = Settings::of_user(home);
         let trace = Trace::start(home, self.name, &settings);
         trace.step("event", || {
-            format!("{} from {} in {}", event.name, event.host, event.cwd)
+            let call = match &event.kind {
+                Kind::PreTool(call) | Kind::PostTool(call, _) => {
+                    format!(", call {}", call.id.short())
+                }
+                _ => String::new(),
+            };
+            format!("{} from {} in {}{call}", event.name, event.host, event.cwd)
         });
         let Some(hook) = Hook::open(home, event, settings, reporter, &trace) else {
             trace.step("skipped", || "the project is under skip_projects".into());

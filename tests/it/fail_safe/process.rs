@@ -124,6 +124,12 @@ fn the_trace_shows_each_step_and_no_secret() {
     );
     assert_lacks(&lines, &["hunter2"]);
 
+    let hasty = repo.agent("codex");
+    for _ in 0..2 {
+        hasty.send("PreToolUse", hasty.shell_fields(command));
+    }
+    assert_has(repo.read(&trace), &["before the model can have read"]);
+
     repo.env.remove("HOOKLEDGER_LOG");
     repo.user_settings("log = 'debug'");
     repo.agent("codex").propose("ls");
