@@ -72,9 +72,15 @@ impl Worktree {
         let on_disk = path.under(&self.root);
         let stat = Stat::of(&on_disk).filter(Stat::is_file)?;
 
-        let dir = on_disk.parent()?;
-        let is_reached_directly = dir == self.root || dir.canonicalize().ok()? == dir;
-        is_reached_directly.then_some(stat)
+        // The root is resolved already, so only the directories below it are looked at.
+        let mut dirs = on_disk
+            .ancestors()
+            .skip(1)
+            .take_while(|dir| *dir != self.root);
+        if dirs.any(|dir| dir.is_symlink()) {
+            return None;
+        }
+        Some(stat)
     }
 
     /// Looks at one file without a scan.

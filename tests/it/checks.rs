@@ -289,9 +289,7 @@ fn a_subagent_hears_of_claims_and_requirements_and_its_parent_of_its_work() {
     one.stop().assert_silent();
     reader.stop().assert_silent();
     two.shell("ls").assert_silent();
-    assert_snapshot!(parent.shell("ls").advice(), @r#"
-    hookledger: codex/clear-stoat's subagent aaaa stopped. It changed 1 file: src/db.rs. Checks: `cargo test --locked` passed. A sibling also changed src/db.rs (codex/clear-stoat's subagent bbbb).
-    "#);
+    assert_snapshot!(parent.shell("ls").advice(), @"hookledger: codex/clear-stoat's subagent aaaa stopped. It changed 1 file: src/db.rs. Checks: `cargo test --locked` passed. A sibling also changed src/db.rs (codex/clear-stoat's subagent bbbb).");
     parent.shell("ls").assert_silent();
 }
 
