@@ -82,7 +82,7 @@ const COMMANDS: &[Program] = &[
     special("dd", Role::Dd),
     special("git", Role::Git),
     special("apply_patch applypatch", Role::Patch),
-    special("hookledger", Role::Hookledger).valued("-C"),
+    special("hookledger", Role::Hookledger).valued("-C --home"),
 ];
 
 /// What a program does with its operands.

@@ -31,6 +31,7 @@ fn commands_that_only_look_are_known_as_such() {
         "[ -f a ] && [[ -d b ]] || echo \"$(date)\" $HOME",
         "cat <<'EOF'\n$(rm -rf /)\nEOF",
         "command -v rm; hookledger status",
+        "git merge -h; git reset --help; hookledger --version; hookledger restore --help",
         "# only a comment",
     ];
     for command in commands {
@@ -71,6 +72,12 @@ fn whatever_is_not_provably_read_only_may_write() {
         "case $(make) in *) ;; esac",
         "ls() { make; }; ls",
         "$TOOL a",
+        "git merge -Xtheirs side",
+        "git merge -m'Merge branch' side",
+        "git rebase -Xtheirs main",
+        "git merge -m -h side",
+        "hookledger restore f --version 1a2b",
+        "hookledger --home log restore --before 1a2b",
         "echo 'unterminated",
     ];
     for command in commands {

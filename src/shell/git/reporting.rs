@@ -38,9 +38,6 @@ fn listing_words(subcommand: &str) -> Option<&'static str> {
 }
 
 pub(super) fn only_reports(subcommand: &str, args: &Args<Word>) -> bool {
-    if args.has("-h --help") {
-        return true;
-    }
     if is_listed(READ_ONLY, subcommand) {
         return !args.has(UNSAFE_OPTIONS);
     }

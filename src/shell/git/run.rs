@@ -46,7 +46,11 @@ impl Walker {
         let subcommand = subcommand.text().unwrap_or(UNKNOWN);
         let args = OptionStyle::Getopt.parse(rest, valued_options(subcommand));
 
-        if only_reports(subcommand, &args) {
+        // Anywhere else, `-h` may be part of a value, as in `-Xtheirs`.
+        let asks_for_help = rest
+            .first()
+            .is_some_and(|word| word.is("-h") || word.is("--help"));
+        if asks_for_help || only_reports(subcommand, &args) {
             if !global.values("-c").all(is_cosmetic) {
                 return self.give_up();
             }

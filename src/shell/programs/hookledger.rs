@@ -5,7 +5,8 @@ use crate::shell::walker::Walker;
 use crate::shell::word::{UNKNOWN, Word};
 use crate::util::text::is_listed;
 
-const REPORTING_OPTIONS: &str = "-h --help -V --version --dry-run";
+/// `--version` is not among them, since `restore` takes it with a value.
+const REPORTING_OPTIONS: &str = "-h --help --dry-run";
 const REPORTING_SUBCOMMANDS: &str =
     "status log context history sessions search show help completions";
 const PERSON_ONLY_SUBCOMMANDS: &str = "allow forget uninstall-hooks";
@@ -13,7 +14,10 @@ const PERSON_ONLY_SUBCOMMANDS: &str = "allow forget uninstall-hooks";
 impl Walker {
     pub(super) fn hookledger(&mut self, args: &Args<Word>) {
         let subcommand = args.operand(0).unwrap_or(UNKNOWN);
-        if args.has(REPORTING_OPTIONS) || is_listed(REPORTING_SUBCOMMANDS, subcommand) {
+        if args.operands.is_empty()
+            || args.has(REPORTING_OPTIONS)
+            || is_listed(REPORTING_SUBCOMMANDS, subcommand)
+        {
             return;
         }
 
