@@ -4,6 +4,7 @@
 //! still recorded and can be undone. A line only adds the power to skip the scan or to warn first.
 
 use super::effects::How;
+use super::options::OptionStyle;
 use crate::util::text::is_listed;
 
 /// The options of `cp`, `mv` and `ln` that name the directory to put things in.
@@ -21,7 +22,9 @@ const COMMANDS: &[Program] = &[
     inert("tree").valued("-L -I -P").outputs("-o"),
     inert("fd fdfind").opaque("-x -X --exec --exec-batch"),
     reads("cat tac nl rev paste comm join column fold strings od hexdump diff"),
-    reads("more less bat batcat"),
+    reads("more"),
+    reads("less").outputs("-o -O --log-file --LOG-FILE"),
+    reads("bat batcat").opaque("--pager"),
     reads("head tail").valued("-n -c --lines --bytes"),
     reads("cut").valued("-d -f -c -b"),
     reads("base64").valued("-w").outputs("-o"),
@@ -29,7 +32,7 @@ const COMMANDS: &[Program] = &[
     reads("grep egrep fgrep").after_script("-e -f --regexp --file").valued("-A -B -C -m"),
     reads("rg ag ack").after_script("-e -f --regexp --file").no_script_with("--files")
         .valued("-A -B -C -m -g -t -T -r -M -j --glob --type --max-count --context")
-        .opaque("--pre --hostname-bin"),
+        .opaque("--pre --hostname-bin --pager"),
     reads("jq").after_script("-f --from-file"),
     reads("yq").after_script("").in_place("-i --inplace --in-place").opaque("-s --split-exp"),
     writes("rm", How::Delete { recursive: false }).recursive("-r -R --recursive"),
@@ -41,7 +44,10 @@ const COMMANDS: &[Program] = &[
     writes("touch", How::Edit).valued("-d -r -t --date --reference"),
     writes("mkdir", How::Create).valued("-m --mode"),
     writes("sponge dos2unix unix2dos", How::Edit),
-    writes("chmod chown chgrp", How::Edit).after_script("--reference"),
+    writes("chown chgrp", How::Edit).after_script("--reference"),
+    // A mode such as `-x` is parsed as an option.
+    writes("chmod", How::Edit).after_script("--reference")
+        .no_script_with("-r -w -x -X -s -t -u -g -o"),
     writes("mkfs mke2fs mkswap wipefs blkdiscard", How::Overwrite).valued("-t -L"),
     formats("rustfmt gofmt goimports prettier black isort clang-format shfmt stylua"),
     copies("cp").valued("-S"),
@@ -70,7 +76,11 @@ const COMMANDS: &[Program] = &[
     special("awk gawk mawk nawk", Role::Awk).after_script("-f").valued("-F -v")
         .opaque("-f -i --file --include"),
     special("perl ruby", Role::Opaque).after_script("-e -E").valued("-i= -M= -I=").in_place("-i"),
-    special("uniq xxd", Role::ReadsThenWrites).valued("-f -s -w -l -c= -g"),
+    special("uniq", Role::ReadsThenWrites)
+        .valued("-f -s -w --skip-fields --skip-chars --check-chars"),
+    // To this style a lone `-` is an option, so the file after it would be taken for the input.
+    special("xxd", Role::ReadsThenWrites).whole_words().opaque("-")
+        .valued("-c -cols -g -groupsize -l -len -o -offset -s -seek -n -name -R"),
     special("cd pushd popd", Role::ChangesDirectory),
     special("export local declare readonly typeset", Role::Assigns),
     special("read", Role::ReadsVariable).valued("-d -p -t -n -u"),
@@ -131,6 +141,7 @@ pub(super) enum Role {
 pub(super) struct Program {
     names: &'static str,
     pub role: Role,
+    pub style: OptionStyle,
     /// If set, the first operand is not a file but a script, a pattern, a mode or a duration,
     /// unless one of these options supplies that instead.
     pub script_options: Option<&'static str>,
@@ -156,6 +167,7 @@ const fn special(names: &'static str, role: Role) -> Program {
     Program {
         names,
         role,
+        style: OptionStyle::Getopt,
         script_options: None,
         no_script_with: "",
         valued: "",
@@ -216,6 +228,13 @@ impl Program {
     const fn after_script(self, options: &'static str) -> Self {
         Self {
             script_options: Some(options),
+            ..self
+        }
+    }
+
+    const fn whole_words(self) -> Self {
+        Self {
+            style: OptionStyle::WholeWords,
             ..self
         }
     }

@@ -7,8 +7,8 @@ use std::slice::Iter;
 
 use crate::util::text::is_listed;
 
-/// A long option may be cut short to this many bytes, as `--hard` is in `--har`.
-const SHORTEST_ABBREVIATION: usize = 5;
+/// A long option may be cut short to this many bytes, as `--output` is in `--o`.
+const SHORTEST_ABBREVIATION: usize = 3;
 
 /// One word of a command line: plain text, or a shell word whose value may be unknown.
 pub trait Argument: Clone {

@@ -32,6 +32,7 @@ fn commands_that_only_look_are_known_as_such() {
         "cat <<'EOF'\n$(rm -rf /)\nEOF",
         "command -v rm; hookledger status",
         "git merge -h; git reset --help; hookledger --version; hookledger restore --help",
+        "xxd -ps a; xxd -o 16 -len 32 -s -5 a; uniq -cd a; uniq --skip-fields 1 a",
         "# only a comment",
     ];
     for command in commands {
@@ -78,6 +79,15 @@ fn whatever_is_not_provably_read_only_may_write() {
         "git merge -m -h side",
         "hookledger restore f --version 1a2b",
         "hookledger --home log restore --before 1a2b",
+        "chmod -x f",
+        "chmod -R -w f",
+        "xxd -r -ps in out",
+        "xxd -r - out",
+        "sort --out f a",
+        "sort --o=f a",
+        "sed --i s/a/b/ f",
+        "less -o log a",
+        "ag --pager=./x y",
         "echo 'unterminated",
     ];
     for command in commands {

@@ -1,7 +1,7 @@
 //! A program from the table of commands, together with the words that it was given.
 
 use crate::shell::commands::Program;
-use crate::shell::options::{Args, OptionStyle};
+use crate::shell::options::Args;
 use crate::shell::word::Word;
 
 pub(super) struct ProgramCall<'a> {
@@ -17,9 +17,9 @@ impl<'a> ProgramCall<'a> {
     pub fn new(name: &'a str, program: &'static Program, words: &'a [Word]) -> Self {
         let valued = program.all_valued();
         let args = if program.runs_another() {
-            OptionStyle::Getopt.parse_leading(words, &valued)
+            program.style.parse_leading(words, &valued)
         } else {
-            OptionStyle::Getopt.parse(words, &valued)
+            program.style.parse(words, &valued)
         };
         Self {
             name,

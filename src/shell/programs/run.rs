@@ -73,7 +73,9 @@ impl Walker {
         } = invocation;
 
         let may_hide_risky_option = program.has_risky_options() && words.contains(&Word::Unknown);
-        if args.has(program.opaque) || may_hide_risky_option {
+        // An option that is cut short, as in `sort --out f`, is not known to take the next word.
+        let has_unknown_output = args.count(program.outputs) > args.values(program.outputs).count();
+        if args.has(program.opaque) || may_hide_risky_option || has_unknown_output {
             self.may_write();
         }
 
