@@ -33,6 +33,7 @@ fn commands_that_only_look_are_known_as_such() {
         "command -v rm; hookledger status",
         "git merge -h; git reset --help; hookledger --version; hookledger restore --help",
         "xxd -ps a; xxd -o 16 -len 32 -s -5 a; uniq -cd a; uniq --skip-fields 1 a",
+        "sed -n 's/[^a-z][[:digit:]]/x/Ig;2i text; w' a",
         "# only a comment",
     ];
     for command in commands {
@@ -88,6 +89,11 @@ fn whatever_is_not_provably_read_only_may_write() {
         "sed --i s/a/b/ f",
         "less -o log a",
         "ag --pager=./x y",
+        "sed 's/a/b/ig;w f' a",
+        "sed 's/a/b/i w f' a",
+        "sed 's/a/b/i2e' a",
+        "sed 's/[/]/x/w d/p' a",
+        "awk '{ printf \"%s\",\n $1 > \"f\" }' a",
         "echo 'unterminated",
     ];
     for command in commands {

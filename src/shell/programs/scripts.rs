@@ -3,8 +3,9 @@
 use std::iter::Peekable;
 use std::str::Chars;
 
-/// Addresses, punctuation, and the commands and flags that neither write nor run anything.
-const HARMLESS_IN_SED: &str = "$,;!~+{}=pPdDqQnNgGhHxlzIiM";
+/// Addresses, punctuation, and the commands that neither write nor run anything.
+const HARMLESS_IN_SED: &str = "$,;!~+{}=pPdDqQnNgGhHxlzIM";
+const HARMLESS_SUBSTITUTION_FLAGS: &str = "gpiImM0123456789 \t";
 
 /// Whatever is not known to be harmless fails, and so `w`, which writes a file, and `e`, which
 /// runs a command, fail both as commands and as flags of `s`.
@@ -12,9 +13,10 @@ pub(super) fn sed_only_prints(script: &str) -> bool {
     let mut chars = script.chars().peekable();
     while let Some(command) = chars.next() {
         let is_harmless = match command {
-            '/' => skip_past(&mut chars, '/'),
+            '/' => skip_pattern(&mut chars, '/'),
             's' | 'y' => skip_substitution(&mut chars),
-            'a' | 'i' | 'c' if text_follows(&mut chars) => {
+            // The rest of the line is text to print.
+            'a' | 'i' | 'c' => {
                 skip_past(&mut chars, '\n');
                 true
             }
@@ -29,17 +31,39 @@ pub(super) fn sed_only_prints(script: &str) -> bool {
     true
 }
 
-/// Tells the command `i text` from the flag in `s/a/b/i;` or `s/a/b/iw out`.
-fn text_follows(chars: &mut Peekable<Chars<'_>>) -> bool {
-    !matches!(chars.peek(), None | Some(';' | 'w' | 'e'))
-}
-
-/// Consumes `/from/to/`, with any delimiter, and says whether it was complete.
+/// Consumes `/from/to/`, with any delimiter, and its harmless flags. Says whether it was complete.
 fn skip_substitution(chars: &mut Peekable<Chars<'_>>) -> bool {
     let Some(delimiter) = chars.next() else {
         return false;
     };
-    skip_past(chars, delimiter) && skip_past(chars, delimiter)
+    let is_complete = skip_pattern(chars, delimiter) && skip_past(chars, delimiter);
+
+    // The flag `i` must not be taken for the command, which would hide the rest of the line.
+    let is_harmless_flag = |flag: &char| HARMLESS_SUBSTITUTION_FLAGS.contains(*flag);
+    while chars.next_if(is_harmless_flag).is_some() {}
+    is_complete
+}
+
+/// As [`skip_past`], but it fails at a delimiter in brackets, which not every `sed` ends at.
+fn skip_pattern(chars: &mut Peekable<Chars<'_>>, delimiter: char) -> bool {
+    let mut open_brackets: usize = 0;
+    while let Some(c) = chars.next() {
+        match c {
+            _ if c == delimiter => return open_brackets == 0,
+            '\\' if open_brackets == 0 => {
+                chars.next();
+            }
+            '[' => {
+                open_brackets += 1;
+                // In `[]a]` and `[^]a]`, the first `]` stands for itself.
+                chars.next_if_eq(&'^');
+                chars.next_if_eq(&']');
+            }
+            ']' => open_brackets = open_brackets.saturating_sub(1),
+            _ => {}
+        }
+    }
+    false
 }
 
 /// Consumes up to the next unescaped `delimiter`, and says whether there was one.
@@ -58,11 +82,9 @@ fn skip_past(chars: &mut Peekable<Chars<'_>>, delimiter: char) -> bool {
 pub(super) fn awk_only_prints(script: &str) -> bool {
     let runs_command = script.contains("system") || script.replace("||", "").contains('|');
 
-    // Before `print`, a `>` is a comparison. After it on the same line, it may be a redirection.
-    let may_redirect = script.split('\n').any(|line| {
-        let print = line.split_once("print");
-        print.is_some_and(|(_, after)| after.contains('>'))
-    });
+    // Before `print`, a `>` is a comparison. After it, even on a later line, it may redirect.
+    let after_print = script.split_once("print").map_or("", |(_, after)| after);
+    let may_redirect = after_print.contains('>');
 
     !runs_command && !may_redirect
 }
