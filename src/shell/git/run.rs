@@ -12,6 +12,9 @@ const GLOBAL_VALUED: &str = "-C -c --git-dir --work-tree --namespace";
 /// How the `-c` settings begin that only change how output looks. Any other may name a program.
 const COSMETIC_SETTINGS: [&str; 3] = ["color.", "core.quotepath", "core.pager=cat"];
 
+/// These have a second name, as in `git stash drop`.
+const HAS_ACTIONS: &str = "stash worktree remote reflog";
+
 const MAKES_COMMITS: &str = "commit merge revert cherry-pick am rebase stash";
 
 /// The options of a subcommand that take a value.
@@ -46,11 +49,7 @@ impl Walker {
         let subcommand = subcommand.text().unwrap_or(UNKNOWN);
         let args = OptionStyle::Getopt.parse(rest, valued_options(subcommand));
 
-        // Anywhere else, `-h` may be part of a value, as in `-Xtheirs`.
-        let asks_for_help = rest
-            .first()
-            .is_some_and(|word| word.is("-h") || word.is("--help"));
-        if asks_for_help || only_reports(subcommand, &args) {
+        if asks_for_help(subcommand, rest) || only_reports(subcommand, &args) {
             if !global.values("-c").all(is_cosmetic) {
                 return self.give_up();
             }
@@ -64,6 +63,18 @@ impl Walker {
             self.effects.commits = true;
         }
         Stream::Unknown
+    }
+}
+
+/// Anywhere but straight after the command's name, `-h` may be in a value, as in `-Xtheirs`.
+fn asks_for_help(subcommand: &str, words: &[Word]) -> bool {
+    let is_help = |word: &Word| word.is("-h") || word.is("--help");
+    match words {
+        [first, ..] if is_help(first) => true,
+        [action, last] if is_listed(HAS_ACTIONS, subcommand) => {
+            action.text().is_some_and(|text| !text.starts_with('-')) && is_help(last)
+        }
+        _ => false,
     }
 }
 
