@@ -1,14 +1,13 @@
 //! What a tool call would do, as far as its words say, with its paths resolved against the disk.
 
-use std::path::{Path, PathBuf};
-
+use super::analysis;
 use super::expand::files_reached;
 use crate::host::Tool;
-use crate::shell::{self, Dirs, Effects, How, Target, Write};
-use crate::util::path::{RepoPath, resolve, resolve_parent};
+use crate::shell::{Effects, How, Write};
+use crate::util::fingerprint;
+use crate::util::path::RepoPath;
 use crate::util::redact::redact_and_shorten;
 use crate::util::text::code;
-use crate::util::{env, fingerprint};
 use crate::worktree::{Stat, Worktree, disposable};
 
 const MAX_COMMAND_BYTES: usize = 600;
@@ -24,21 +23,10 @@ pub struct Intent {
 impl Intent {
     /// `cwd` is where the call runs, and `worktree` is where its session began.
     pub fn of(tool: &Tool, cwd: &str, worktree: &Worktree) -> Self {
-        let mut effects = match tool {
-            Tool::Shell(command) => {
-                let user_home = env::user_home().map(|dir| as_text(&dir));
-                let top = worktree.root.to_string_lossy();
-                shell::analyze(
-                    command,
-                    Dirs {
-                        cwd,
-                        user_home: user_home.as_deref(),
-                        top: &top,
-                    },
-                )
-            }
+        let effects = match tool {
+            Tool::Shell(command) => analysis::of_command(command, cwd, worktree),
             Tool::Edit(writes) => Effects {
-                writes: writes.clone(),
+                writes: analysis::resolved(writes.clone()),
                 ..Effects::default()
             },
             Tool::Read(file) => Effects {
@@ -51,10 +39,6 @@ impl Intent {
             Tool::Shell(command) if !effects.is_only_a_patch() => Some(command),
             _ => None,
         };
-        effects.writes = std::mem::take(&mut effects.writes)
-            .into_iter()
-            .flat_map(resolve_write)
-            .collect();
 
         Self {
             identity: fingerprint(&(command, &effects.writes)),
@@ -119,10 +103,6 @@ impl Intent {
     }
 }
 
-fn as_text(path: &Path) -> String {
-    path.to_string_lossy().into_owned()
-}
-
 /// Whether `write` changes a file that matches `HEAD`. Most of git's writes do not.
 fn changes_clean_files(write: &Write) -> bool {
     match write.how {
@@ -132,39 +112,5 @@ fn changes_clean_files(write: &Write) -> bool {
             to_index: false, ..
         } => write.target.is_literal() && write.path().is_file(),
         _ => false,
-    }
-}
-
-/// Resolves symlinks, and finds the repository that a git command works in. A write through a
-/// symlink becomes two: one to the link, and one to the file behind it.
-fn resolve_write(mut write: Write) -> Vec<Write> {
-    if let Some(git) = &mut write.git {
-        let dir = resolve(Path::new(&git.dir));
-        let top = dir.ancestors().find(|dir| dir.join(".git").exists());
-        git.dir = as_text(top.unwrap_or(&dir));
-        if git.from_top {
-            write.target.root =
-                Target::resolve(&git.dir, write.target.root.trim_start_matches('/')).root;
-            return vec![write];
-        }
-    }
-
-    let root = PathBuf::from(&write.target.root);
-    let write_at = |path: &Path| {
-        let mut moved = write.clone();
-        moved.target.root = as_text(path);
-        moved
-    };
-    // A glob or a pathspec acts on what lies in its root, so a symlink there is followed.
-    let acts_inside_root = !write.target.is_literal() || (write.git.is_some() && root.is_dir());
-    if acts_inside_root {
-        return vec![write_at(&resolve(&root))];
-    }
-
-    let named = resolve_parent(&root);
-    if matches!(write.how, How::Edit | How::Overwrite) && named.is_symlink() {
-        vec![write_at(&named), write_at(&resolve(&named))]
-    } else {
-        vec![write_at(&named)]
     }
 }

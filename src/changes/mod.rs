@@ -2,7 +2,7 @@
 //!
 //! | Step | Value | Files |
 //! |---|---|---|
-//! | What the call's words say | [`Intent`] | `intent`, `reach`, `reads` |
+//! | What the call's words say | [`Intent`] | `intent`, `analysis`, `reach`, `reads` |
 //! | What to look at | [`ScanScope`] | `scope` |
 //! | What is on disk | [`Survey`] | `surveyor`, `survey`, `git_activity` |
 //! | How that differs from the ledger | edits | `differences` |
@@ -12,6 +12,7 @@
 //!
 //! The records are folded into [`Files`], which is what the next survey is compared with.
 
+mod analysis;
 mod attribution;
 mod authors;
 mod call_record;

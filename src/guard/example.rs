@@ -80,7 +80,7 @@ impl Example {
             touches_elsewhere: Vec::new(),
             claims: Vec::new(),
             path_entries: &[],
-            unkept_dirs: Vec::new(),
+            unkept: Vec::new(),
             unscanned_paths: 0,
             history: HistoryFacts::default(),
             whole_call: Some(WholeCallFacts {

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use super::unkept::Unkept;
 use crate::checks::CheckStatus;
 use crate::ledger::schema::{Claim, Content, ObjectId, WorktreeId};
 use crate::ledger::{Actor, Author, CallId};
@@ -30,7 +31,7 @@ pub struct Facts<'a> {
     pub written: Option<Vec<RepoPath>>,
     pub claims: Vec<HeldClaim>,
     pub path_entries: &'a [PathEntry],
-    pub unkept_dirs: Vec<UnkeptDir>,
+    pub unkept: Vec<Unkept>,
     /// How many paths it would remove that a scan had to pass over.
     pub unscanned_paths: usize,
     pub history: HistoryFacts,
@@ -63,13 +64,6 @@ pub struct HeldClaim {
     pub holder: Actor,
     /// Whose it is, until when, and why.
     pub description: String,
-}
-
-/// A directory that a call deletes, and whose content is not kept.
-pub struct UnkeptDir {
-    pub path: RepoPath,
-    /// Such as "ignored by git".
-    pub description: &'static str,
 }
 
 /// What a call would do to git's history.
@@ -206,7 +200,7 @@ pub struct Aftermath<'a> {
     pub is_at_root: bool,
     /// The uncommitted content that it removed.
     pub lost_files: Vec<Touch>,
-    pub lost_dirs: Vec<UnkeptDir>,
+    pub lost_unkept: Vec<Unkept>,
     /// The files that it changed although its words did not say so.
     pub unforeseen: Vec<RepoPath>,
     pub claims: Vec<HeldClaim>,

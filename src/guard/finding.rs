@@ -2,7 +2,8 @@
 
 use std::collections::HashSet;
 
-use super::facts::{Touch, UnkeptDir};
+use super::facts::Touch;
+use super::unkept::Unkept;
 use crate::ledger::Author;
 use crate::ledger::schema::{Content, WorktreeId};
 use crate::settings::{Mode, Rule};
@@ -123,7 +124,7 @@ impl Entry {
         }
     }
 
-    pub fn unkept(dir: &UnkeptDir) -> Self {
+    pub fn unkept(dir: &Unkept) -> Self {
         Self::plain(
             format!("{}/", dir.path),
             format!("{}, and not kept", dir.description),

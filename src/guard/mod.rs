@@ -24,6 +24,7 @@ mod response;
 pub mod rules;
 pub mod safety_net;
 mod summary;
+mod unkept;
 mod wording;
 
 pub use decision::{Decision, decide, decide_after_tool, decide_at_turn_end};

@@ -38,7 +38,7 @@ impl<'a> Aftermath<'a> {
             worktree: &snapshot.project.worktree.id,
             is_at_root: call.is_at_root,
             lost_files: lost_files(snapshot, actor, call.id),
-            lost_dirs: vanished
+            lost_unkept: vanished
                 .filter_map(|dir| unkept::unless_disposable(snapshot, actor, dir, dir))
                 .collect(),
             claims: if unforeseen.is_empty() {

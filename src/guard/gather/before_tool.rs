@@ -48,12 +48,12 @@ impl<'a> Facts<'a> {
             .then(|| all_written(intent.files_written(worktree), &touches));
 
         let is_sessions_own = worktree.id == call.session_project.worktree.id;
-        let mut unkept_dirs = unkept::dirs_at_risk(writes, snapshot, actor);
+        let mut unkept = unkept::dirs_at_risk(writes, snapshot, actor);
         if !is_sessions_own
             && let Some(git_dir) =
                 unkept::other_history(writes, worktree, call.session_project, actor)
         {
-            unkept_dirs.push(git_dir);
+            unkept.push(git_dir);
         }
 
         Self {
@@ -70,7 +70,7 @@ impl<'a> Facts<'a> {
             written,
             claims,
             path_entries: &call.settings.paths,
-            unkept_dirs,
+            unkept,
             unscanned_paths: unkept::unscanned_at_risk(writes, snapshot),
             history: call.unreachable.with_makers(snapshot),
             whole_call: is_sessions_own.then(|| WholeCallFacts {

@@ -3,7 +3,7 @@
 
 use super::touches::reaches;
 use crate::changes::Snapshot;
-use crate::guard::facts::UnkeptDir;
+use crate::guard::unkept::Unkept;
 use crate::ledger::Actor;
 use crate::ledger::views::Session;
 use crate::project::Project;
@@ -16,7 +16,7 @@ pub(super) fn dirs_at_risk(
     writes: &[Write],
     snapshot: &Snapshot<'_>,
     actor: &Actor,
-) -> Vec<UnkeptDir> {
+) -> Vec<Unkept> {
     let worktree = &snapshot.project.worktree;
     let is_empty = |dir: &RepoPath| {
         dir.under(&worktree.root)
@@ -54,7 +54,7 @@ pub(super) fn unless_disposable(
     actor: &Actor,
     unentered: &RepoPath,
     deleted: &RepoPath,
-) -> Option<UnkeptDir> {
+) -> Option<Unkept> {
     let worktree = &snapshot.project.worktree;
     let mut steps = deleted.lineage().filter(|step| step.is_in(unentered));
     let is_build_output = steps.any(|step| disposable::is_build_dir(&step.under(&worktree.root)));
@@ -70,7 +70,7 @@ pub(super) fn unless_disposable(
     } else {
         "ignored by git"
     };
-    Some(UnkeptDir {
+    Some(Unkept {
         path: deleted.clone(),
         description,
     })
@@ -113,7 +113,7 @@ pub(super) fn other_history(
     other: &Worktree,
     session_project: &Project,
     actor: &Actor,
-) -> Option<UnkeptDir> {
+) -> Option<Unkept> {
     let own = &session_project.worktree;
     let head = other.root.join(".git/HEAD");
     let deletes_it = writes.iter().any(|write| {
@@ -130,7 +130,7 @@ pub(super) fn other_history(
     if other.root.starts_with(&own.root) || is_scratch_copy {
         return None;
     }
-    Some(UnkeptDir {
+    Some(Unkept {
         path: ".git".into(),
         description: "another repository's history",
     })

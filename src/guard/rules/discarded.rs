@@ -9,7 +9,7 @@ pub(super) fn judge(aftermath: &Aftermath<'_>) -> Option<Finding> {
     // Each loss is news, even of a file that was lost before, so the call is part of each key.
     let call = aftermath.call;
     let mut entries: Vec<Entry> = aftermath
-        .lost_dirs
+        .lost_unkept
         .iter()
         .map(|dir| Entry::unkept(dir).with_key(&(call, &dir.path)))
         .collect();
