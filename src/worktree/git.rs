@@ -12,7 +12,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::{Content, ObjectId, Repository, Worktree};
+use super::{Content, ObjectId, Repository, Worktree, git_env};
 use crate::util::child::{self, ChildEnding, Job};
 use crate::util::deadline::Deadline;
 use crate::util::env;
@@ -58,11 +58,10 @@ impl Repository {
             .current_dir(&self.root)
             .stdin(Stdio::null())
             .env_clear();
-        for name in [env::HOME, env::PATH, env::XDG_CONFIG_HOME] {
-            if let Some(value) = env::get(name) {
-                command.env(name, value);
-            }
+        if let Some(path) = env::get(env::PATH) {
+            command.env(env::PATH, path);
         }
+        command.envs(git_env::settings_variables());
         command.envs([
             ("GIT_OPTIONAL_LOCKS", "0"),
             ("GIT_NO_LAZY_FETCH", "1"),

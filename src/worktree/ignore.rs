@@ -7,10 +7,9 @@ use std::path::{Path, PathBuf};
 use gix_ignore::Search;
 use gix_ignore::glob::pattern::Case;
 
+use super::git_config::read_small_file;
+use crate::util::fingerprint;
 use crate::util::path::RepoPath;
-use crate::util::{disk, fingerprint};
-
-const MAX_BYTES: u64 = 4 << 20;
 
 pub(super) struct Ignores {
     root: PathBuf,
@@ -25,11 +24,12 @@ struct Rules {
 }
 
 impl Rules {
+    /// A file that cannot be read ignores nothing, so more is kept and nothing is lost.
     fn read(files: &[PathBuf]) -> Self {
         let mut search = Search::default();
         let mut hash = 0;
         for path in files {
-            if let Some(bytes) = read_ignore_file(path) {
+            if let Some(bytes) = read_small_file(path) {
                 hash = fingerprint(&(hash, &bytes));
                 let _ = search.add_patterns_buffer(&bytes, path, None, Default::default());
             }
@@ -44,15 +44,6 @@ impl Rules {
             .pattern_matching_relative_path(path.into(), Some(is_dir), case)?;
         Some(!found.pattern.is_negative())
     }
-}
-
-/// A file that cannot be read ignores nothing, so more is kept and nothing is lost.
-fn read_ignore_file(path: &Path) -> Option<Vec<u8>> {
-    let (file, size) = disk::open_regular(path).ok()?;
-    if size > MAX_BYTES {
-        return None;
-    }
-    disk::read_range(&file, 0, size).ok()
 }
 
 impl Ignores {

@@ -9,6 +9,7 @@ pub mod disposable;
 pub mod git;
 mod git_config;
 mod git_dirs;
+mod git_env;
 mod ignore;
 mod inspect;
 mod keep;

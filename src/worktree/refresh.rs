@@ -6,7 +6,7 @@ use std::os::unix::ffi::OsStrExt;
 
 use rustix::fd::OwnedFd;
 
-use super::git_config::config_files;
+use super::git_env;
 use super::listing::{Limits, Lister};
 use super::scan_cache::{Cache, DirContext, Listing, ScanSummary};
 use super::stat::{NO_STAMP, Stat};
@@ -179,10 +179,10 @@ fn summarize(
     }
 
     let settings_changed = old.settings_stamp == NO_STAMP
-        || settings_stamp(&old.settings_files, began) != old.settings_stamp;
+        || settings_stamp(repository, &old.settings_files, began) != old.settings_stamp;
     if settings_changed {
         new.settings_files = settings_files(repository);
-        new.settings_stamp = settings_stamp(&new.settings_files, began);
+        new.settings_stamp = settings_stamp(repository, &new.settings_files, began);
 
         let config = repository.config();
         let ignore_rules = repository.ignores().global_hash();
@@ -193,16 +193,15 @@ fn summarize(
 
 /// The paths are absolute. They are held as `RepoPath`s because those can store any bytes.
 fn settings_files(repository: &Repository) -> Vec<RepoPath> {
-    config_files(&repository.dirs)
-        .into_iter()
-        .map(|file| file.path)
+    (repository.config().files.iter().cloned())
         .chain(repository.global_ignore_files())
         .chain([repository.root.join(".gitattributes")])
         .map(|path| RepoPath::from_bytes(path.as_os_str().as_bytes()))
         .collect()
 }
 
-fn settings_stamp(files: &[RepoPath], began: Timestamp) -> u64 {
+/// Settings also depend on the environment and, through `includeIf`, on the branch.
+fn settings_stamp(repository: &Repository, files: &[RepoPath], began: Timestamp) -> u64 {
     let stamp_of = |file: &RepoPath| match rustix::fs::stat(&*file.bytes()) {
         Ok(stat) => Stat::from(stat).settled_stamp(began),
         Err(_) => ABSENT_FILE_STAMP,
@@ -212,6 +211,6 @@ fn settings_stamp(files: &[RepoPath], began: Timestamp) -> u64 {
     if stamps.is_empty() || stamps.contains(&NO_STAMP) {
         NO_STAMP
     } else {
-        fingerprint(&stamps)
+        fingerprint(&(stamps, git_env::settings_key(), repository.branch()))
     }
 }

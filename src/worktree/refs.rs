@@ -75,7 +75,7 @@ impl Repository {
         }
     }
 
-    fn head(&self) -> &ResolvedRef {
+    pub(super) fn head(&self) -> &ResolvedRef {
         self.head.get_or_init(|| self.follow("HEAD"))
     }
 

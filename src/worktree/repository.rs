@@ -72,7 +72,17 @@ impl Repository {
 
     pub(super) fn config(&self) -> &GitConfig {
         self.config
-            .get_or_init(|| GitConfig::load(&self.root, &self.dirs))
+            .get_or_init(|| GitConfig::load(&self.root, &self.dirs, &self.head().name))
+    }
+
+    /// What `git config KEY` prints, for a dotted key such as `remote.origin.push`.
+    pub fn config_value(&self, key: &str) -> Option<String> {
+        self.config().value(key)
+    }
+
+    /// What `git config --get-all KEY` prints.
+    pub fn config_values(&self, key: &str) -> Vec<String> {
+        self.config().values(key)
     }
 
     pub(super) fn global_ignore_files(&self) -> Vec<PathBuf> {
