@@ -2,14 +2,17 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use serde_json::{Map, Value};
 
+use super::hidden::{HiddenPaths, possible_start_dirs};
 use super::list::{DEFAULT, PROTOCOLS, identity_of, protocol_of};
 use super::payload::{self, Payload};
 use super::protocol::{EarlierCall, McpCaller, Protocol};
 use super::{Event, Reply, Report, ToolCall};
 use crate::ledger::{Actor, CallId, Host, Outcome};
+use crate::util::env;
+use crate::worktree::Worktree;
 
 /// The host's name in sentences, such as "Claude Code".
 pub fn product_name(host: Host) -> &'static str {
@@ -56,6 +59,17 @@ pub fn mcp_caller(meta: &Map<String, Value>) -> Option<McpCaller> {
         .iter()
         .rev()
         .find_map(|protocol| protocol.mcp_caller(meta))
+}
+
+impl HiddenPaths {
+    /// What the settings of `host` hide from a session of `worktree` that now works in `cwd`.
+    ///
+    /// This reads several files. It fails if one cannot be parsed, since that might hide anything.
+    pub fn of(host: Host, worktree: &Worktree, cwd: &Path) -> Result<Self> {
+        let user_home = env::user_home().context("HOME is not set")?;
+        let dirs = possible_start_dirs(worktree, cwd);
+        protocol_of(host)?.hidden_paths(&dirs, &user_home)
+    }
 }
 
 impl Reply {

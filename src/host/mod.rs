@@ -16,6 +16,7 @@ mod codex;
 
 mod dispatch;
 mod event;
+mod hidden;
 mod identity;
 mod json;
 mod list;
@@ -30,6 +31,7 @@ pub(crate) use dispatch::{
     actors_from_env, call_from_env, config_dir, decode, mcp_caller, product_name,
 };
 pub use event::{Event, Kind, Report, Tool, ToolCall};
+pub use hidden::HiddenPaths;
 pub(crate) use list::{DEFAULT, HOOKED};
 pub(crate) use list::{program_of, setup_of};
 pub(crate) use payload::MAX_PAYLOAD_BYTES;

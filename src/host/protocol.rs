@@ -6,7 +6,7 @@ use anyhow::Result;
 use serde_json::{Map, Value};
 
 use super::payload::{MAX_ID_BYTES, Payload};
-use super::{Event, Reply};
+use super::{Event, HiddenPaths, Reply};
 use crate::ledger::{Actor, CallId};
 
 /// How a host talks to hooks. Each method with a default says that the host does not tell.
@@ -19,6 +19,11 @@ pub(super) trait Protocol {
 
     /// What a hook prints, if anything. There is no event when the payload could not be decoded.
     fn encode(&self, reply: &Reply, event: Option<&Event>) -> Option<String>;
+
+    /// What the host's settings hide from a session that started in one of `dirs`.
+    fn hidden_paths(&self, _dirs: &[PathBuf], _user_home: &Path) -> Result<HiddenPaths> {
+        Ok(HiddenPaths::default())
+    }
 
     /// The agent in whose shell this process runs.
     fn actor_from_env(&self) -> Option<Actor> {

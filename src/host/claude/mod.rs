@@ -1,6 +1,8 @@
 //! The adapter for Claude Code.
 
+mod hidden;
 mod protocol;
+mod settings;
 mod setup;
 mod transcript;
 

@@ -1,6 +1,6 @@
 //! How Claude Code talks to hooks: its events, its tools, and how it says who is calling.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::thread;
 use std::time::Duration;
 
@@ -8,13 +8,13 @@ use anyhow::Result;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
-use super::Claude;
+use super::{Claude, hidden, settings};
 use crate::host::json::Object;
 use crate::host::payload::Payload;
 use crate::host::protocol::{EarlierCall, McpCaller, Protocol, id_in_meta};
 use crate::host::transcript::tail::{TailSearch, lines_with, search_tail};
 use crate::host::wire::{self, Envelope};
-use crate::host::{Event, Kind, Reply, Report, Tool};
+use crate::host::{Event, HiddenPaths, Kind, Reply, Report, Tool};
 use crate::ledger::schema::{Step, StepStatus};
 use crate::ledger::{Actor, CallId, Host, Outcome, SessionId};
 use crate::shell::{How, Read, Target, Write};
@@ -47,6 +47,14 @@ impl Protocol for Claude {
 
     fn encode(&self, reply: &Reply, event: Option<&Event>) -> Option<String> {
         wire::encode(reply, event)
+    }
+
+    fn hidden_paths(&self, dirs: &[PathBuf], user_home: &Path) -> Result<HiddenPaths> {
+        Ok(hidden::hidden_by(
+            &settings::read_all(dirs)?,
+            dirs,
+            user_home,
+        ))
     }
 
     fn actor_from_env(&self) -> Option<Actor> {

@@ -5,6 +5,7 @@ use std::path::Path;
 use anyhow::Result;
 use serde_json::json;
 
+use super::settings::{LOCAL_FILE, SHARED_FILE, USER_FILE};
 use super::{Claude, IDENTITY};
 use crate::host::setup::{
     Condition, HookEntry, HostProgram, InstalledHook, Level, McpEntry, McpFormat, Setup, Site,
@@ -16,8 +17,6 @@ use crate::util::json_file::JsonFile;
 use crate::util::path::friendly;
 use crate::worktree::Worktree;
 
-const USER_SETTINGS: &str = "settings.json";
-
 impl Setup for Claude {
     fn manifest(&self) -> &'static str {
         include_str!("../../../hooks/claude.json")
@@ -25,9 +24,9 @@ impl Setup for Claude {
 
     fn site(&self, level: Level, dir: &Path) -> Result<Site> {
         let file = match level {
-            Level::User => return Site::of_user(IDENTITY, USER_SETTINGS),
-            Level::Project => ".claude/settings.local.json",
-            Level::Tracked => ".claude/settings.json",
+            Level::User => return Site::of_user(IDENTITY, USER_FILE),
+            Level::Project => LOCAL_FILE,
+            Level::Tracked => SHARED_FILE,
         };
         Site::in_checkout(IDENTITY, level, Worktree::around(dir), file)
     }
@@ -72,7 +71,7 @@ impl Setup for Claude {
     }
 
     fn examine_switch(&self, _program: &HostProgram) -> Result<Option<Condition>> {
-        let file = FileDraft::read(&IDENTITY.config_dir()?.join(USER_SETTINGS))?;
+        let file = FileDraft::read(&IDENTITY.config_dir()?.join(USER_FILE))?;
         let settings = JsonFile::parse(file.text())?.value();
         if settings["disableAllHooks"] != true {
             return Ok(None);

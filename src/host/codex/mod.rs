@@ -4,6 +4,8 @@ mod activation;
 mod app_server;
 mod calls;
 mod config;
+mod hidden;
+mod layers;
 mod patches;
 mod protocol;
 mod setup;

@@ -6,12 +6,12 @@ use anyhow::Result;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
-use super::{Codex, transcript_search};
+use super::{Codex, hidden, layers, transcript_search};
 use crate::host::json::Object;
 use crate::host::payload::Payload;
 use crate::host::protocol::{EarlierCall, McpCaller, Protocol, id_in_meta};
 use crate::host::wire::{self, Envelope};
-use crate::host::{Event, Kind, Reply, Report, Tool, ToolCall};
+use crate::host::{Event, HiddenPaths, Kind, Reply, Report, Tool, ToolCall};
 use crate::ledger::schema::{Step, StepStatus};
 use crate::ledger::{Actor, CallId, Host, Outcome, SessionId};
 use crate::shell::patch;
@@ -40,6 +40,10 @@ impl Protocol for Codex {
 
     fn encode(&self, reply: &Reply, event: Option<&Event>) -> Option<String> {
         wire::encode(reply, event)
+    }
+
+    fn hidden_paths(&self, dirs: &[PathBuf], user_home: &Path) -> Result<HiddenPaths> {
+        Ok(hidden::hidden_by(&layers::read_all(dirs)?, dirs, user_home))
     }
 
     fn actor_from_env(&self) -> Option<Actor> {
