@@ -185,9 +185,10 @@ fn agents_call(files: &Files) -> Option<CallId> {
 }
 
 fn put_all_back(overview: &Overview<'_>, files: &[Wanted], dry_run: bool) -> Vec<RestoredFile> {
-    // Removals go first: one may be in the way of a directory that another file needs.
+    // Removals go first: one may be in the way of a directory that another file needs. Then come
+    // git's attributes, which say how the committed files beside them are written.
     let mut in_order = Vec::from_iter(files);
-    in_order.sort_by_key(|file| file.content.is_some());
+    in_order.sort_by_key(|file| (file.content.is_some(), file.path.name() != ".gitattributes"));
 
     let mut results: Vec<RestoredFile> = in_order
         .into_iter()
@@ -216,7 +217,7 @@ fn put_back(overview: &Overview<'_>, wanted: &Wanted, dry_run: bool) -> Restored
             staged.short_id()
         ));
     }
-    if same_content(current, wanted.content) {
+    if is_already_there(project, wanted, current) {
         return result;
     }
 
@@ -238,6 +239,22 @@ fn put_back(overview: &Overview<'_>, wanted: &Wanted, dry_run: bool) -> Restored
         result.notes.push(note);
     }
     result
+}
+
+/// Files that are the same to git may differ on disk, as in their line ends.
+fn is_already_there(project: &Project, wanted: &Wanted, current: Option<Content>) -> bool {
+    if !same_content(current, wanted.content) {
+        return false;
+    }
+
+    let is_committed = current.is_some_and(|current| current.store == Store::Git);
+    match wanted.content {
+        Some(content) if is_committed && content.version().is_some() => {
+            let on_disk = project.worktree.current_bytes(&wanted.path, content.size);
+            on_disk.is_some_and(|bytes| content.is_version_of(&bytes))
+        }
+        _ => true,
+    }
 }
 
 /// A dry run makes the same tests, and then changes nothing.
