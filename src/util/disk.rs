@@ -12,9 +12,11 @@ use serde::de::DeserializeOwned;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::path::friendly;
-use super::platform;
+use super::time::Timestamp;
+use super::{parallel, platform};
 
 pub const TEMPORARY_PREFIX: &str = ".tmp-";
+const FLUSH_THREADS: usize = 16;
 const CHECKSUM_BYTES: usize = 8;
 const MAX_TEXT_BYTES: u64 = 16 << 20;
 
@@ -64,6 +66,20 @@ fn write_beside(path: &Path, bytes: &[u8]) -> io::Result<tempfile::TempPath> {
 /// Readers see the old file or the new one, never a part.
 pub fn write_private(path: &Path, bytes: &[u8]) -> io::Result<()> {
     Ok(write_beside(path, bytes)?.persist(path)?)
+}
+
+/// Waits until these files and directories would survive a power cut. The waits overlap, so many
+/// cost little more than one.
+pub fn flush(paths: &[PathBuf]) {
+    // A failed wait is passed over, since the file has been written all the same.
+    parallel::map(paths, FLUSH_THREADS, |path| {
+        let _ = File::open(path).and_then(|file| file.sync_all());
+    });
+}
+
+/// `None` where the file system does not say when a file was made.
+pub fn creation_of(path: &Path) -> Option<Timestamp> {
+    Some(path.symlink_metadata().ok()?.created().ok()?.into())
 }
 
 /// Turns "no such file" into `None`.

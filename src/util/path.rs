@@ -184,6 +184,11 @@ pub fn resolve_parent(path: &Path) -> PathBuf {
     }
 }
 
+/// Whether `path` is, or lies in, a `.git`.
+pub fn is_gits_own(path: &Path) -> bool {
+    path.iter().any(|name| name == ".git")
+}
+
 /// Whether a resolved path is in a temporary directory, where a sandboxed agent may write.
 pub fn is_temporary(path: &Path) -> bool {
     [std::env::temp_dir(), "/tmp".into()]
@@ -203,6 +208,14 @@ pub fn friendly(path: &Path) -> String {
         path.to_owned()
     };
     escape_controls(&shown.to_string_lossy(), "").into_owned()
+}
+
+/// `path` for people, relative to `root` if it lies there.
+pub fn friendly_from(root: &Path, path: &Path) -> String {
+    match RepoPath::within(root, path) {
+        Some(relative) => relative.to_string(),
+        None => friendly(path),
+    }
 }
 
 #[cfg(test)]
