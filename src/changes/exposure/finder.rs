@@ -1,0 +1,376 @@
+//! Following a call's writes and words on the disk, to the files that no scan has kept.
+
+use std::fs::DirEntry;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use super::area::{Exposure, Place, Threat};
+use super::call::ExposingCall;
+use super::collector::{Collector, Found};
+use super::coverage::{Coverage, Region, has_usual_permissions};
+use super::named::paths_named;
+use crate::changes::expand::{selects_below, takes_whole};
+use crate::changes::snapshot::Snapshot;
+use crate::shell::{How, Status, Target, Write};
+use crate::util::deadline::Deadline;
+use crate::worktree::{Stat, disposable};
+
+const MAX_FILES: usize = 200_000;
+/// A directory that is only named is probably only read, so it is worth less time.
+const MAX_FILES_IN_NAMED_DIRECTORY: usize = 2_000;
+const TIME_LIMIT: Duration = Duration::from_secs(3);
+/// What looks like a file in these is not stored anywhere.
+const KERNEL_DIRS: [&str; 3] = ["/dev", "/proc", "/sys"];
+
+impl Exposure {
+    /// What `call` endangers in the snapshot's worktree. For the worktree where the session began,
+    /// this includes all that lies in no worktree.
+    pub fn find(call: &ExposingCall<'_>, snapshot: &Snapshot<'_>) -> Self {
+        let mut writes: Vec<(Threat, &Write)> = Vec::new();
+        for write in &call.effects.writes {
+            if let Some(threat) = Threat::of(write)
+                && !is_plainly_safe(write, snapshot)
+            {
+                writes.push((threat, write));
+            }
+        }
+        writes.sort_by_key(|(threat, _)| *threat);
+
+        let mut named = paths_named(call.effects, call.text);
+        named.retain(|named| named.path.starts_with(snapshot.project.root()));
+        if writes.is_empty() && named.is_empty() && call.also_replaces.is_empty() {
+            return Self::default();
+        }
+
+        let mut finder = Finder {
+            call,
+            snapshot,
+            coverage: Coverage::of(snapshot),
+            collector: Collector::new(call, snapshot),
+            deadline: Deadline::after(snapshot.project.home.deadline().allow(TIME_LIMIT)),
+        };
+        for (threat, write) in writes {
+            finder.follow(write, threat);
+        }
+        for path in &call.also_replaces {
+            finder.add_single_file(path, Threat::Deleted);
+        }
+        for named in named {
+            if named.stat.is_dir() {
+                finder.add_named_directory(&named.path);
+            } else {
+                finder.add_single_file(&named.path, Threat::Named);
+            }
+        }
+        finder.collector.finish()
+    }
+}
+
+/// Nearly every write is to one file that has just been kept, or that does not exist yet.
+fn is_plainly_safe(write: &Write, snapshot: &Snapshot<'_>) -> bool {
+    let path = write.path();
+    if KERNEL_DIRS.iter().any(|dir| path.starts_with(dir)) && !path.starts_with("/dev/shm") {
+        return true;
+    }
+    let relative = snapshot.project.worktree.relative(path);
+    let state = relative.and_then(|path| snapshot.on_disk.get(&path));
+    let content = state.and_then(|state| state.content);
+    content.is_some_and(|content| content.version().is_some()) || Stat::of(path).is_none()
+}
+
+struct Finder<'a> {
+    call: &'a ExposingCall<'a>,
+    snapshot: &'a Snapshot<'a>,
+    coverage: Coverage<'a>,
+    collector: Collector<'a>,
+    deadline: Deadline,
+}
+
+/// One walk through the directories that a write reaches.
+struct Walk<'a> {
+    write: &'a Write,
+    threat: Threat,
+    start: &'a Path,
+    max_files: usize,
+}
+
+/// A directory that a walk has reached.
+struct ReachedDir {
+    path: PathBuf,
+    region: Region,
+    /// The topmost directory, of this one and those above it, that the write takes as a whole.
+    taken_whole: Option<PathBuf>,
+}
+
+impl Finder<'_> {
+    fn follow(&mut self, write: &Write, threat: Threat) {
+        let root = self.snapshot.project.root();
+        let path = write.path();
+        let start = if self.is_ours(path) {
+            path
+        } else if root.starts_with(path) {
+            root
+        } else {
+            return;
+        };
+
+        if !Stat::of(start).is_some_and(|stat| stat.is_dir()) {
+            if write.reaches(&start.to_string_lossy()) {
+                self.add_single_file(start, threat);
+            }
+        } else if write.target.is_literal() && threat <= Threat::Edited {
+            // As with `chmod -R` or a formatter, it is not known which of the files change.
+            self.add_named_directory(start);
+        } else {
+            self.walk(&Walk {
+                write,
+                threat,
+                start,
+                max_files: MAX_FILES,
+            });
+        }
+    }
+
+    /// Whether `path` is for this worktree to look after.
+    fn is_ours(&self, path: &Path) -> bool {
+        self.call.locator.root_of(path).as_deref() == Some(self.snapshot.project.root())
+    }
+
+    fn add_single_file(&mut self, path: &Path, threat: Threat) {
+        let (Some(stat), Some(dir)) = (Stat::of(path).filter(Stat::is_file), path.parent()) else {
+            return;
+        };
+        let region = self.region_of(dir);
+        if self.coverage.covers(path, &region, || Some(stat))
+            || !self.is_ours(path)
+            || self.is_exempt(dir, &region)
+        {
+            return;
+        }
+        self.collector.add(Found {
+            path,
+            stat,
+            threat,
+            region: &region,
+            area: path,
+        });
+    }
+
+    fn add_named_directory(&mut self, dir: &Path) {
+        let region = self.region_of(dir);
+        // Each build names its output directory, and what it holds is then rebuilt anyway.
+        let is_data = matches!(region.place, Place::Ignored | Place::Untracked)
+            && !self.collector.is_build_output(dir, &region);
+        if !is_data {
+            return;
+        }
+
+        let everything = Write::new(Target::path(dir.to_string_lossy()), How::MoveAway);
+        self.walk(&Walk {
+            write: &everything,
+            threat: Threat::InNamedDirectory,
+            start: dir,
+            max_files: MAX_FILES_IN_NAMED_DIRECTORY,
+        });
+    }
+
+    fn region_of(&self, dir: &Path) -> Region {
+        let mut region = self.coverage.region_of(dir);
+        region.is_beyond_git = dir.ancestors().any(|above| self.deletes_history_of(above));
+        region
+    }
+
+    /// Whether `dir` is, or lies in, a directory that needs no keeping.
+    fn is_exempt(&self, dir: &Path, region: &Region) -> bool {
+        let project = self.snapshot.project;
+        let mut above = dir
+            .ancestors()
+            .take_while(|above| !project.root().starts_with(above));
+        region.place != Place::Scanned && above.any(|above| self.needs_no_keeping(above))
+    }
+
+    fn needs_no_keeping(&self, dir: &Path) -> bool {
+        disposable::is_made_by_tool(dir) || self.coverage.is_ledger_home(dir)
+    }
+
+    fn deletes_history_of(&self, dir: &Path) -> bool {
+        let head = dir.join(".git/HEAD");
+        let deletes_it = |write: &Write| {
+            let deletes_repositories = match write.how {
+                How::Delete { .. } => true,
+                How::Clean { repositories, .. } => repositories && !is_run_in(write, dir),
+                _ => false,
+            };
+            deletes_repositories && write.reaches(&head.to_string_lossy())
+        };
+        self.call.effects.writes.iter().any(deletes_it) && head.exists()
+    }
+
+    fn walk(&mut self, walk: &Walk<'_>) {
+        let region = self.region_of(walk.start);
+        if self.is_exempt(walk.start, &region) {
+            return;
+        }
+        let first = ReachedDir {
+            path: walk.start.to_owned(),
+            region,
+            taken_whole: walk.takes_whole(walk.start).then(|| walk.start.to_owned()),
+        };
+        if first.taken_whole.is_none() && !selects_below(walk.write, walk.start) {
+            return;
+        }
+
+        let files_before = self.collector.file_count();
+        let mut pending = vec![first];
+        while let Some(dir) = pending.pop() {
+            let Some(threat) = walk.threat_in(dir.region.place) else {
+                continue;
+            };
+            self.add_directory(walk, &dir, threat);
+
+            // The call runs as the same user, so it cannot list what we cannot.
+            for entry in dir.path.read_dir().into_iter().flatten().flatten() {
+                let found_files = self.collector.file_count() - files_before;
+                if found_files >= walk.max_files || self.deadline.has_passed() {
+                    self.collector
+                        .cut_short(walk.area_of(&dir), &dir.region, threat);
+                    return;
+                }
+                if !entry.file_type().is_ok_and(|kind| kind.is_dir()) {
+                    self.add_entry(walk, &dir, &entry, threat);
+                } else if let Some(subdir) = self.enter(walk, &dir, entry.path()) {
+                    pending.push(subdir);
+                }
+            }
+        }
+    }
+
+    /// `None` if the write does nothing in the directory `path` that is for us to keep.
+    fn enter(&self, walk: &Walk<'_>, parent: &ReachedDir, path: PathBuf) -> Option<ReachedDir> {
+        let taken_whole = match &parent.taken_whole {
+            Some(topmost) => Some(topmost.clone()),
+            None => walk.takes_whole(&path).then(|| path.clone()),
+        };
+        let is_reached = taken_whole.is_some() || selects_below(walk.write, &path);
+        let is_for_others =
+            self.call.worktree_roots.contains(&&*path) && path != self.snapshot.project.root();
+        if !is_reached || is_for_others || self.call.locator.skips(&path) {
+            return None;
+        }
+
+        let mut region = self.coverage.region_below(parent.region.clone(), &path);
+        region.is_beyond_git |= self.deletes_history_of(&path);
+        let is_spared = match walk.write.how {
+            _ if path.ends_with(".git") => {
+                taken_whole.is_none() || is_run_in(walk.write, &parent.path)
+            }
+            How::Clean {
+                repositories: false,
+                ..
+            } => path.join(".git").exists(),
+            _ => false,
+        };
+        if is_spared || (region.place != Place::Scanned && self.needs_no_keeping(&path)) {
+            return None;
+        }
+        Some(ReachedDir {
+            path,
+            region,
+            taken_whole,
+        })
+    }
+
+    /// Restoring a file makes its directories, but not with their modes, and not the empty ones.
+    fn add_directory(&mut self, walk: &Walk<'_>, dir: &ReachedDir, threat: Threat) {
+        let region = &dir.region;
+        if dir.taken_whole.is_some()
+            && let Some(stat) = Stat::of(&dir.path)
+            && (region.place != Place::Scanned || !has_usual_permissions(stat))
+        {
+            let area = walk.area_of(dir);
+            self.collector.add(Found {
+                path: &dir.path,
+                stat,
+                threat,
+                region,
+                area,
+            });
+        }
+    }
+
+    fn add_entry(&mut self, walk: &Walk<'_>, dir: &ReachedDir, entry: &DirEntry, threat: Threat) {
+        let path = entry.path();
+        if dir.taken_whole.is_none() && !walk.write.target.selects(&path.to_string_lossy(), false) {
+            return;
+        }
+
+        // `git clean` leaves committed files alone, so their modes need no look.
+        let stat_if_committed = || match walk.write.how {
+            How::Clean { .. } => None,
+            _ => Stat::of(&path),
+        };
+        let region = &dir.region;
+        if !self.coverage.covers(&path, region, stat_if_committed)
+            && let Some(stat) = Stat::of(&path).filter(Stat::is_file)
+        {
+            let area = walk.area_of(dir);
+            self.collector.add(Found {
+                path: &path,
+                stat,
+                threat,
+                region,
+                area,
+            });
+        }
+    }
+}
+
+impl Walk<'_> {
+    /// A glob that a program edits by does not make it enter the directories that match.
+    fn takes_whole(&self, dir: &Path) -> bool {
+        self.threat != Threat::Edited && takes_whole(self.write, dir)
+    }
+
+    /// `None` where the write selects files by a status that none in this place has.
+    fn threat_in(&self, place: Place) -> Option<Threat> {
+        let is_certain = match (self.write.how, place) {
+            (How::Clean { ignored: false, .. }, Place::Ignored) => return None,
+            (_, Place::Ignored) if self.write.target.status() == Some(Status::Untracked) => {
+                return None;
+            }
+            (How::Clean { directories, .. }, Place::Ignored) => directories,
+            (
+                How::Clean {
+                    directories,
+                    untracked,
+                    ..
+                },
+                Place::Untracked,
+            ) => directories && untracked,
+            _ => true,
+        };
+        Some(if is_certain {
+            self.threat
+        } else {
+            Threat::PossiblyDeleted
+        })
+    }
+
+    /// The directory that a person would name for the files of `dir`.
+    fn area_of<'d>(&'d self, dir: &'d ReachedDir) -> &'d Path {
+        let named = dir.taken_whole.as_deref().unwrap_or(self.start);
+        if dir.region.root.starts_with(named) {
+            &dir.region.root
+        } else {
+            named
+        }
+    }
+}
+
+/// Whether `write` is git's, in the repository whose root is `dir`.
+fn is_run_in(write: &Write, dir: &Path) -> bool {
+    write
+        .git
+        .as_ref()
+        .is_some_and(|git| Path::new(&git.dir) == dir)
+}
