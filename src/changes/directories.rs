@@ -7,6 +7,7 @@ use super::finished_call::FinishedCall;
 use super::survey::Survey;
 use crate::ledger::schema::{Edit, Removal};
 use crate::ledger::{Body, Record};
+use crate::util::disk::creation_of;
 use crate::util::path::RepoPath;
 use crate::util::time::Timestamp;
 
@@ -17,14 +18,22 @@ pub(super) fn made_by(call: &FinishedCall, survey: &Survey<'_>, now: Timestamp) 
         return Vec::new();
     }
     let worktree = &survey.project.worktree;
-    let new_dirs = survey.scan.unentered.iter().filter(|dir| dir.is_new);
-    let mut made: Vec<RepoPath> = new_dirs.map(|dir| dir.path.clone()).collect();
-
-    // No scan sees a directory appear inside an ignored one, but the call may name it.
     let began = survey
         .files
         .open_call(&worktree.id, &call.actor, &call.id)
         .and_then(|open| open.known_start());
+    // `None` where that cannot be told.
+    let is_made_since_start = |dir: &Path| Some(began?.since(creation_of(dir)?) < CLOCK_TICK);
+
+    // A directory that is new to the scan may be an old one under a new name.
+    let mut made: Vec<RepoPath> = Vec::new();
+    for dir in survey.scan.unentered.iter().filter(|dir| dir.is_new) {
+        if is_made_since_start(&dir.path.under(&worktree.root)) != Some(false) {
+            made.push(dir.path.clone());
+        }
+    }
+
+    // No scan sees a directory appear inside an ignored one, but the call may name it.
     for named in &call.call.directories {
         let dir = Path::new(&named.root);
         let Some(path) = worktree.relative(dir) else {
@@ -35,7 +44,7 @@ pub(super) fn made_by(call: &FinishedCall, survey: &Survey<'_>, now: Timestamp) 
             .unentered
             .iter()
             .any(|outer| path.is_in(&outer.path) && path != outer.path);
-        if is_inside_ignored && began.is_some_and(|began| is_directory_made_since(dir, began)) {
+        if is_inside_ignored && is_made_since_start(dir) == Some(true) {
             made.push(path);
         }
     }
@@ -51,17 +60,6 @@ pub(super) fn made_by(call: &FinishedCall, survey: &Survey<'_>, now: Timestamp) 
         )
     };
     made.into_iter().map(record).collect()
-}
-
-/// False where the file system does not say when it was made.
-fn is_directory_made_since(dir: &Path, time: Timestamp) -> bool {
-    let Ok(metadata) = dir.symlink_metadata() else {
-        return false;
-    };
-    metadata.is_dir()
-        && metadata
-            .created()
-            .is_ok_and(|created| time.since(created.into()) < CLOCK_TICK)
 }
 
 /// What a deleted worktree of the project held was discarded with it.

@@ -8,14 +8,8 @@ use crate::worktree::{Worktree, disposable};
 
 const MAX_ENTRIES: usize = 20_000;
 
-pub(super) struct Reached {
-    pub files: Vec<RepoPath>,
-    /// False if the walk stopped at its limit.
-    pub is_complete: bool,
-}
-
-/// The files at or below `start` that `write` reaches.
-pub(super) fn files_reached(worktree: &Worktree, start: &Path, write: &Write) -> Reached {
+/// The files at or below `start` that `write` reaches, up to a limit.
+pub(super) fn files_reached(worktree: &Worktree, start: &Path, write: &Write) -> Vec<RepoPath> {
     let mut files = Vec::new();
     let mut dirs = vec![start.to_owned()];
     let mut entries_seen = 0;
@@ -27,10 +21,7 @@ pub(super) fn files_reached(worktree: &Worktree, start: &Path, write: &Write) ->
         for entry in entries.flatten() {
             entries_seen += 1;
             if entries_seen > MAX_ENTRIES {
-                return Reached {
-                    files,
-                    is_complete: false,
-                };
+                return files;
             }
             let path = entry.path();
             if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
@@ -44,21 +35,28 @@ pub(super) fn files_reached(worktree: &Worktree, start: &Path, write: &Write) ->
             }
         }
     }
-    Reached {
-        files,
-        is_complete: true,
-    }
+    files
 }
 
 fn may_reach_into(write: &Write, dir: &Path) -> bool {
-    let target = &write.target;
-    let matches_at_depth = match &target.glob {
-        _ if target.filter.is_some() => true,
-        Some(Glob::Shell(pattern) | Glob::Git(pattern)) => pattern.contains('/'),
-        None => false,
-    };
-    let takes_it_whole = || write.how.is_recursive() && target.covers(&dir.to_string_lossy(), true);
-    (matches_at_depth || takes_it_whole())
+    (selects_below(write, dir) || takes_whole(write, dir))
         && !dir.ends_with(".git")
         && !disposable::is_cache_dir(dir)
+}
+
+/// Whether `write` may pick particular files out of `dir`, which is at or below its root.
+pub(super) fn selects_below(write: &Write, dir: &Path) -> bool {
+    let target = &write.target;
+    let depth = dir.components().count() - write.path().components().count();
+    match (&target.glob, &target.filter) {
+        (None, Some(filter)) => filter.max_depth.is_none_or(|limit| depth < limit),
+        (Some(Glob::Shell(pattern)), None) if !pattern.contains("**") => {
+            depth <= pattern.matches('/').count()
+        }
+        _ => !target.is_literal(),
+    }
+}
+
+pub(super) fn takes_whole(write: &Write, dir: &Path) -> bool {
+    write.how.is_recursive() && write.target.covers(&dir.to_string_lossy(), true)
 }

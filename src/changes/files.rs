@@ -101,18 +101,16 @@ impl Files {
         FormerContents::new(&self.former_contents)
     }
 
-    /// Whether `path` lies in an ignored directory that `actor`'s owner made.
-    pub fn is_in_directory_of(
+    /// The outermost ignored directory that `actor`'s owner made and that holds `path`.
+    pub fn directory_made_by(
         &self,
         actor: &Actor,
         worktree: &WorktreeId,
         path: &RepoPath,
-    ) -> bool {
-        let mut made = self
-            .worktrees
-            .get(worktree)
-            .into_iter()
-            .flat_map(|files| &files.made_directories);
-        made.any(|(dir, maker)| path.is_in(dir) && maker.same_owner(actor))
+    ) -> Option<&RepoPath> {
+        let made = self.worktrees.get(worktree)?.made_directories.iter();
+        made.filter(|(dir, maker)| path.is_in(dir) && maker.same_owner(actor))
+            .map(|(dir, _)| dir)
+            .min()
     }
 }

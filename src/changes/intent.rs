@@ -77,7 +77,7 @@ impl Intent {
             }
             let stat = Stat::of(root);
             if stat.is_some_and(|stat| stat.is_dir()) {
-                files.extend(files_reached(worktree, root, write).files);
+                files.extend(files_reached(worktree, root, write));
             } else if write.target.is_literal() && (stat.is_some() || self.would_create(write)) {
                 files.push(path);
             }

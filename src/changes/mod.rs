@@ -9,6 +9,7 @@
 //! | Who made each edit | `Attribution` | `attribution`, which is pure |
 //! | Whose work it replaced or brought back | | `authors`, `removal` |
 //! | All of it, with the records | [`Snapshot`] | `snapshot`, `git_records`, `directories` |
+//! | What the call endangers beyond all that | [`Exposure`] | `exposure` |
 //!
 //! The records are folded into [`Files`], which is what the next survey is compared with.
 
@@ -19,6 +20,7 @@ mod call_record;
 mod differences;
 mod directories;
 mod expand;
+mod exposure;
 mod files;
 mod files_fold;
 mod finished_call;
@@ -35,6 +37,7 @@ mod survey;
 mod surveyor;
 mod uncommitted;
 
+pub use exposure::{ExposedArea, ExposingCall, Exposure, Place, Threat};
 pub use files::{Files, WorktreeFiles};
 pub use finished_call::FinishedCall;
 pub use intent::Intent;

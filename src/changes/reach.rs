@@ -49,6 +49,16 @@ impl<'a> Locator<'a> {
         }
     }
 
+    /// The root of the worktree where the session began.
+    pub(super) fn own_root(&self) -> &Path {
+        self.own.root()
+    }
+
+    /// Whether the user has switched hookledger off for `path`.
+    pub(super) fn skips(&self, path: &Path) -> bool {
+        self.settings.skips(path)
+    }
+
     /// The root of the git worktree that holds `path`, or else of the session's own.
     /// `None` in a skipped project.
     pub(super) fn root_of(&self, path: &Path) -> Option<PathBuf> {

@@ -17,7 +17,7 @@ pub struct ScanScope {
     pub full_scan: bool,
     /// Files to look at whether or not a scan would find them.
     pub named: Vec<RepoPath>,
-    /// Writes to directories and globs, which are followed where a scan does not go.
+    /// Edits by a glob, which are followed where a scan lists only tracked files.
     pub broad: Vec<Write>,
 }
 
@@ -57,13 +57,11 @@ impl ScanScope {
             }
 
             if !write.target.is_literal() {
-                scope.broad.push(write.clone());
-            } else if Stat::of(root).is_some_and(|stat| stat.is_dir()) {
-                // Adding to a directory, as `cp a dir` does, puts none of its files at risk.
-                if write.how != How::Edit {
+                // What is deleted or moved may be of any size, so it is left to a backup.
+                if matches!(write.how, How::Edit | How::Overwrite) {
                     scope.broad.push(write.clone());
                 }
-            } else {
+            } else if !Stat::of(root).is_some_and(|stat| stat.is_dir()) {
                 // A full scan skips build output, so naming a file there must not bring it back in.
                 let is_build_output = scope.full_scan && worktree.is_in_build_dir(&path);
                 if !path.is_root() && !is_build_output {

@@ -2,6 +2,7 @@
 
 use std::cell::LazyCell;
 use std::collections::BTreeMap;
+use std::path::Path;
 
 use super::attribution::{Attribution, ObservedChange, RunningCall, RunningCalls, SHORT_CALL};
 use super::files::Files;
@@ -9,12 +10,13 @@ use super::finished_call::FinishedCall;
 use super::survey::Survey;
 use super::{authors, differences, directories, git_records};
 use crate::ledger::schema::{Edit, Removal};
-use crate::ledger::{Body, CallId, Record, State, Transaction, View};
+use crate::ledger::{Actor, Body, CallId, Record, State, Transaction, View};
 use crate::project::Project;
 use crate::session::Roster;
-use crate::util::path::RepoPath;
+use crate::util::disk::creation_of;
+use crate::util::path::{RepoPath, is_gits_own};
 use crate::util::time::Timestamp;
-use crate::worktree::{FileState, Scan, forget_scans};
+use crate::worktree::{FileState, Scan, disposable, forget_scans};
 
 pub struct Snapshot<'a> {
     pub project: &'a Project,
@@ -78,6 +80,35 @@ impl<'a> Snapshot<'a> {
             scan,
             edits,
         }
+    }
+
+    /// Whether `file` came into being in an ignored directory that `actor`'s owner made. A file
+    /// that is older than such a directory was moved there, and is still whose it was.
+    pub fn is_in_own_directory(&self, actor: &Actor, file: &Path) -> bool {
+        let worktree = &self.project.worktree;
+        let made = RepoPath::within(&worktree.root, file)
+            .and_then(|path| self.files.directory_made_by(actor, &worktree.id, &path));
+        let Some(dir) = made else {
+            return false;
+        };
+        // A local clone shares its objects with the original, by hard links.
+        if is_gits_own(file) {
+            return true;
+        }
+        match (creation_of(file), creation_of(&dir.under(&worktree.root))) {
+            (Some(file_made), Some(dir_made)) => file_made >= dir_made,
+            // The file is gone already, or the file system keeps no such times.
+            _ => true,
+        }
+    }
+
+    /// Whether `path` is a part of a Python environment, or was until that was deleted just now.
+    pub fn is_part_of_environment(&self, path: &Path) -> bool {
+        let Some(mark) = disposable::mark_of_environment(path) else {
+            return false;
+        };
+        let mut edited = self.edits.iter().map(|found| &found.edit.path);
+        mark.exists() || edited.any(|path| path.under(self.project.root()) == mark)
     }
 
     /// The edits that `call` made or may have made, each with whether that is certain.

@@ -11,7 +11,7 @@ use crate::ledger::schema::{Content, HeadMark, Removal};
 use crate::project::Project;
 use crate::shell::Write;
 use crate::util::path::RepoPath;
-use crate::worktree::{FileState, Hint, Scan, Worktree, disposable};
+use crate::worktree::{FileState, Hint, Scan, Worktree};
 
 /// What is on disk, beside what the ledger believes. Nothing is compared or recorded yet.
 pub struct Survey<'a> {
@@ -97,59 +97,21 @@ impl<'a> Survey<'a> {
             .collect()
     }
 
-    /// The files that `write` reaches where the scan did not go.
-    fn reach_beyond_scan(&mut self, write: &Write) -> Vec<RepoPath> {
+    /// The files that `write` reaches outside git or in a home directory, where a scan lists only
+    /// tracked files. Any that this leaves out go into the call's backup.
+    fn reach_beyond_scan(&self, write: &Write) -> Vec<RepoPath> {
         let worktree = &self.project.worktree;
         if worktree.lists_untracked() {
-            return self.reach_into_ignored_dirs(write);
+            return Vec::new();
         }
 
-        // Outside git and in a home directory, a scan lists only tracked files.
-        let root = write.path();
-        let mut reached = files_reached(worktree, root, write);
-        if !reached.is_complete
-            && let Some(dir) = worktree.relative(root)
-        {
-            self.scan.unread.push(dir);
-        }
+        let mut files = files_reached(worktree, write.path(), write);
         let private_dirs = self.project.private_dirs();
-        reached.files.retain(|path| {
+        files.retain(|path| {
             !private_dirs
                 .iter()
                 .any(|dir| path.under(&worktree.root).starts_with(dir))
         });
-        reached.files
-    }
-
-    /// A glob may pick files out of an ignored directory. Deleting such a directory whole needs a
-    /// confirmation instead, since it can be of any size.
-    fn reach_into_ignored_dirs(&self, write: &Write) -> Vec<RepoPath> {
-        if write.target.is_literal() {
-            return Vec::new();
-        }
-        let worktree = &self.project.worktree;
-        let root = write.path();
-        let mut files = Vec::new();
-        for ignored in self
-            .scan
-            .unentered
-            .iter()
-            .filter(|dir| dir.path.name() != ".git")
-        {
-            let dir = ignored.path.under(&worktree.root);
-            let start = if root.starts_with(&dir) {
-                root
-            } else if dir.starts_with(root) {
-                &dir
-            } else {
-                continue;
-            };
-            if !write.target.covers(&dir.to_string_lossy(), true) && !disposable::is_build_dir(&dir)
-            {
-                files.extend(files_reached(worktree, start, write).files);
-            }
-        }
-        files.retain(|path| !disposable::is_build_file(path));
         files
     }
 

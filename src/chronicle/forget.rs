@@ -14,9 +14,10 @@ use crate::ledger::schema::FindingRecord;
 use crate::ledger::{Body, Home, Record, Rewrite, SessionId, State};
 use crate::project::Project;
 use crate::session::ActorNames;
-use crate::util::path::RepoPath;
+use crate::util::path::{RepoPath, friendly};
 use crate::util::time::Timestamp;
 use crate::util::{disk, log_file};
+use crate::worktree::backup::Backups;
 use crate::worktree::{Content, VersionId, WorktreeId, forget_scans};
 
 #[derive(Default)]
@@ -35,7 +36,8 @@ impl Removed {
     }
 }
 
-/// Removes a session with its subagents, and the versions that only it made. `indexed` are the
+/// Removes a session with its subagents, its backups, and the versions that only it made.
+/// `indexed` are the
 /// project's sessions.
 pub fn session(project: &Project, id: &SessionId, indexed: &[PastSession]) -> Result<Removed> {
     let home = &project.home;
@@ -53,6 +55,11 @@ pub fn session(project: &Project, id: &SessionId, indexed: &[PastSession]) -> Re
 
     if !project.ledger.exists() {
         return Ok(Removed::default());
+    }
+    for backup in project.backups.all() {
+        if backup.summary.actor.session == *id {
+            backup.remove()?;
+        }
     }
     remove_from_ledger(project, id, &summary.noted).map(Removed::versions)
 }
@@ -174,8 +181,9 @@ pub fn file(project: &Project, path: &RepoPath, indexed: &[PastSession]) -> Resu
         .iter()
         .flat_map(PastSession::files)
         .any(|file| RepoPath::from(file.as_str()).is_in(path));
+    let backed_up = drop_from_backups(&project.home, &path.under(project.root()))?;
     ensure!(
-        is_indexed || !versions.is_empty(),
+        is_indexed || backed_up > 0 || !versions.is_empty(),
         "nothing is stored of {path}"
     );
 
@@ -184,7 +192,7 @@ pub fn file(project: &Project, path: &RepoPath, indexed: &[PastSession]) -> Resu
     forgotten.files.insert((root, path.clone()));
     forgotten.save(&project.home)?;
 
-    let mut removed = Removed::default();
+    let mut removed = Removed::versions(backed_up);
     for (version, file) in versions {
         project.versions.mark_forgotten(version, &file)?;
         if let Some(others) = needed.get(&version) {
@@ -197,6 +205,26 @@ pub fn file(project: &Project, path: &RepoPath, indexed: &[PastSession]) -> Resu
     // A file that no hook has recorded yet may have these bytes too, and must be kept anew.
     forget_scans(project.ledger.dir())?;
     Ok(removed)
+}
+
+/// Removes a file that lies outside the project, which only backups can hold.
+pub fn outside_file(home: &Home, path: &Path) -> Result<Removed> {
+    let backed_up = drop_from_backups(home, path)?;
+    ensure!(backed_up > 0, "nothing is stored of {}", friendly(path));
+    Ok(Removed::versions(backed_up))
+}
+
+/// Returns how many files at or below the absolute `path` were dropped.
+fn drop_from_backups(home: &Home, path: &Path) -> Result<usize> {
+    let mut dropped = 0;
+    for ledger in home.ledgers() {
+        for mut backup in Backups::in_project(ledger.dir()).all() {
+            let before = backup.summary.file_count;
+            let remaining = backup.drop_files(|_, file| file.path().starts_with(path))?;
+            dropped += before - remaining.iter().filter(|file| !file.is_dir()).count();
+        }
+    }
+    Ok(dropped)
 }
 
 /// Every version that the journal has of `path` or of a file below it, with that file on disk.

@@ -14,7 +14,7 @@ use crate::host;
 use crate::ledger::SessionId;
 use crate::project::Project;
 use crate::session::names;
-use crate::util::path::{RepoPath, friendly};
+use crate::util::path::{RepoPath, friendly, resolve};
 use crate::util::text::{count, list, one_line};
 
 const SHOWN_ID_BYTES: usize = 80;
@@ -43,6 +43,7 @@ enum Forgettable {
     Session { id: SessionId, root: PathBuf },
     Project,
     File(RepoPath),
+    OutsideFile(PathBuf),
 }
 
 impl ForgetArgs {
@@ -86,7 +87,10 @@ impl ForgetArgs {
         let here = Project::find(&invocation.writable_home(), &invocation.dir);
 
         let subject = if let Some(file) = &self.file {
-            Forgettable::File(here.typed_path(&invocation.dir, file)?)
+            match here.typed_path(&invocation.dir, file) {
+                Ok(path) => Forgettable::File(path),
+                Err(_) => Forgettable::OutsideFile(resolve(&invocation.dir.join(file))),
+            }
         } else if let Some(name) = &self.session {
             find_session(&here, chronicle, name)?
         } else {
@@ -108,6 +112,7 @@ impl Forgettable {
             Self::Session { id, .. } => format!("session {}", one_line(&id.id, SHOWN_ID_BYTES)),
             Self::Project => format!("the project {}", friendly(&here.worktree.project_root)),
             Self::File(path) => format!("the versions of {path}"),
+            Self::OutsideFile(path) => format!("the backups of {}", friendly(path)),
         }
     }
 
@@ -120,6 +125,7 @@ impl Forgettable {
             }
             Self::Project => forget::project(here, &indexed_here()?),
             Self::File(path) => forget::file(here, path, &indexed_here()?),
+            Self::OutsideFile(path) => forget::outside_file(&here.home, path),
         }
     }
 }

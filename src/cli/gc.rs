@@ -5,11 +5,11 @@ use anyhow::Result;
 use super::console;
 use super::invocation::Invocation;
 use crate::settings::Settings;
-use crate::undo;
+use crate::undo::{self, Occasion};
 use crate::util::text::{count, size};
 use crate::util::time::Timestamp;
 
-/// Remove expired versions now; the hooks do so every few hours
+/// Remove expired versions and backups now; the hooks do so every few hours
 #[derive(clap::Args)]
 pub struct GcArgs {
     /// Only say what would be removed
@@ -25,7 +25,12 @@ impl GcArgs {
         } else {
             invocation.writable_home()
         };
-        let expired = undo::expire(&home, &Settings::of_user(&home), Timestamp::now())?;
+        let expired = undo::expire(
+            &home,
+            &Settings::of_user(&home),
+            Occasion::Command,
+            Timestamp::now(),
+        )?;
 
         if invocation.json {
             return console::json(&expired);
@@ -37,10 +42,19 @@ impl GcArgs {
         };
         console::say(format!(
             "{verb} {} ({}), leaving {} ({}).",
-            count(expired.removed_versions, "version"),
+            stored(expired.removed_versions, expired.removed_backups),
             size(expired.removed_bytes),
-            expired.kept_versions,
+            stored(expired.kept_versions, expired.kept_backups),
             size(expired.kept_bytes)
         ))
+    }
+}
+
+fn stored(versions: usize, backups: usize) -> String {
+    let versions = count(versions, "version");
+    if backups == 0 {
+        versions
+    } else {
+        format!("{versions} and {}", count(backups, "backup"))
     }
 }

@@ -1,6 +1,6 @@
 //! `hookledger history`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use serde_json::{Value, json};
@@ -11,9 +11,11 @@ use crate::changes::Overview;
 use crate::ledger::schema::Removal;
 use crate::project::Project;
 use crate::session::ActorNames;
-use crate::undo::{Version, newest_versions};
-use crate::util::path::RepoPath;
+use crate::undo::{BackedUpChange, Version, backed_up_changes, newest_versions};
+use crate::util::path::{RepoPath, friendly, friendly_from, resolve};
 use crate::util::table::{BOLD, DIM, Table, YELLOW, paint};
+use crate::util::text::{count, size};
+use crate::util::time::Timestamp;
 
 const SHOWN_BY_DEFAULT: usize = 30;
 const COLUMNS: [&str; 7] = ["VERSION", "WHEN", "PATH", "CHANGE", "AUTHOR", "CALL", ""];
@@ -31,43 +33,99 @@ pub struct HistoryArgs {
     limit: Option<usize>,
 }
 
+enum Change {
+    Version(Box<Version>),
+    BackedUp(BackedUpChange),
+}
+
+impl Change {
+    fn at(&self) -> Timestamp {
+        match self {
+            Self::Version(version) => version.at,
+            Self::BackedUp(change) => change.at,
+        }
+    }
+}
+
 impl HistoryArgs {
     pub(super) fn run(self, invocation: &Invocation) -> Result<()> {
         let project = invocation.project();
-        let path = match &self.path {
-            Some(path) => project.typed_path(&invocation.dir, path)?,
-            None => RepoPath::default(),
-        };
         let limit = invocation.listing_limit(self.limit, SHOWN_BY_DEFAULT);
+        let overview = Overview::take(&project)?;
 
         // One more than the limit tells whether there are older ones.
-        let overview = Overview::take(&project)?;
-        let wanted = limit.saturating_add(1);
-        let mut versions = newest_versions(&overview.state, &project.worktree.id, &path, wanted)?;
-        let has_older = versions.len() > limit;
-        versions.truncate(limit);
+        let mut changes = self.changes(invocation, &overview, limit.saturating_add(1))?;
+        let has_older = changes.len() > limit;
+        changes.truncate(limit);
 
         let names = ActorNames::new(&overview.state, overview.now);
         if invocation.json {
-            let as_json = |version| self.as_json(&project, &names, version);
-            return console::json_lines(versions.iter().map(as_json));
+            return console::json_lines(changes.iter().map(|change| match change {
+                Change::Version(version) => self.as_json(&project, &names, version),
+                Change::BackedUp(change) => backed_up_as_json(&project, &names, change),
+            }));
         }
-        if versions.is_empty() && !has_older {
+        if changes.is_empty() && !has_older {
+            let path = friendly(self.path.as_deref().unwrap_or(Path::new(".")));
             return console::say(format!("No change to {path} is recorded."));
         }
 
         let mut table = Table::default();
         table.row(COLUMNS.map(|title| paint(BOLD, title)));
-        for version in &versions {
-            table.row(row(&project, &names, version));
-            if self.diff {
-                table.line(shown_diff(&project, version));
+        for change in &changes {
+            match change {
+                Change::BackedUp(change) => table.row(backed_up_row(&project, &names, change)),
+                Change::Version(version) => {
+                    table.row(row(&project, &names, version));
+                    if self.diff {
+                        table.line(shown_diff(&project, version));
+                    }
+                }
             }
         }
         if has_older {
             table.line(paint(DIM, "There are older ones; --limit shows more."));
         }
         console::print(table)
+    }
+
+    /// The newest first. There may be more than `limit`.
+    fn changes(
+        &self,
+        invocation: &Invocation,
+        overview: &Overview<'_>,
+        limit: usize,
+    ) -> Result<Vec<Change>> {
+        let project = overview.project;
+        let typed = self.path.as_deref().unwrap_or(project.root());
+        let in_project = project.typed_path(&invocation.dir, typed);
+        let absolute = match &in_project {
+            Ok(path) => path.under(project.root()),
+            Err(_) => resolve(&invocation.dir.join(typed)),
+        };
+
+        // Without a path, what the project's sessions changed outside it is listed too.
+        let whole_project = if self.path.is_none() {
+            Some(project)
+        } else {
+            None
+        };
+        let backed_up = backed_up_changes(&project.home, &absolute, whole_project)?;
+        let versions = match in_project {
+            Ok(path) => newest_versions(&overview.state, &project.worktree.id, &path, limit)?,
+            Err(error) if backed_up.is_empty() => return Err(error),
+            Err(_) => Vec::new(),
+        };
+
+        let mut changes: Vec<Change> = versions
+            .into_iter()
+            .map(|version| Change::Version(Box::new(version)))
+            .collect();
+        for change in backed_up {
+            let position = changes.partition_point(|other| other.at() > change.at);
+            changes.insert(position, Change::BackedUp(change));
+        }
+        Ok(changes)
     }
 
     fn as_json(&self, project: &Project, names: &ActorNames<'_>, version: &Version) -> Value {
@@ -143,4 +201,51 @@ fn shown_diff(project: &Project, version: &Version) -> String {
         Some(diff) => console::coloured_diff(&diff),
         None => paint(DIM, "(ignored, binary, large or no longer kept)\n"),
     }
+}
+
+/// It has every field of a version's row, so that a script needs no second case.
+fn backed_up_as_json(project: &Project, names: &ActorNames<'_>, change: &BackedUpChange) -> Value {
+    let path = match RepoPath::within(project.root(), &change.path) {
+        Some(path) => json!(path),
+        None => json!(change.path.to_string_lossy()),
+    };
+    json!({
+        "at": change.at,
+        "path": path,
+        "version": null,
+        "previous": null,
+        "kept": true,
+        "session": change.actor.session.id,
+        "author": names.name(&change.actor),
+        "uncertain": false,
+        "call": change.call,
+        "added": null,
+        "removed": null,
+        "fate": null,
+        "staged": false,
+        "diff": null,
+        "backup": {"files": change.file_count, "bytes": change.bytes},
+    })
+}
+
+fn backed_up_row(
+    project: &Project,
+    names: &ActorNames<'_>,
+    change: &BackedUpChange,
+) -> [String; COLUMNS.len()] {
+    let what = if change.is_gone { "deleted" } else { "changed" };
+    let held = format!(
+        "its backup has {} ({})",
+        count(change.file_count, "file"),
+        size(change.bytes)
+    );
+    [
+        "-".into(),
+        change.at.ago(names.now),
+        friendly_from(project.root(), &change.path),
+        what.into(),
+        names.name(&change.actor),
+        paint(DIM, change.call.short()),
+        paint(YELLOW, held),
+    ]
 }

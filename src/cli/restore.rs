@@ -9,9 +9,12 @@ use super::exit::succeed_if;
 use super::invocation::Invocation;
 use crate::changes::Overview;
 use crate::project::Project;
-use crate::undo::{self, RestoreAction, Restored, Wanted};
-use crate::util::path::{friendly, resolve_parent};
+use crate::undo::{self, RestoreAction, Restored};
+use crate::util::path::{friendly_from, resolve_parent};
 use crate::util::table::{DIM, GREEN, RED, Table, YELLOW, paint};
+use crate::util::text::count;
+
+const SHOWN_PLAIN_FILES: usize = 50;
 
 /// Put files back as they were before a call, or to a version
 ///
@@ -38,8 +41,7 @@ impl RestoreArgs {
         let paths: Vec<PathBuf> = self.paths.iter().map(absolute).collect();
         let project = undo::project_for(invocation.project(), &paths);
 
-        let wanted = self.plan(invocation, &project, &paths)?;
-        let restored = undo::restore(&project, wanted, self.dry_run)?;
+        let restored = self.restore(invocation, &project, &paths)?;
 
         if invocation.json {
             console::json(&restored)?;
@@ -54,38 +56,46 @@ impl RestoreArgs {
         )
     }
 
-    fn plan(
+    fn restore(
         &self,
         invocation: &Invocation,
         project: &Project,
         paths: &[PathBuf],
-    ) -> Result<Vec<Wanted>> {
+    ) -> Result<Restored> {
         let state = Overview::take(project)?.state;
         if let Some(call) = &self.before {
-            return undo::before_call(project, &state, call, paths);
+            return undo::restore_before(project, &state, call, paths, self.dry_run);
         }
 
         let (Some(version), [path]) = (&self.version, paths) else {
             bail!("--version takes exactly one file");
         };
         let path = project.typed_path(&invocation.dir, path)?;
-        let file = undo::of_version(&state, &project.worktree.id, &path, version)?;
-        Ok(vec![file])
+        undo::restore_version(project, &state, &path, version, self.dry_run)
     }
 }
 
 pub(super) fn render(project: &Project, restored: &Restored, dry_run: bool) -> Table {
     let mut table = Table::default();
+    let mut plain_files = 0;
     for file in &restored.files {
+        // A dataset has thousands of files, among which a failure or a note would be missed.
+        if file.action == RestoreAction::Restored && file.notes.is_empty() {
+            plain_files += 1;
+            if plain_files > SHOWN_PLAIN_FILES {
+                continue;
+            }
+        }
+
         let action = action_label(file.action, dry_run);
-        let path = if file.worktree == project.worktree.id {
-            file.path.to_string()
-        } else {
-            friendly(&file.path.under(file.worktree.root()))
-        };
+        let path = friendly_from(project.root(), &file.path.under(file.worktree.root()));
         table.row([action, path, file.change.clone(), file.notes.join("; ")]);
     }
 
+    if plain_files > SHOWN_PLAIN_FILES {
+        let more = count(plain_files - SHOWN_PLAIN_FILES, "more file");
+        table.row([action_label(RestoreAction::Restored, dry_run), more]);
+    }
     if restored.files.is_empty() {
         table.line("No change by that call is recorded, so there is nothing to restore.");
     }

@@ -180,8 +180,11 @@ impl Facts<'_> {
 
     /// The files that the call reaches and that are the actor's alone.
     pub fn own_files(&self) -> Vec<&RepoPath> {
-        let is_own =
-            |touch: &&Touch| !touch.staged_only && touch.others(self.actor).next().is_none();
+        let is_own = |touch: &&Touch| {
+            !touch.staged_only
+                && !touch.authors.is_empty()
+                && touch.others(self.actor).next().is_none()
+        };
         self.touches
             .iter()
             .filter(is_own)

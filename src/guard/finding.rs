@@ -124,11 +124,17 @@ impl Entry {
         }
     }
 
-    pub fn unkept(dir: &Unkept) -> Self {
+    pub fn unkept(unkept: &Unkept) -> Self {
         Self::plain(
-            format!("{}/", dir.path),
-            format!("{}, and not kept", dir.description),
+            &unkept.label,
+            format!(
+                "{}{}",
+                unkept.description,
+                if unkept.is_kept { "" } else { "; not kept" }
+            ),
         )
+        // A directory that is still being written is the same fact while it grows.
+        .with_key(&(&unkept.label, unkept.is_kept))
     }
 
     pub fn with_note(self, note: impl Into<String>) -> Self {

@@ -33,4 +33,5 @@ pub use gather::{EndedCall, PendingCall, Unreachable};
 pub use repeats::Repeats;
 pub use response::{Promises, Response};
 pub use summary::summarize_findings;
-pub use wording::{Wording, unkept_notices};
+pub use unkept::Unkept;
+pub use wording::{Wording, large_backup_notice, unkept_notices};

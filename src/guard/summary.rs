@@ -26,7 +26,7 @@ impl Facts<'_> {
             "uncommitted files reached [{}], unkept directories [{}], commits lost {}, \
              others' claims {}",
             list(self.touches.iter().map(describe), MAX_ITEMS),
-            list(self.unkept.iter().map(|dir| &dir.path), MAX_ITEMS),
+            list(self.unkept.iter().map(|dir| &dir.label), MAX_ITEMS),
             self.history.orphans.len(),
             self.claims.len()
         )

@@ -3,13 +3,15 @@
 use super::finding::{Entry, Finding};
 use super::impact;
 use crate::changes::Snapshot;
-use crate::ledger::State;
 use crate::ledger::schema::{Edit, Store};
+use crate::ledger::{CallId, State};
 use crate::project::Project;
 use crate::session::ActorNames;
+use crate::settings::Settings;
 use crate::util::redact::redact;
 use crate::util::text::{count, list, size};
 use crate::util::time::Timestamp;
+use crate::worktree::backup::Settled;
 use crate::worktree::{MAX_FILE_BYTES, MAX_IGNORED_FILE_BYTES};
 
 const MAX_ENTRIES: usize = 6;
@@ -148,6 +150,27 @@ pub fn unkept_notices(snapshot: &Snapshot<'_>) -> Vec<Notice> {
         });
     }
     notices
+}
+
+/// Whoever deletes this much may be waiting for the space, which a backup's links still hold.
+pub fn large_backup_notice(
+    settled: &Settled,
+    call: &CallId,
+    settings: &Settings,
+) -> Option<Notice> {
+    if !settled.is_discarded_work || settled.bytes <= settings.version_bytes_limit() {
+        return None;
+    }
+    let text = format!(
+        "hookledger: the {} that a call removed stay on disk for a day, for `hookledger restore \
+         --before {}`. `hookledger gc` frees them now.",
+        size(settled.bytes),
+        call.short()
+    );
+    Some(Notice {
+        topic: text.clone(),
+        text,
+    })
 }
 
 fn why_unkept(edits: &[&Edit]) -> String {

@@ -4,6 +4,7 @@
 //! project's ledger, and exits 0 whatever happens. `examples/goal-reminder.rs` is a whole one.
 
 mod background;
+mod backup;
 mod context;
 mod delivery;
 mod dispatch;

@@ -22,6 +22,7 @@ use crate::undo;
 use crate::util::path::{RepoPath, resolve};
 use crate::util::redact::redact;
 use crate::util::text::one_line;
+use crate::worktree::backup::Settled;
 
 /// `hookledger-post-tool`.
 #[doc(hidden)]
@@ -42,6 +43,7 @@ struct ReturnedCall<'a> {
     /// It goes on in the background.
     is_running: bool,
     reads: Vec<ShownFile>,
+    backed_up: Settled,
 }
 
 fn handle(hook: &Hook<'_>, reply: &mut Reply) -> Result<()> {
@@ -51,10 +53,17 @@ fn handle(hook: &Hook<'_>, reply: &mut Reply) -> Result<()> {
     let intent = Intent::of(&call.tool, &hook.event.cwd, &hook.project.worktree);
     hook.trace.intent(&intent);
     let is_read_only = intent.effects.is_read_only();
+    let is_running = *report == Report::Running;
+    let backed_up = if is_read_only || is_running {
+        Settled::default()
+    } else {
+        hook.settle_backup(&call.id)
+    };
     let result = ReturnedCall {
         call,
         outcome: hook.event.outcome(call, *report, !is_read_only),
-        is_running: *report == Report::Running,
+        is_running,
+        backed_up,
         reads: files_shown(&intent, &hook.locator()),
         intent,
     };
@@ -219,6 +228,8 @@ fn advise(
         intent: &result.intent,
         is_at_root,
         settings,
+        backed_up: &result.backed_up,
+        is_sessions_own: hook.is_own_worktree(project),
     };
     let aftermath = Aftermath::gather(&call, participant, snapshot, state);
 

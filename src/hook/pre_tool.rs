@@ -1,11 +1,14 @@
 //! Before a tool runs: what is on disk is kept, and the rules judge the call.
 
+use std::path::Path;
+
 use anyhow::Result;
 
+use super::backup::CallBackup;
 use super::context::Hook;
 use super::delivery;
 use super::program::Program;
-use crate::changes::{Intent, OtherWorktrees, ScanScope, Snapshot, Surveyor};
+use crate::changes::{Exposure, Intent, OtherWorktrees, ScanScope, Snapshot, Surveyor};
 use crate::guard::safety_net::{self, AtStake};
 use crate::guard::{
     self, Decision, Facts, PendingCall, Promises, Repeats, Response, Unreachable, Wording, rules,
@@ -59,7 +62,10 @@ struct GuardedCall<'a> {
     hook: &'a Hook<'a>,
     id: &'a CallId,
     intent: &'a Intent,
+    /// The whole command, or nothing for any other tool.
+    text: &'a str,
     others: OtherWorktrees,
+    backup: CallBackup<'a>,
 }
 
 /// One worktree's answer to a call.
@@ -68,13 +74,14 @@ struct Judgement {
     promises: Promises,
     is_refused: bool,
     at_stake: AtStake,
+    exposure: Exposure,
 }
 
 /// A call that runs is recorded as open, so that the changes made meanwhile are known as its own.
 /// A refused call must never open, and any of the worktrees that it reaches may refuse it.
-#[derive(Clone, Copy, PartialEq)]
 enum IfAllowed {
-    Open,
+    /// It also gets its backup, which holds what the other worktrees found exposed too.
+    Open(Exposure),
     LeaveClosed,
 }
 
@@ -93,21 +100,33 @@ fn guard_call(hook: &Hook<'_>, call: &ToolCall, intent: &Intent) -> Reply {
         hook,
         id: &call.id,
         intent,
+        text: match &call.tool {
+            Tool::Shell(command) => command,
+            _ => "",
+        },
         others: hook.locator().other_worktrees(intent),
+        backup: CallBackup::new(hook, &call.id),
     };
     let others = &call.others.projects;
 
-    let judge_other = |project| call.judge_in(project, IfAllowed::LeaveClosed);
+    let judge_other = |project| call.judge_in(project, &IfAllowed::LeaveClosed);
     let mut judgements: Vec<Judgement> = others.iter().map(judge_other).collect();
     let is_refused = |judgements: &[Judgement]| judgements.iter().any(|one| one.is_refused);
     let if_allowed = if is_refused(&judgements) {
         IfAllowed::LeaveClosed
     } else {
-        IfAllowed::Open
+        let areas = judgements
+            .iter_mut()
+            .flat_map(|one| one.exposure.areas.drain(..));
+        IfAllowed::Open(Exposure {
+            areas: areas.collect(),
+        })
     };
-    judgements.push(call.judge_in(&hook.project, if_allowed));
+    judgements.push(call.judge_in(&hook.project, &if_allowed));
 
-    if !is_refused(&judgements) {
+    if is_refused(&judgements) {
+        call.backup.withdraw();
+    } else {
         for project in others {
             hook.update(project, |transaction| {
                 let participant = hook.join(project, transaction);
@@ -131,7 +150,7 @@ fn prepare_fallback_refusal(hook: &Hook<'_>, intent: &Intent, settings: &Setting
 }
 
 impl GuardedCall<'_> {
-    fn judge_in(&self, project: &Project, if_allowed: IfAllowed) -> Judgement {
+    fn judge_in(&self, project: &Project, if_allowed: &IfAllowed) -> Judgement {
         let hook = self.hook;
         let settings = hook.settings_for(project);
         prepare_fallback_refusal(hook, self.intent, &settings);
@@ -141,16 +160,22 @@ impl GuardedCall<'_> {
         if let Some(error) = &unreachable.failure {
             hook.report_failure(error);
         }
+        let locator = hook.locator();
+        let projects = self.others.projects.iter().chain([&hook.project]);
+        let worktree_roots: Vec<&Path> = projects.map(Project::root).collect();
         let pending = PendingCall {
             id: self.id,
             intent: self.intent,
+            text: self.text,
+            locator: &locator,
+            worktree_roots: &worktree_roots,
             session_project: &hook.project,
             settings: &settings,
             unreachable: &unreachable,
             unexamined_worktrees: self.others.unexamined,
         };
 
-        let scope = ScanScope::of(self.intent, project, &hook.locator());
+        let scope = ScanScope::of(self.intent, project, &locator);
         let mut surveyor = Surveyor::new(project);
         let updated = hook.update(project, |transaction| {
             let survey = surveyor.survey(&scope, transaction);
@@ -158,8 +183,21 @@ impl GuardedCall<'_> {
             let snapshot = Snapshot::take(survey, None, transaction, participant.now);
             hook.report_snapshot(&snapshot);
 
-            let facts = Facts::gather(&pending, &participant, &snapshot, transaction);
-            let decision = self.decide(&facts, &settings, participant.now);
+            let mut facts = Facts::gather(&pending, &participant, &snapshot, transaction);
+            let mut exposure = facts.find_exposure(&pending, &snapshot);
+            facts.take_in(&exposure, hook.project.root());
+            let mut decision = self.decide(&facts, &settings, participant.now);
+
+            if let IfAllowed::Open(elsewhere) = if_allowed
+                && !decision.is_refusal()
+            {
+                exposure.areas.extend(elsewhere.areas.iter().cloned());
+                // What was to be kept and could not be is a new fact, and must be asked about.
+                if !self.backup.make(&participant.actor, &mut exposure) {
+                    facts.take_in(&exposure, hook.project.root());
+                    decision = self.decide(&facts, &settings, participant.now);
+                }
+            }
 
             let wording = Wording::new(project, transaction, participant.now);
             let Response {
@@ -178,7 +216,7 @@ impl GuardedCall<'_> {
             if at_stake != AtStake::Nothing {
                 transaction.sync_on_commit();
             }
-            if !is_refused && if_allowed == IfAllowed::Open {
+            if !is_refused && matches!(if_allowed, IfAllowed::Open(_)) {
                 self.open_in(project, &participant, transaction);
             }
 
@@ -189,6 +227,7 @@ impl GuardedCall<'_> {
                 promises,
                 is_refused,
                 at_stake,
+                exposure,
             }
         });
 

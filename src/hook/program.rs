@@ -1,5 +1,7 @@
 //! What a hook program is, and how it answers one event.
 
+use std::path::Path;
+
 use anyhow::Result;
 
 use super::context::Hook;
@@ -47,6 +49,10 @@ impl Program {
             trace.step("skipped", || "the project is under skip_projects".into());
             return Reply::default();
         };
+
+        hook.project
+            .withheld
+            .include_settings_of(Path::new(&event.cwd));
 
         let mut reply = Reply::default();
         if let Err(error) = (self.handle)(&hook, &mut reply) {

@@ -58,6 +58,7 @@ fn handle(hook: &Hook<'_>, reply: &mut Reply) -> Result<()> {
         return Ok(());
     }
 
+    hook.settle_remaining_backups(matches!(hook.event.kind, Kind::SessionEnd { .. }));
     for worktree in closing
         .other_worktrees
         .iter()

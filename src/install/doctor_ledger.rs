@@ -80,10 +80,24 @@ pub(super) fn examine_ledger(report: &mut Diagnoses, project: &Project) -> Resul
     if problems.is_empty() {
         let records = count(health.records, "record");
         let place = friendly(project.ledger.dir());
-        report.ok(
-            "ledger",
-            format!("{records} ({}) in {place}", size(health.journal_bytes)),
+        let versions: u64 = project
+            .versions
+            .all()
+            .iter()
+            .map(|version| version.size)
+            .sum();
+        let backups: u64 = project
+            .backups
+            .all()
+            .iter()
+            .map(|backup| backup.summary.bytes)
+            .sum();
+        let detail = format!(
+            "{records} and {} of kept files, {} in all, in {place}",
+            size(versions + backups),
+            size(health.journal_bytes + versions + backups)
         );
+        report.ok("ledger", detail);
     }
     Ok(())
 }

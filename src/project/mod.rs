@@ -2,19 +2,23 @@
 
 mod contents;
 mod typed_paths;
+mod withheld;
 
 use std::fs::{self, File};
 use std::io::Write;
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
 
 use anyhow::{Result, anyhow, ensure};
 
-use crate::host;
 use crate::ledger::{Access, Home, Ledger};
 use crate::settings::Settings;
 use crate::util::env;
 use crate::util::path::{RepoPath, friendly, resolve};
+use crate::worktree::backup::Backups;
 use crate::worktree::{Versions, Worktree};
+
+pub(crate) use withheld::{WhyWithheld, Withheld};
 
 /// One worktree of a project, with what is stored about the project.
 pub struct Project {
@@ -23,6 +27,8 @@ pub struct Project {
     /// The ledger that all worktrees of the project share.
     pub ledger: Ledger,
     pub(crate) versions: Versions,
+    pub(crate) backups: Backups,
+    pub(crate) withheld: Rc<Withheld>,
 }
 
 impl Project {
@@ -33,12 +39,19 @@ impl Project {
 
     pub(crate) fn new(home: &Home, worktree: Worktree) -> Self {
         let ledger = home.ledger(&worktree.project_root);
-        let versions = Versions::in_project(ledger.dir(), ledger.is_writable());
+        let withheld = Rc::new(Withheld::new(&worktree.root));
+        let is_withheld = {
+            let withheld = Rc::clone(&withheld);
+            move |file: &Path| withheld.why(file).is_some()
+        };
         Self {
+            versions: Versions::in_project(ledger.dir(), ledger.is_writable())
+                .withholding(is_withheld),
+            backups: Backups::in_project(ledger.dir()),
+            withheld,
             home: home.clone(),
             worktree,
             ledger,
-            versions,
         }
     }
 
@@ -90,11 +103,7 @@ impl Project {
 
     /// The ledger's and the hosts' own directories, which are never scanned or kept.
     pub(crate) fn private_dirs(&self) -> Vec<PathBuf> {
-        // Without a home directory a host has no directory to leave out.
-        let of_hosts = host::HOOKED
-            .into_iter()
-            .filter_map(|host| host::config_dir(host).ok());
-        of_hosts
+        withheld::host_dirs()
             .chain([self.home.dir().to_owned()])
             .map(|dir| resolve(&dir))
             .collect()

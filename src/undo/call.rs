@@ -3,21 +3,19 @@
 use std::cell::Cell;
 use std::time::Duration;
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 
 use super::history::Version;
 use crate::ledger::journal::Line;
 use crate::ledger::schema::Head;
 use crate::ledger::{Body, CallId, Record, SessionId, State};
-use crate::util::text::one_line;
 use crate::util::time::Timestamp;
 
 /// A call that reaches several worktrees opens in each within this time.
 const OPENING_TIME: Duration = Duration::from_secs(30);
-const SHOWN_NAME_BYTES: usize = 80;
 
 pub(super) struct RecordedCall {
-    session: SessionId,
+    pub session: SessionId,
     pub began: Timestamp,
     /// The oldest first.
     pub changes: Vec<Version>,
@@ -33,7 +31,7 @@ pub(super) struct HeadMove {
 
 impl RecordedCall {
     /// The latest call whose id, or short id, is `name`.
-    pub fn find(state: &State, name: &str) -> Result<Self> {
+    pub fn find(state: &State, name: &str) -> Result<Option<Self>> {
         let mut found: Option<Self> = None;
         // Once the call's opening is found, the search goes only `OPENING_TIME` further back.
         let opened_at: Cell<Option<Timestamp>> = Cell::new(None);
@@ -57,13 +55,11 @@ impl RecordedCall {
             },
         )?;
 
-        let Some(mut call) = found else {
-            let name = one_line(name, SHOWN_NAME_BYTES);
-            bail!("no call `{name}` is recorded in this project; `hookledger history` lists calls");
-        };
-        call.changes.reverse();
-        call.head_moves.reverse();
-        Ok(call)
+        if let Some(call) = &mut found {
+            call.changes.reverse();
+            call.head_moves.reverse();
+        }
+        Ok(found)
     }
 
     fn new(session: SessionId, began: Timestamp) -> Self {

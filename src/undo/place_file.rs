@@ -13,20 +13,9 @@ use crate::worktree::{Content, Store};
 
 /// Writes `bytes` as the file or symlink that `content` describes. `dir` is its directory.
 pub(super) fn place_file(path: &Path, dir: &Path, content: &Content, bytes: &[u8]) -> Result<()> {
-    fs::create_dir_all(dir).context("its directory cannot be made")?;
-    if path
-        .symlink_metadata()
-        .is_ok_and(|metadata| metadata.is_dir())
-    {
-        remove_empty_dirs(path).context("a directory is in its place")?;
-    }
-
-    let mut builder = tempfile::Builder::new();
+    make_way_for(path, dir)?;
     if content.is_symlink() {
-        builder
-            .make_in(dir, |link| symlink(OsStr::from_bytes(bytes), link))?
-            .persist(path)?;
-        return Ok(());
+        return place_symlink(path, dir, bytes);
     }
 
     // git knows only the executable bit, and leaves the rest to the umask. A version has all bits.
@@ -35,13 +24,34 @@ pub(super) fn place_file(path: &Path, dir: &Path, content: &Content, bytes: &[u8
     } else {
         0o666
     });
-    let mut file = builder.permissions(like_git).tempfile_in(dir)?;
+    let mut file = tempfile::Builder::new()
+        .permissions(like_git)
+        .tempfile_in(dir)?;
     if content.store != Store::Git {
         file.as_file()
             .set_permissions(Permissions::from_mode(content.mode & 0o7777))?;
     }
     file.write_all(bytes)?;
     file.persist(path)?;
+    Ok(())
+}
+
+/// Makes `dir`, and removes an empty directory that has taken the place of the file `path` in it.
+pub(super) fn make_way_for(path: &Path, dir: &Path) -> Result<()> {
+    fs::create_dir_all(dir).context("its directory cannot be made")?;
+    if path
+        .symlink_metadata()
+        .is_ok_and(|metadata| metadata.is_dir())
+    {
+        remove_empty_dirs(path).context("a directory is in its place")?;
+    }
+    Ok(())
+}
+
+pub(super) fn place_symlink(path: &Path, dir: &Path, target: &[u8]) -> Result<()> {
+    tempfile::Builder::new()
+        .make_in(dir, |link| symlink(OsStr::from_bytes(target), link))?
+        .persist(path)?;
     Ok(())
 }
 

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail, ensure};
 
+use super::backed_up::CallsFiles;
 use super::call::{HeadMove, RecordedCall};
 use super::history::{Version, visit_versions};
 use crate::ledger::{Body, State};
@@ -86,22 +87,21 @@ pub fn project_for(here: Project, paths: &[PathBuf]) -> Project {
 }
 
 /// The files at or below the absolute `paths`, as they were before the call. Without `paths`,
-/// those that the call changed.
-pub fn before_call(
+/// those that the call changed. `held` are the files that its backup has.
+pub(super) fn before_call(
     project: &Project,
     state: &State,
-    call_name: &str,
+    call: &RecordedCall,
     paths: &[PathBuf],
+    held: &CallsFiles,
 ) -> Result<Vec<Wanted>> {
-    let call = RecordedCall::find(state, call_name)?;
-
-    let mut wanted = changed_by(state, &call)?;
+    let mut wanted = changed_by(state, call)?;
     if !paths.is_empty() {
         wanted.keep_only_under(paths);
     }
 
     for path in paths {
-        let was_changed = wanted.has_any_under(path);
+        let was_changed = wanted.has_any_under(path) || held.has_any_under(path);
         let repo_path = match project.typed_path(&project.worktree.root, path) {
             Ok(repo_path) => repo_path,
             // The call may have changed files in another worktree, or outside the project.

@@ -5,8 +5,8 @@ use std::fs;
 use anyhow::{Context, Result, ensure};
 use serde::Serialize;
 
-use super::Wanted;
 use super::place_file::place_file;
+use super::plan::Wanted;
 use crate::changes::{Files, FinishedCall, Overview, ScanScope, Snapshot, Surveyor};
 use crate::host;
 use crate::ledger::schema::{Call, Command, PathSet};
@@ -44,7 +44,12 @@ pub struct Restored {
 }
 
 /// `wanted` must have the files of one worktree together.
-pub fn restore(project: &Project, wanted: Vec<Wanted>, dry_run: bool) -> Result<Restored> {
+pub fn restore(
+    project: &Project,
+    wanted: Vec<Wanted>,
+    own_id: &CallId,
+    dry_run: bool,
+) -> Result<Restored> {
     // Inside the sandbox the ledger is read-only, and the hooks around this command record it.
     let may_write = !dry_run && project.ledger.accepts_writes();
     let home = project.home.with_access(if may_write {
@@ -52,7 +57,6 @@ pub fn restore(project: &Project, wanted: Vec<Wanted>, dry_run: bool) -> Result<
     } else {
         Access::ReadOnly
     });
-    let own_id = CallId(format!("restore-{}", Timestamp::now().0));
 
     let mut restored = Restored::default();
     for files in wanted.chunk_by(|one, other| one.worktree == other.worktree) {
@@ -60,7 +64,7 @@ pub fn restore(project: &Project, wanted: Vec<Wanted>, dry_run: bool) -> Result<
         let project = Project::new(&home, worktree);
         let own_call = OwnCall {
             project: &project,
-            id: &own_id,
+            id: own_id,
             files,
         };
 

@@ -3,6 +3,7 @@
 //! Everything here reads git's files in the process. Spawning `git status` would run the
 //! repository's filters outside the sandbox, and would be slow whenever git's index is stale.
 
+pub mod backup;
 pub mod diff;
 mod discover;
 pub mod disposable;
@@ -33,7 +34,7 @@ pub use reflog::Move;
 pub use repository::Repository;
 pub use scan::{Scan, ScannedRepository, forget_scans};
 pub use stat::Stat;
-pub use versions::{StoredVersion, Versions};
+pub use versions::{Versions, Worth};
 
 pub use crate::ledger::schema::{
     Content, HeadMark, ObjectId, Store, VersionId, WorktreeId, content_key, same_content,

@@ -47,11 +47,11 @@ impl Stat {
         rustix::fs::fstat(file).ok().map(Self::from)
     }
 
-    pub(super) fn is_regular_file(&self) -> bool {
+    pub fn is_regular_file(&self) -> bool {
         self.kind() == FileType::RegularFile
     }
 
-    pub(super) fn is_symlink(&self) -> bool {
+    pub fn is_symlink(&self) -> bool {
         self.kind() == FileType::Symlink
     }
 

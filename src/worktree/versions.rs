@@ -1,17 +1,18 @@
 //! The store of file versions: exact bytes, named by their SHA-256.
 
 use std::cell::Cell;
-use std::fs::{self, File};
+use std::fs;
 use std::io::{self, Write};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use rustix::fs::{AtFlags, CWD, Timespec, Timestamps, UTIME_NOW};
+use serde::{Deserialize, Serialize};
 
 use super::VersionId;
 use crate::util::time::Timestamp;
-use crate::util::{disk, fingerprint, parallel, platform};
+use crate::util::{disk, fingerprint, platform};
 
 /// The store leaves this much of a disk free, or a twentieth of a small one.
 const RESERVE_BYTES: u64 = 1 << 30;
@@ -19,13 +20,14 @@ const RESERVE_DIVISOR: u64 = 20;
 /// What a file takes on disk beyond its bytes.
 const FILE_OVERHEAD_BYTES: u64 = 4_096;
 const SHORT_ID_LENGTH: usize = 10;
-const SYNC_THREADS: usize = 16;
 const DISCARDED_SUFFIX: &str = "discarded";
 const FORGOTTEN_SUFFIX: &str = "forgotten";
 
 pub struct Versions {
     dir: PathBuf,
     writable: bool,
+    /// Tells the files that must never be copied.
+    is_withheld: Box<dyn Fn(&Path) -> bool>,
     /// Bytes that may still be written, once the disk has been asked.
     room: Cell<Option<u64>>,
 }
@@ -36,7 +38,18 @@ pub struct StoredVersion {
     pub size: u64,
     /// When it was last in a worktree.
     pub last_used: Timestamp,
-    pub was_discarded: bool,
+    pub worth: Worth,
+}
+
+/// How much a version or a backup would be missed. The least comes first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Worth {
+    /// It looks like build output, or is temporary.
+    Disposable,
+    /// A later content took its place.
+    Superseded,
+    Discarded,
 }
 
 impl Versions {
@@ -44,7 +57,15 @@ impl Versions {
         Self {
             dir: dir.join("versions"),
             writable,
+            is_withheld: Box::new(|_| false),
             room: Cell::new(None),
+        }
+    }
+
+    pub fn withholding(self, is_withheld: impl Fn(&Path) -> bool + 'static) -> Self {
+        Self {
+            is_withheld: Box::new(is_withheld),
+            ..self
         }
     }
 
@@ -54,6 +75,10 @@ impl Versions {
 
     /// A store that is not writable only says what the id would be.
     pub(super) fn keep(&self, file: &Path, bytes: &[u8]) -> io::Result<VersionId> {
+        if (self.is_withheld)(file) {
+            return Err(io::ErrorKind::PermissionDenied.into());
+        }
+
         let id = VersionId::of(bytes);
         if !self.writable {
             return Ok(id);
@@ -71,7 +96,7 @@ impl Versions {
 
         let room = match self.room.get() {
             Some(room) => room,
-            None => disk::in_private_dir(&path, || self.room())?,
+            None => self.room()?,
         };
         let Some(room_left) = room.checked_sub(size + FILE_OVERHEAD_BYTES) else {
             return Err(io::ErrorKind::StorageFull.into());
@@ -84,7 +109,8 @@ impl Versions {
 
     /// How many more bytes the disk can spare.
     pub fn room(&self) -> io::Result<u64> {
-        let (available, total) = platform::disk_space(&self.dir)?;
+        let existing = self.dir.ancestors().find(|dir| dir.exists());
+        let (available, total) = platform::disk_space(existing.unwrap_or(&self.dir))?;
         Ok(available.saturating_sub(RESERVE_BYTES.min(total / RESERVE_DIVISOR)))
     }
 
@@ -124,8 +150,7 @@ impl Versions {
         }
     }
 
-    /// Waits until these versions would survive a power cut. The waits overlap, so many cost
-    /// little more than one.
+    /// Waits until these versions would survive a power cut.
     pub fn sync(&self, ids: &[VersionId]) {
         if ids.is_empty() || !self.writable {
             return;
@@ -133,10 +158,7 @@ impl Versions {
 
         let mut paths: Vec<PathBuf> = ids.iter().map(|id| self.path(*id)).collect();
         paths.push(self.dir.clone());
-        // A failed wait is passed over, since the version has been written all the same.
-        parallel::map(&paths, SYNC_THREADS, |path| {
-            let _ = File::open(path).and_then(|file| file.sync_all());
-        });
+        disk::flush(&paths);
     }
 
     pub fn all(&self) -> Vec<StoredVersion> {
@@ -151,7 +173,11 @@ impl Versions {
                 id,
                 size: meta.len(),
                 last_used: meta.modified().ok()?.into(),
-                was_discarded,
+                worth: if was_discarded {
+                    Worth::Discarded
+                } else {
+                    Worth::Superseded
+                },
             })
         };
         paths.iter().filter_map(describe).collect()

@@ -133,10 +133,7 @@ fn submodules_and_nested_repositories_are_covered() {
             .refusal,
         &["sub/l"],
     );
-    assert_has(
-        agent.propose("rm -rf nested").refusal,
-        &["a nested repository's history"],
-    );
+    assert_has(agent.propose("rm -rf nested").refusal, &["nested/.git/"]);
 
     agent.shell("git clone -q ../lib mine").assert_silent();
     agent.shell("rm -rf mine").assert_silent();
@@ -218,8 +215,5 @@ fn past_the_limit_on_files_the_person_is_told_and_tracked_work_is_still_kept() {
         agent.start("startup").notice,
         &["not kept yet", "20,000 untracked files"],
     );
-    assert_has(
-        agent.propose("rm -r many").refusal,
-        &["no time or room to keep"],
-    );
+    assert_has(agent.propose("rm -r many").refusal, &["many/"]);
 }

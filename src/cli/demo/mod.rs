@@ -79,9 +79,9 @@ fn recover(repository: &DemoRepository, call: &CallId) -> Result<()> {
     console::say(paint(BOLD, title))?;
 
     let project = repository.project();
-    let wanted = undo::before_call(&project, &project.ledger.read()?, &call.0, &[])?;
+    let state = project.ledger.read()?;
     let dry_run = false;
-    let mut restored = undo::restore(&project, wanted, dry_run)?;
+    let mut restored = undo::restore_before(&project, &state, &call.0, &[], dry_run)?;
 
     // The repository is about to be deleted, so there is no point in saying how to undo this.
     restored.undo = None;

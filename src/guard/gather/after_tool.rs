@@ -1,15 +1,19 @@
 //! The facts about a call that has run.
 
 use super::ownership::{authors_that_count, others_claims};
-use super::unkept;
+
 use crate::changes::{Intent, Snapshot};
 use crate::guard::facts::{Aftermath, Touch};
+use crate::guard::unkept::Unkept;
 use crate::ledger::schema::Edit;
 use crate::ledger::{Actor, CallId, State};
 use crate::session::Participant;
 use crate::settings::Settings;
-use crate::shell::How;
+use crate::shell::{How, Write};
 use crate::util::path::RepoPath;
+use crate::util::text::count;
+use crate::worktree::backup::Settled;
+use crate::worktree::disposable;
 
 /// A call as one worktree sees it after its end.
 pub struct EndedCall<'a> {
@@ -18,6 +22,10 @@ pub struct EndedCall<'a> {
     /// The agent's shell is in this worktree's root.
     pub is_at_root: bool,
     pub settings: &'a Settings,
+    /// What its backup holds, now that it has ended.
+    pub backed_up: &'a Settled,
+    /// This is the worktree where its session began.
+    pub is_sessions_own: bool,
 }
 
 impl<'a> Aftermath<'a> {
@@ -29,7 +37,7 @@ impl<'a> Aftermath<'a> {
         state: &State,
     ) -> Self {
         let actor = &participant.actor;
-        let vanished = snapshot.scan.vanished.iter();
+
         let unforeseen = unforeseen(call, snapshot);
         Self {
             actor,
@@ -37,10 +45,8 @@ impl<'a> Aftermath<'a> {
             subject: call.intent.subject(),
             worktree: &snapshot.project.worktree.id,
             is_at_root: call.is_at_root,
-            lost_files: lost_files(snapshot, actor, call.id),
-            lost_unkept: vanished
-                .filter_map(|dir| unkept::unless_disposable(snapshot, actor, dir, dir))
-                .collect(),
+            lost_files: lost_files(call, snapshot, actor),
+            lost_unkept: lost_without_versions(call, snapshot, actor),
             claims: if unforeseen.is_empty() {
                 Vec::new()
             } else {
@@ -52,9 +58,51 @@ impl<'a> Aftermath<'a> {
     }
 }
 
-fn lost_files(snapshot: &Snapshot<'_>, actor: &Actor, call: &CallId) -> Vec<Touch> {
+/// What the call had to be confirmed for and has destroyed, and the directories that it removed
+/// although nothing foresaw that.
+fn lost_without_versions(
+    call: &EndedCall<'_>,
+    snapshot: &Snapshot<'_>,
+    actor: &Actor,
+) -> Vec<Unkept> {
+    let root = snapshot.project.root();
+    let mut lost = Vec::new();
+    if call.is_sessions_own {
+        for path in &call.backed_up.asked_about {
+            let files = call.backed_up.files_under(path).count();
+            if files > 0 {
+                let is_dir = !call.backed_up.holds_file(path);
+                lost.push(Unkept {
+                    is_kept: true,
+                    ..Unkept::new(path, is_dir, root, count(files, "file"))
+                });
+            }
+        }
+    }
+
+    for dir in &snapshot.scan.vanished {
+        let dir = dir.under(root);
+        let moves_it = |write: &Write| {
+            write.how == How::MoveAway && write.target.covers(&dir.to_string_lossy(), true)
+        };
+        let is_no_loss = call.backed_up.files_under(&dir).next().is_some()
+            || call.intent.effects.writes.iter().any(moves_it)
+            || disposable::is_build_dir(&dir)
+            || snapshot.is_part_of_environment(&dir)
+            || snapshot.is_in_own_directory(actor, &dir);
+        if !is_no_loss {
+            lost.push(Unkept::new(&dir, true, root, "not in git".into()));
+        }
+    }
+    lost
+}
+
+fn lost_files(call: &EndedCall<'_>, snapshot: &Snapshot<'_>, actor: &Actor) -> Vec<Touch> {
     let project = snapshot.project;
-    let Some(open) = snapshot.files.open_call(&project.worktree.id, actor, call) else {
+    let Some(open) = snapshot
+        .files
+        .open_call(&project.worktree.id, actor, call.id)
+    else {
         return Vec::new();
     };
 
@@ -69,7 +117,10 @@ fn lost_files(snapshot: &Snapshot<'_>, actor: &Actor, call: &CallId) -> Vec<Touc
         let content = discarded.file.content;
         // What was lost may be someone's deletion of the file, which needs no version.
         let is_kept = content
-            .is_none_or(|content| content.version().is_some_and(|id| project.versions.has(id)));
+            .is_none_or(|content| content.version().is_some_and(|id| project.versions.has(id)))
+            || call
+                .backed_up
+                .holds_file(&discarded.path.under(discarded.worktree.root()));
         lost.push(Touch {
             worktree: discarded.worktree.clone(),
             path: discarded.path.clone(),

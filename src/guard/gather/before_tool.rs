@@ -1,11 +1,12 @@
 //! The facts about a call that is about to run.
 
 use std::cell::LazyCell;
+use std::path::Path;
 
 use super::ownership::others_claims;
+use super::touches;
 use super::unreachable::Unreachable;
-use super::{touches, unkept};
-use crate::changes::{Intent, Snapshot};
+use crate::changes::{Intent, Locator, Snapshot};
 use crate::guard::facts::{Facts, Peer, Touch, VitalPlaces, WholeCallFacts};
 use crate::guard::rules;
 use crate::ledger::views::Session;
@@ -13,7 +14,7 @@ use crate::ledger::{Actor, CallId, State};
 use crate::project::Project;
 use crate::session::{Participant, Roster};
 use crate::settings::Settings;
-use crate::shell::How;
+use crate::shell::{How, Write};
 use crate::util::env;
 use crate::util::path::{RepoPath, resolve};
 
@@ -21,6 +22,11 @@ use crate::util::path::{RepoPath, resolve};
 pub struct PendingCall<'a> {
     pub id: &'a CallId,
     pub intent: &'a Intent,
+    /// The whole command, or nothing for any other tool.
+    pub text: &'a str,
+    pub locator: &'a Locator<'a>,
+    /// The roots of all the worktrees that judge the call.
+    pub worktree_roots: &'a [&'a Path],
     /// The project where the call's session began, which may not be the one that is judged.
     pub session_project: &'a Project,
     /// The settings of the worktree that is judged.
@@ -30,6 +36,7 @@ pub struct PendingCall<'a> {
 }
 
 impl<'a> Facts<'a> {
+    /// What has no versions is added afterwards, by [`Self::take_in`].
     pub fn gather(
         call: &PendingCall<'a>,
         participant: &'a Participant<'_>,
@@ -48,13 +55,6 @@ impl<'a> Facts<'a> {
             .then(|| all_written(intent.files_written(worktree), &touches));
 
         let is_sessions_own = worktree.id == call.session_project.worktree.id;
-        let mut unkept = unkept::dirs_at_risk(writes, snapshot, actor);
-        if !is_sessions_own
-            && let Some(git_dir) =
-                unkept::other_history(writes, worktree, call.session_project, actor)
-        {
-            unkept.push(git_dir);
-        }
 
         Self {
             actor,
@@ -70,8 +70,8 @@ impl<'a> Facts<'a> {
             written,
             claims,
             path_entries: &call.settings.paths,
-            unkept,
-            unscanned_paths: unkept::unscanned_at_risk(writes, snapshot),
+            unkept: Vec::new(),
+            unscanned_paths: unscanned_at_risk(writes, snapshot),
             history: call.unreachable.with_makers(snapshot),
             whole_call: is_sessions_own.then(|| WholeCallFacts {
                 vital_places: vital_places(intent, snapshot.project),
@@ -138,4 +138,24 @@ fn vital_places(intent: &Intent, project: &Project) -> Option<VitalPlaces> {
         ledger_dir: resolve(project.ledger.dir()),
         home: resolve(project.home.dir()),
     })
+}
+
+/// How many of the paths that the scan passed over git would revert. Those that a call deletes go
+/// into its backup.
+fn unscanned_at_risk(writes: &[Write], snapshot: &Snapshot<'_>) -> usize {
+    let worktree = &snapshot.project.worktree;
+    let may_be_tracked =
+        |path: &RepoPath| worktree.committed(path).is_some() || path.under(&worktree.root).is_dir();
+    let is_reverted = |path: &RepoPath| {
+        let mut reverts = writes
+            .iter()
+            .filter(|write| matches!(write.how, How::Revert { .. }));
+        reverts.any(|write| touches::reaches(write, snapshot, path)) && may_be_tracked(path)
+    };
+
+    // A file that the call names was looked at after all.
+    let unread = snapshot.scan.unread.iter();
+    unread
+        .filter(|path| !snapshot.on_disk.contains_key(path) && is_reverted(path))
+        .count()
 }

@@ -2,11 +2,12 @@
 
 mod after_tool;
 mod before_tool;
+mod exposed;
 mod kept;
 mod ownership;
 mod touches;
 mod turn_end;
-mod unkept;
+
 mod unreachable;
 
 pub use after_tool::EndedCall;

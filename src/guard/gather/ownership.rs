@@ -16,7 +16,10 @@ pub(super) fn authors_that_count(
     file: &Uncommitted,
 ) -> Vec<Author> {
     let worktree = &snapshot.project.worktree;
-    if file.ignored && disposable::is_build_file(path) {
+    let on_disk = path.under(&worktree.root);
+    if (file.ignored && disposable::is_build_file(path))
+        || snapshot.is_part_of_environment(&on_disk)
+    {
         return Vec::new();
     }
 
@@ -30,7 +33,7 @@ pub(super) fn authors_that_count(
         // the actor made, is the output of its build.
         let is_own_output = || {
             (author.uncertain && author.actor.same_owner(actor))
-                || (is_outside && snapshot.files.is_in_directory_of(actor, &worktree.id, path))
+                || (is_outside && snapshot.is_in_own_directory(actor, &on_disk))
         };
         !(file.ignored && is_own_output())
     };

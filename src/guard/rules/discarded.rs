@@ -1,5 +1,7 @@
 //! `discarded`: a call did remove others' uncommitted work.
 
+use std::path::PathBuf;
+
 use super::restore_hint;
 use crate::guard::facts::Aftermath;
 use crate::guard::finding::{Entry, Finding};
@@ -8,14 +10,15 @@ use crate::settings::Rule;
 pub(super) fn judge(aftermath: &Aftermath<'_>) -> Option<Finding> {
     // Each loss is news, even of a file that was lost before, so the call is part of each key.
     let call = aftermath.call;
-    let mut entries: Vec<Entry> = aftermath
-        .lost_unkept
-        .iter()
-        .map(|dir| Entry::unkept(dir).with_key(&(call, &dir.path)))
-        .collect();
+    let mut entries = Vec::new();
+    let mut kept: Vec<PathBuf> = Vec::new();
+    for lost in &aftermath.lost_unkept {
+        entries.push(Entry::unkept(lost).with_key(&(call, &lost.label)));
+        if lost.is_kept {
+            kept.push(lost.path.clone());
+        }
+    }
 
-    let mut files = Vec::new();
-    let mut kept = 0;
     for lost in &aftermath.lost_files {
         let Some(author) = lost.others(aftermath.actor).next() else {
             continue;
@@ -26,14 +29,15 @@ pub(super) fn judge(aftermath: &Aftermath<'_>) -> Option<Finding> {
         } else {
             entry.with_note("not kept")
         });
-        files.push((&lost.worktree, &lost.path));
-        kept += usize::from(lost.is_kept);
+        if lost.is_kept {
+            kept.push(lost.path.under(lost.worktree.root()));
+        }
     }
 
-    let command = restore_hint::command(aftermath, &files);
-    let way_forward = if kept == 0 {
+    let command = restore_hint::command(aftermath, &kept);
+    let way_forward = if kept.is_empty() {
         "It cannot be restored.".into()
-    } else if kept == entries.len() {
+    } else if kept.len() == entries.len() {
         format!("They were kept: {command} puts them back.")
     } else {
         format!("{command} puts back what was kept.")

@@ -49,6 +49,15 @@ pub(super) fn judge(facts: &Facts<'_>) -> Option<Finding> {
     Finding::new(Rule::Irreversible, headline, entries)
 }
 
+pub(in crate::guard) fn wipes_vital_place(facts: &Facts<'_>) -> bool {
+    let whole_call = facts.whole_call.as_ref();
+    let Some(places) = whole_call.and_then(|call| call.vital_places.as_ref()) else {
+        return false;
+    };
+    let mut writes = facts.effects.writes.iter();
+    writes.any(|write| wiped_by(write, places).is_some())
+}
+
 /// What the call would do that no version covers, each in words.
 fn harms(facts: &Facts<'_>) -> Vec<String> {
     let mut harms = Vec::new();

@@ -16,6 +16,8 @@ use super::facts::{Aftermath, Facts, HeldClaim};
 use super::finding::Finding;
 use crate::settings::Settings;
 
+pub(super) use irreversible::wipes_vital_place;
+
 /// Whether a rule will read `Facts::written`. Listing those files may take a walk through a large
 /// directory, so it is done only when one will.
 pub(super) fn needs_written_files(claims: &[HeldClaim], settings: &Settings) -> bool {

@@ -1,5 +1,7 @@
 //! The `restore` command that a finding offers after a call.
 
+use std::path::{Path, PathBuf};
+
 use crate::guard::facts::Aftermath;
 use crate::ledger::schema::WorktreeId;
 use crate::util::path::RepoPath;
@@ -8,8 +10,8 @@ use crate::util::text::shell_word;
 /// Up to this many paths are spelled out, so that the rest of the call's work stays as it is.
 const MAX_NAMED: usize = 5;
 
-/// The command that puts `files` back, in backticks.
-pub(super) fn command(aftermath: &Aftermath<'_>, files: &[(&WorktreeId, &RepoPath)]) -> String {
+/// The command that puts the absolute `files` back, in backticks.
+pub(super) fn command(aftermath: &Aftermath<'_>, files: &[PathBuf]) -> String {
     let mut words = vec!["hookledger restore".to_owned()];
     if !aftermath.is_at_root {
         words.push(format!(
@@ -19,8 +21,8 @@ pub(super) fn command(aftermath: &Aftermath<'_>, files: &[(&WorktreeId, &RepoPat
     }
     words.push(format!("--before {}", aftermath.call.short()));
     if files.len() <= MAX_NAMED {
-        for (worktree, path) in files {
-            words.push(shell_word(&spell(aftermath.worktree, worktree, path)));
+        for file in files {
+            words.push(shell_word(&spell(aftermath.worktree, file)));
         }
     }
     format!("`{}`", words.join(" "))
@@ -30,7 +32,7 @@ pub(super) fn command(aftermath: &Aftermath<'_>, files: &[(&WorktreeId, &RepoPat
 pub(super) fn if_unintended(aftermath: &Aftermath<'_>, paths: &[&RepoPath]) -> String {
     let files: Vec<_> = paths
         .iter()
-        .map(|path| (aftermath.worktree, *path))
+        .map(|path| path.under(aftermath.worktree.root()))
         .collect();
     format!(
         "If that was not intended, {} puts them back.",
@@ -38,12 +40,10 @@ pub(super) fn if_unintended(aftermath: &Aftermath<'_>, paths: &[&RepoPath]) -> S
     )
 }
 
-fn spell(here: &WorktreeId, worktree: &WorktreeId, path: &RepoPath) -> String {
-    if worktree != here {
-        worktree.absolute(path)
-    } else if path.as_str().starts_with('-') {
-        format!("./{path}")
-    } else {
-        path.to_string()
+fn spell(here: &WorktreeId, file: &Path) -> String {
+    match RepoPath::within(here.root(), file) {
+        None => file.to_string_lossy().into_owned(),
+        Some(path) if path.as_str().starts_with('-') => format!("./{path}"),
+        Some(path) => path.to_string(),
     }
 }

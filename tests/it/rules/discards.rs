@@ -142,7 +142,7 @@ fn ignored_files_are_guarded_and_build_output_is_not() {
     }
 
     for command in ["rm -rf data", "rm -r data/sets", "git clean -fdx"] {
-        assert_refused(&agent, command, &["data/", "not kept"]);
+        assert_refused(&agent, command, &["data/", "ignored by git"]);
     }
     for command in [
         "rm data/sets/*",
@@ -180,11 +180,7 @@ fn another_repository_is_guarded_and_recorded_in_its_own_ledger() {
     let session_in_library = || repo.json("-C ../library status")["sessions"][0].take();
 
     assert_refused(&agent, "git -C ../library checkout .", &["README.md"]);
-    assert_refused(
-        &agent,
-        "rm -rf ../library",
-        &["another repository's history"],
-    );
+    assert_refused(&agent, "rm -rf ../library", &["library/.git/"]);
     agent.propose("rm -rf ../tmp/scratch").assert_silent();
 
     agent.edit("../library/new.rs", "new").assert_silent();

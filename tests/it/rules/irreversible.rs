@@ -64,7 +64,7 @@ fn what_cannot_be_undone_waits_for_a_person() {
 }
 
 #[test]
-fn work_that_is_too_large_to_keep_is_named_and_cannot_be_discarded() {
+fn work_that_is_too_large_for_a_version_is_named_and_kept_before_a_discard() {
     let repo = Repo::with(FILES);
     let video = File::create(repo.path("video.raw")).unwrap();
     video.set_len(200 << 20).unwrap();
@@ -73,10 +73,13 @@ fn work_that_is_too_large_to_keep_is_named_and_cannot_be_discarded() {
     let notice = agent.start("startup").notice;
     assert_has(notice, &["not kept (larger than 128 MiB): video.raw"]);
 
-    let reason = [
-        "video.raw   200 MiB",
-        "could not be kept",
-        "hookledger allow",
-    ];
-    assert_refused(&agent, "git clean -f", &reason);
+    assert_refused(&agent, "git clean -f", &["video.raw   200 MiB"]);
+    let call = agent.insist("git clean -f");
+    assert_has(call.advice(), &["They were kept"]);
+    repo.restore_before(&call.id);
+    assert_eq!(repo.path("video.raw").metadata().unwrap().len(), 200 << 20);
+
+    // A link does not outlive a write in place, so this could not be undone.
+    let reason = ["could not be kept", "hookledger allow"];
+    assert_refused(&agent, "echo > video.raw", &reason);
 }
