@@ -1,6 +1,7 @@
 //! Every integration test, in one program. Those marked `ignore` drive a real host; `scripts/test` runs them.
 
 mod attribution;
+mod backups;
 mod briefing;
 mod checks;
 mod chronicle;

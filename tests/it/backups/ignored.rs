@@ -1,0 +1,197 @@
+//! Ignored files and directories, and others in the project that have no versions.
+
+use super::setup::{assert_asked_and_kept, assert_silently_kept};
+use crate::support::{Repo, assert_has, assert_lacks};
+
+const CACHE_TAG: &str = "Signature: 8a477f597d28d172789f06886806bc55\n";
+
+fn project() -> Repo {
+    let ignored = "data/\nvar/\nout/\nlogs/\ntarget/\nnode_modules/\nscans/\nfiled/\n*.obj\n";
+    Repo::with([(".gitignore", ignored), ("package.json", "{}")])
+}
+
+#[test]
+fn files_that_only_look_like_build_output_are_kept_without_a_question() {
+    let repo = project();
+    repo.write("out/r.csv", "results");
+    repo.write("logs/x.md", "my lab notes");
+    repo.write("m.obj", "a 3D model");
+    repo.write("lib/node_modules/mine.js", "no package.json is beside this");
+    let agent = repo.session("tidy up");
+
+    for command in [
+        "git clean -fdx",
+        "git clean -fdX",
+        "rm -rf out logs m.obj lib",
+        "rm -f *.obj out/*",
+        "find . -name '*.csv' -delete",
+        "echo > out/r.csv",
+        "sed -i s/lab// logs/*.md",
+        "mv logs/x.md out/r.csv",
+    ] {
+        assert_silently_kept(&agent, command, ".");
+    }
+}
+
+#[test]
+fn a_large_ignored_directory_is_asked_about_and_comes_back_exactly() {
+    let repo = project();
+    repo.sh(
+        "mkdir -p data/empty data/private && cd data && seq 500 | split -l1 -a3
+             chmod 700 private; chmod 400 xaaa; chmod 755 xaab; ln -s xaaa link
+             echo x > private/$'caf\\xe9'; truncate -s 130M big",
+    );
+    let agent = repo.session("free some space");
+
+    let refusal = assert_asked_and_kept(&agent, "rm -rf data/", ".");
+
+    assert_has(&refusal, &["data/   ignored by git; 503 files, 130 MiB"]);
+    assert_lacks(&refusal, &["not kept"]);
+}
+
+#[test]
+fn a_delete_that_fails_leaves_no_links_behind() {
+    let repo = project();
+    repo.sh("mkdir out && cd out && seq 300 | split -l1 -a3");
+    let agent = repo.session("clean");
+
+    agent.pretend("rm -rf out", 1).assert_silent();
+
+    assert_eq!(repo.sh("find out -type f -links +1"), "");
+    assert_eq!(repo.backup_count(), 0);
+}
+
+#[test]
+fn what_a_tool_provably_made_is_neither_asked_about_nor_kept() {
+    let repo = project();
+    repo.write("target/CACHEDIR.TAG", CACHE_TAG);
+    repo.write("target/debug/app", "binary");
+    repo.write("node_modules/left/index.js", "module");
+    let agent = repo.session("start afresh");
+
+    agent.shell("rm -rf target/debug").assert_silent();
+    agent.shell("rm -rf target node_modules").assert_silent();
+
+    assert_eq!(repo.backup_count(), 0);
+}
+
+#[test]
+fn a_python_environment_does_not_make_the_work_beside_it_disposable() {
+    let repo = project();
+    for dir in ["tool", "plain"] {
+        repo.write(format!("{dir}/pyvenv.cfg"), "home = /usr/bin");
+        repo.write(format!("{dir}/bin/activate"), "# activate");
+        repo.write(format!("{dir}/lib/python3.12/site-packages/six.py"), "");
+    }
+    repo.write("tool/main.py", "print('mine')\n");
+    let agent = repo.session("remove the environments");
+
+    agent.shell("rm -rf plain").assert_silent();
+
+    let call = agent.shell("rm -rf tool");
+    assert_has(call.refusal(), &["tool/main.py"]);
+    assert_lacks(call.refusal(), &["ignored", "pyvenv.cfg"]);
+}
+
+#[test]
+fn files_moved_into_a_new_directory_do_not_become_its_makers() {
+    for command in ["mkdir filed && mv scans filed/", "mv scans filed"] {
+        let repo = project();
+        repo.write("scans/passport.png", "pixels");
+        std::thread::sleep(std::time::Duration::from_millis(50));
+        let agent = repo.session("file the scans");
+
+        agent.shell(command).assert_silent();
+
+        let refusal = assert_asked_and_kept(&agent, "rm -rf filed", ".");
+        assert_has(&refusal, &["filed/", "1 file"]);
+    }
+}
+
+#[test]
+fn a_directory_that_the_agent_filled_itself_goes_in_silence() {
+    let repo = project();
+    let agent = repo.session("try something");
+    agent
+        .shell("mkdir data && seq 3 | split -l1 - data/")
+        .assert_silent();
+
+    assert_silently_kept(&agent, "rm -rf data", ".");
+}
+
+#[test]
+fn what_is_moved_and_then_deleted_in_one_call_is_kept() {
+    let repo = project();
+    repo.write("data/set.csv", "rows");
+    let agent = repo.session("tidy");
+
+    let call = agent.insist("mv data $TMPDIR/old && rm -rf $TMPDIR/old");
+    repo.restore_before(&call.id);
+
+    assert_eq!(repo.read("data/set.csv"), "rows");
+}
+
+#[test]
+fn an_ignored_file_that_any_program_is_given_is_kept_first() {
+    let repo = project();
+    repo.write("var/shop.db", "tables");
+    repo.write("var/shop.db-wal", "the latest rows");
+    repo.stub("db", "for file in var/shop.db*; do : > $file; done");
+    let agent = repo.session("reset the shop");
+
+    for command in [
+        "db var/shop.db 'DROP TABLE t'",
+        "db --file=./var/shop.db",
+        "db sqlite:///var/shop.db?mode=rw",
+        "db -c \"open('var/shop.db', 'w')\"",
+        "db <<'END'\nconnect(\"var/shop.db\")\nEND",
+        "db --data-dir var",
+    ] {
+        assert_silently_kept(&agent, command, "var");
+    }
+
+    let backups = repo.backup_count();
+    agent
+        .pretend("db var/shop.db 'SELECT 1'", 0)
+        .assert_silent();
+    assert_eq!(repo.backup_count(), backups);
+}
+
+#[test]
+fn a_nested_repository_comes_back_with_its_history_and_its_clean_files() {
+    let repo = project();
+    repo.sh("git init -q lib && cd lib && echo a > a && git add a && git commit -qm A");
+    let agent = repo.session("remove lib");
+
+    let refusal = assert_asked_and_kept(&agent, "rm -rf lib", ".");
+
+    assert_has(&refusal, &["lib/.git/   a repository's history"]);
+    assert_eq!(
+        repo.sh("git -C lib log --format=%s; git -C lib status -s"),
+        "A\n"
+    );
+}
+
+#[test]
+fn a_committed_file_comes_back_with_a_mode_that_git_does_not_know() {
+    let repo = Repo::with([("keys/deploy", "text"), ("keys/readme", "text")]);
+    repo.sh("chmod 600 keys/deploy; chmod 700 keys");
+    let agent = repo.session("remove the keys");
+
+    assert_silently_kept(&agent, "rm -r keys", ".");
+}
+
+#[test]
+fn a_restore_from_a_backup_keeps_what_it_replaces() {
+    let repo = project();
+    repo.write("out/r.csv", "first");
+    let agent = repo.session("rerun");
+    let call = agent.shell("rm -r out");
+    repo.write("out/r.csv", "second");
+
+    let undo = repo.json(&format!("restore --before {}", call.id))["undo"].clone();
+    assert_eq!(repo.read("out/r.csv"), "first");
+
+    repo.restore_before(undo.as_str().unwrap());
+    assert_eq!(repo.read("out/r.csv"), "second");
+}
