@@ -138,7 +138,8 @@ impl Exposure {
     pub fn mark_unkept(&mut self, has_failed: impl Fn(&Path) -> bool) {
         for area in &mut self.areas {
             let failed = area.to_keep.extract_if(.., |file| has_failed(&file.path));
-            area.unkept.extend(failed.map(|file| file.path));
+            let files = failed.filter(|file| !file.stat.is_dir());
+            area.unkept.extend(files.map(|file| file.path));
         }
     }
 }
