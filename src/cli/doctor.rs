@@ -29,7 +29,7 @@ impl DoctorArgs {
             Vec::new()
         };
 
-        let checks = doctor::examine(&project);
+        let checks = doctor::examine(&project, &invocation.dir);
         let is_ok = checks.iter().all(|check| check.status != Severity::Problem);
         if invocation.json {
             console::json(&json!({"ok": is_ok, "checks": checks, "fixed": fixed}))?;

@@ -1,5 +1,7 @@
 //! `doctor`: whether the hooks run and the ledger is sound, each problem with its fix.
 
+use std::path::Path;
+
 use super::diagnosis::Diagnoses;
 pub use super::diagnosis::{Diagnosis, Severity};
 use super::doctor_host;
@@ -10,11 +12,12 @@ use crate::project::Project;
 use crate::settings::TEAM_FILE;
 use crate::util::{env, platform};
 
-/// Examines the hosts, the settings and the ledger, and changes none of them.
-pub fn examine(project: &Project) -> Vec<Diagnosis> {
+/// Examines the hosts, the settings and the ledger, and changes none of them. The hosts' settings
+/// are those of a session that starts in `dir`.
+pub fn examine(project: &Project, dir: &Path) -> Vec<Diagnosis> {
     let mut report = Diagnoses::default();
 
-    doctor_host::examine_hosts(&mut report, project);
+    doctor_host::examine_hosts(&mut report, project, dir);
     examine_errors(&mut report, project);
     examine_settings(&mut report, project);
     if let Err(error) = examine_ledger(&mut report, project) {

@@ -1,22 +1,28 @@
 //! Installing: which files change, and what the person must be told.
 
+use std::fs::{self, Permissions};
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 
 use super::exclude;
 use super::launcher::{self, SAMPLE_PROGRAM};
 use super::plan::SetupPlan;
 use crate::host;
 use crate::host::setup::{
-    Activation, HookEntry, HostProgram, Level, Setup, Site, SwitchedOff, manifest,
+    Activation, Condition, HookEntry, HostProgram, Level, Setup, Site, SwitchedOff, manifest,
 };
 use crate::ledger::{Home, Host};
 use crate::util::path::{friendly, resolve};
-use crate::util::{env, platform};
+use crate::util::{disk, env, platform};
+
+const OWNER_BITS: u32 = 0o700;
 
 pub struct Installer {
     pub site: Site,
+    /// Where the command is run.
+    dir: PathBuf,
     home: Home,
     setup: &'static dyn Setup,
     host_program: HostProgram,
@@ -37,6 +43,7 @@ impl Installer {
         let setup = host::setup_of(host)?;
         Ok(Self {
             site: setup.site(level, dir)?,
+            dir: dir.to_owned(),
             home: home.clone(),
             setup,
             host_program: host::program_of(host)?,
@@ -178,6 +185,16 @@ impl Installer {
             ));
         }
 
+        if let Some(version) = self.host_program.version() {
+            match self.setup.examine_version(version) {
+                Condition::Ok(_) => {}
+                Condition::Note(note) => plan.notes.push(note),
+                Condition::Problem { detail, fix } => {
+                    plan.notes.push(format!("{detail}. To mend that, {fix}."));
+                }
+            }
+        }
+
         if let Some(activation) = self.setup.activation() {
             let config = &plan.file(&activation.config_file(&self.site))?.draft;
             let warnings = activation.warnings(config, &self.site, &self.host_program)?;
@@ -215,7 +232,50 @@ impl Installer {
                 file.receipt.save(&self.home, &file.draft)?;
             }
             file.draft.save()?;
+
+            if file.receipt.created && self.is_private(&file.draft.path) {
+                keep_to_owner(&file.draft.path)?;
+            }
+        }
+
+        if let Some(note) = self.why_hooks_will_not_run() {
+            plan.notes.push(note);
         }
         Ok(())
     }
+
+    /// The hosts come to store tokens in their settings, and create those for their owner alone.
+    fn is_private(&self, file: &Path) -> bool {
+        let is_for_team = file == self.site.hooks_file && self.is_shared();
+        !is_for_team && self.site.exclude_file().as_deref() != Some(file)
+    }
+
+    /// A setting at another level can overrule what was just installed.
+    fn why_hooks_will_not_run(&self) -> Option<String> {
+        // The user's own switch has a note of its own.
+        if self.switched_off().is_some() {
+            return None;
+        }
+
+        let hooks_files = [self.site.hooks_file.as_path()];
+        let switch = self
+            .setup
+            .examine_switch(&self.host_program, &self.dir, &hooks_files);
+        match switch {
+            Ok(Condition::Problem { detail, fix }) => Some(format!(
+                "The hooks will not run here, as {detail}. To switch them on, {fix}."
+            )),
+            Ok(_) => None,
+            Err(error) => Some(format!("The hooks may not run here: {error:#}")),
+        }
+    }
+}
+
+fn keep_to_owner(file: &Path) -> Result<()> {
+    let narrow = || {
+        let mode = file.metadata()?.permissions().mode();
+        fs::set_permissions(file, Permissions::from_mode(mode & OWNER_BITS))
+    };
+    disk::if_present(narrow()).with_context(|| format!("cannot restrict {}", friendly(file)))?;
+    Ok(())
 }

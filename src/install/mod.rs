@@ -8,6 +8,7 @@ pub mod doctor;
 mod doctor_host;
 mod doctor_ledger;
 pub mod exclude;
+mod installation;
 mod installer;
 mod launcher;
 mod plan;

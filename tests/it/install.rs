@@ -226,10 +226,7 @@ fn the_feature_gets_the_name_that_this_codex_understands() {
         ("0.129.0-alpha.1", json!({"hooks": true})),
     ] {
         let repo = with_codex_version(version);
-        assert_has(
-            repo.cli("install-hooks").ok(),
-            &["too old for", "subagents (0.133)"],
-        );
+        assert_has(repo.cli("install-hooks").ok(), &["too old"]);
         assert_eq!(parsed(&repo, CONFIG)["features"], features);
     }
 }

@@ -111,12 +111,14 @@ mod tests {
     use serde_json::{Value, json};
 
     use super::*;
+    use crate::host::claude::settings::Scope;
 
     fn hidden_with(value: Value) -> impl Fn(&str) -> bool {
         let file = SettingsFile {
             path: "/u/.claude/settings.json".into(),
             base: "/u/.claude".into(),
-            is_managed: false,
+            scope: Scope::User,
+            has_comments: false,
             value,
         };
         let hidden = hidden_by(&[file], &["/u/p".into()], Path::new("/u"));

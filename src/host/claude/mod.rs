@@ -1,6 +1,7 @@
 //! The adapter for Claude Code.
 
 mod hidden;
+mod in_force;
 mod protocol;
 mod settings;
 mod setup;

@@ -1,20 +1,18 @@
 //! Installing into Claude Code, whose hooks are part of its settings files.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use serde_json::json;
 
 use super::settings::{LOCAL_FILE, SHARED_FILE, USER_FILE};
-use super::{Claude, IDENTITY};
+use super::{Claude, IDENTITY, in_force};
 use crate::host::setup::{
-    Condition, HookEntry, HostProgram, InstalledHook, Level, McpEntry, McpFormat, Setup, Site,
+    Condition, HookEntry, HostProgram, InstalledHook, Level, McpEntry, McpFormat, McpState, Setup,
+    Site,
 };
 use crate::host::wire::hooks_file::{self, RemovedHooks};
 use crate::util::env;
-use crate::util::file_draft::FileDraft;
-use crate::util::json_file::JsonFile;
-use crate::util::path::friendly;
 use crate::worktree::Worktree;
 
 impl Setup for Claude {
@@ -48,11 +46,6 @@ impl Setup for Claude {
     }
 
     fn mcp_entry(&self, site: &Site) -> McpEntry {
-        // This file is beside the default directory, but inside one that has been moved.
-        let dir = env::path(IDENTITY.config_dir_variable)
-            .or_else(env::user_home)
-            .unwrap_or_default();
-
         let mut parents = Vec::new();
         if let Some(checkout) = &site.checkout {
             parents.push("projects".to_owned());
@@ -61,7 +54,7 @@ impl Setup for Claude {
         parents.push("mcpServers".to_owned());
 
         McpEntry {
-            file: dir.join(".claude.json"),
+            file: state_file(),
             parents,
             format: McpFormat::Json {
                 extra_fields: vec![("type", json!("stdio"))],
@@ -70,16 +63,23 @@ impl Setup for Claude {
         }
     }
 
-    fn examine_switch(&self, _program: &HostProgram) -> Result<Option<Condition>> {
-        let file = FileDraft::read(&IDENTITY.config_dir()?.join(USER_FILE))?;
-        let settings = JsonFile::parse(file.text())?.value();
-        if settings["disableAllHooks"] != true {
-            return Ok(None);
-        }
-
-        Ok(Some(Condition::Problem {
-            detail: "hooks are off: disableAllHooks is true".into(),
-            fix: format!("remove it from {}", friendly(&file.path)),
-        }))
+    fn examine_switch(
+        &self,
+        _program: &HostProgram,
+        dir: &Path,
+        hooks_files: &[&Path],
+    ) -> Result<Condition> {
+        let files = in_force::files_for(dir)?;
+        Ok(in_force::hooks_condition(&files, hooks_files))
     }
+
+    fn examine_mcp(&self, dir: &Path) -> Result<McpState> {
+        in_force::mcp_state(&in_force::files_for(dir)?, &state_file(), dir)
+    }
+}
+
+/// This file is beside the default directory, but inside one that has been moved.
+fn state_file() -> PathBuf {
+    let dir = env::path(IDENTITY.config_dir_variable).or_else(env::user_home);
+    dir.unwrap_or_default().join(".claude.json")
 }

@@ -8,7 +8,7 @@ use toml_edit::DocumentMut;
 use super::Codex;
 use super::app_server::{HookListing, list_hooks};
 use super::config::{self, FEATURE, OLD_FEATURE};
-use super::versions::{TRUST_REQUIRED, is_before, missing_features};
+use super::versions::{TRUST_REQUIRED, is_before};
 use crate::host::setup::{Activation, Condition, FeatureFlag, HostProgram, Site, SwitchedOff};
 use crate::host::wire::hooks_file;
 use crate::util::file_draft::FileDraft;
@@ -67,10 +67,6 @@ impl Activation for Codex {
     ) -> Result<Vec<String>> {
         let document = toml_file::parse(file.text())?;
         let mut warnings = Vec::new();
-
-        if let Some(missing) = program.version().and_then(missing_features) {
-            warnings.push(missing);
-        }
 
         let uses_new_name = config::feature_name(program.version()) == FEATURE;
         if uses_new_name && config::feature(&document, OLD_FEATURE).is_some() {
@@ -204,12 +200,14 @@ fn trust_condition(listing: &HookListing, hooks_file: &Path, install_command: &s
         return Condition::Problem { detail, fix };
     }
 
+    let file = friendly(hooks_file);
     let total = ours.len();
     let untrusted = ours.iter().filter(|hook| !hook.is_trusted()).count();
     if untrusted > 0 {
         return Condition::Problem {
             detail: format!(
-                "{untrusted} of {total} hooks are not trusted, and Codex skips those in silence"
+                "{untrusted} of {total} hooks are not trusted in {file}, \
+                 and Codex skips those in silence"
             ),
             fix: format!("run `{install_command} --trust`, or review them under /hooks in Codex"),
         };
@@ -218,9 +216,9 @@ fn trust_condition(listing: &HookListing, hooks_file: &Path, install_command: &s
     let disabled = ours.iter().filter(|hook| hook.is_disabled()).count();
     if disabled > 0 {
         return Condition::Problem {
-            detail: format!("{disabled} of {total} hooks are disabled"),
+            detail: format!("{disabled} of {total} hooks are disabled in {file}"),
             fix: "enable them under /hooks in Codex".into(),
         };
     }
-    Condition::Ok(format!("all {total} hooks"))
+    Condition::Ok(format!("all {total} hooks in {file}"))
 }

@@ -5,6 +5,7 @@ mod app_server;
 mod calls;
 mod config;
 mod hidden;
+mod in_force;
 mod layers;
 mod patches;
 mod protocol;

@@ -2,18 +2,15 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 
-use super::versions::{self, HOOKS_ON_BY_DEFAULT, is_before};
-use super::{Codex, IDENTITY, config};
+use super::in_force::Configuration;
+use super::{Codex, IDENTITY, versions};
 use crate::host::setup::{
     Activation, Condition, HookEntry, HostProgram, HostVersion, InstalledHook, Level, McpEntry,
-    McpFormat, Setup, Site,
+    McpFormat, McpState, Setup, Site,
 };
 use crate::host::wire::hooks_file::{self, RemovedHooks};
-use crate::util::file_draft::FileDraft;
-use crate::util::path::friendly;
-use crate::util::toml_file;
 use crate::worktree::Worktree;
 
 impl Setup for Codex {
@@ -56,28 +53,21 @@ impl Setup for Codex {
         }
     }
 
-    fn examine_switch(&self, program: &HostProgram) -> Result<Option<Condition>> {
-        let file = FileDraft::read(&IDENTITY.config_dir()?.join(config::FILE_NAME))?;
-        let document = toml_file::parse(file.text()).with_context(|| friendly(&file.path))?;
-
-        let version = program.version();
-        let name = config::feature_name(version);
-        let is_switched_off = config::switched_off_by(&document, version).is_some();
-        let is_off_by_default =
-            is_before(version, HOOKS_ON_BY_DEFAULT) && config::feature(&document, name).is_none();
-        if !is_switched_off && !is_off_by_default {
-            return Ok(Some(Condition::Ok("hooks are on".into())));
-        }
-
-        let path = friendly(&file.path);
-        Ok(Some(Condition::Problem {
-            detail: "hooks are off".into(),
-            fix: format!("set `{name} = true` under [features] in {path}"),
-        }))
+    fn examine_switch(
+        &self,
+        program: &HostProgram,
+        dir: &Path,
+        _hooks_files: &[&Path],
+    ) -> Result<Condition> {
+        Ok(Configuration::read(dir)?.hooks_condition(program.version()))
     }
 
-    fn missing_features(&self, version: HostVersion) -> Option<String> {
-        versions::missing_features(version)
+    fn examine_mcp(&self, dir: &Path) -> Result<McpState> {
+        Ok(Configuration::read(dir)?.mcp_state())
+    }
+
+    fn examine_version(&self, version: HostVersion) -> Condition {
+        versions::condition(version)
     }
 
     fn activation(&self) -> Option<&dyn Activation> {

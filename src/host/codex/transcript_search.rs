@@ -8,6 +8,7 @@ use std::path::Path;
 use memchr::memmem;
 use serde::Deserialize;
 
+use crate::host::setup::HostVersion;
 use crate::host::transcript::tail::{TailSearch, lines_with, search_tail};
 use crate::ledger::CallId;
 use crate::util::disk;
@@ -38,6 +39,7 @@ struct Execution {
 #[derive(Deserialize)]
 struct SessionMeta {
     forked_from_id: Option<String>,
+    cli_version: Option<String>,
 }
 
 pub(super) fn exit_code(transcript: &Path, call: &CallId, search_far: bool) -> Option<i64> {
@@ -84,6 +86,15 @@ pub(super) fn has_request_after(transcript: &Path, length: u64) -> Option<bool> 
 }
 
 pub(super) fn forked_from(transcript: &Path) -> Option<String> {
+    session_meta(transcript)?.forked_from_id
+}
+
+/// The version of the Codex that began the session.
+pub(super) fn version(transcript: &Path) -> Option<HostVersion> {
+    HostVersion::parse(&session_meta(transcript)?.cli_version?)
+}
+
+fn session_meta(transcript: &Path) -> Option<SessionMeta> {
     let (file, _) = disk::open_regular(transcript).ok()?;
     let mut first_line = Vec::new();
     BufReader::new(file.take(MAX_FIRST_LINE_BYTES))
@@ -91,5 +102,5 @@ pub(super) fn forked_from(transcript: &Path) -> Option<String> {
         .ok()?;
 
     let line: TranscriptLine<SessionMeta> = serde_json::from_slice(&first_line).ok()?;
-    line.payload.forked_from_id
+    Some(line.payload)
 }

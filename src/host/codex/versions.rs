@@ -1,7 +1,10 @@
 //! What differs between releases of Codex.
 
-use crate::host::setup::HostVersion;
+use crate::host::setup::{Condition, HostVersion};
 
+/// Before this release, Codex takes a refusal that comes with context for a failed hook, and runs
+/// the call. It also has no advice before a tool, and no hooks for a compaction.
+pub(super) const OLDEST_SUPPORTED: HostVersion = release(129);
 /// Before this release, hooks run only if their feature flag is set.
 pub(super) const HOOKS_ON_BY_DEFAULT: HostVersion = release(124);
 /// From this release, the feature flag has its present name.
@@ -15,30 +18,14 @@ struct Addition {
     what: &'static str,
 }
 
-const ADDITIONS: [Addition; 7] = [
-    Addition {
-        since: release(116),
-        what: "prompts",
-    },
-    Addition {
-        since: release(117),
-        what: "shell commands and the rules on them",
-    },
-    Addition {
-        since: release(124),
-        what: "patches",
-    },
-    Addition {
-        since: release(129),
-        what: "advice before a tool, and recovery after compaction",
-    },
+const ADDITIONS: [Addition; 3] = [
     Addition {
         since: release(133),
         what: "subagents",
     },
     Addition {
         since: release(145),
-        what: "the end of a session",
+        what: "the end of a session, and other servers' MCP tools",
     },
     Addition {
         since: release(148),
@@ -59,17 +46,27 @@ pub(super) fn is_before(version: Option<HostVersion>, release: HostVersion) -> b
     version.is_some_and(|version| version < release)
 }
 
-pub(super) fn missing_features(version: HostVersion) -> Option<String> {
+pub(super) fn condition(version: HostVersion) -> Condition {
+    if version < OLDEST_SUPPORTED {
+        return Condition::Problem {
+            detail: format!(
+                "Codex {version} is too old: hookledger needs {OLDEST_SUPPORTED} or later, \
+                 and cannot be relied on to stop a call here"
+            ),
+            fix: "upgrade Codex, and run `hookledger install-hooks` again".into(),
+        };
+    }
+
     let missing: Vec<String> = ADDITIONS
         .iter()
         .filter(|addition| version < addition.since)
         .map(|addition| format!("{} (0.{})", addition.what, addition.since.minor))
         .collect();
     if missing.is_empty() {
-        return None;
+        return Condition::Ok(version.to_string());
     }
 
-    Some(format!(
+    Condition::Note(format!(
         "Codex {version} is too old for: {}. Upgrading Codex brings them.",
         missing.join("; ")
     ))

@@ -30,14 +30,20 @@ pub trait Setup {
     /// Where our MCP server is registered.
     fn mcp_entry(&self, site: &Site) -> McpEntry;
 
-    /// For `doctor`: whether the user's settings let hooks run, if there is anything to say.
-    fn examine_switch(&self, _program: &HostProgram) -> Result<Option<Condition>> {
-        Ok(None)
-    }
+    /// Whether the settings in force in `dir` let our hooks in `hooks_files` run.
+    fn examine_switch(
+        &self,
+        program: &HostProgram,
+        dir: &Path,
+        hooks_files: &[&Path],
+    ) -> Result<Condition>;
 
-    /// A sentence on what hookledger cannot do with this version of the host.
-    fn missing_features(&self, _version: HostVersion) -> Option<String> {
-        None
+    /// What the settings in force in `dir` make of our MCP server.
+    fn examine_mcp(&self, dir: &Path) -> Result<McpState>;
+
+    /// Whether hookledger works with this version of the host, and what it cannot do there.
+    fn examine_version(&self, version: HostVersion) -> Condition {
+        Condition::Ok(version.to_string())
     }
 
     /// `None` for a host that runs hooks as soon as they are in its file.
@@ -139,9 +145,23 @@ impl From<FeatureFlag> for StoredFlag {
     }
 }
 
+pub enum McpState {
+    /// It runs, as this file says.
+    Registered(PathBuf),
+    /// It is registered, but this setting keeps it from running.
+    Disabled(String),
+    Missing,
+}
+
 /// What `doctor` says about one topic.
 pub enum Condition {
     Ok(String),
     Note(String),
     Problem { detail: String, fix: String },
+}
+
+impl Condition {
+    pub fn is_problem(&self) -> bool {
+        matches!(self, Self::Problem { .. })
+    }
 }

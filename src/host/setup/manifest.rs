@@ -2,7 +2,8 @@
 //!
 //! A manifest, `hooks/NAME.json`, lists the hooks in the order in which they are installed, under
 //! the host's own names for its events. A host may hash a hook's command, matcher and timeout for
-//! trust, so changing one of them switches that hook off for everyone who upgrades.
+//! trust, so changing one of them switches that hook off for everyone who upgrades. More
+//! tools are therefore covered by a further hook, after those that the event has.
 
 use std::path::Path;
 
@@ -27,6 +28,8 @@ pub const PATH_LOOKUP: &str = "command -v ";
 /// One hook that a host is to run.
 pub struct HookEntry {
     pub event: String,
+    /// How many of our hooks for the same event come before it.
+    pub index_in_event: usize,
     /// The tools that it is for, in the host's own syntax.
     pub matcher: Option<String>,
     /// In a manifest this is only the program's file name, such as `hookledger-stop`.
@@ -37,23 +40,29 @@ pub struct HookEntry {
 pub fn parse(manifest: &str) -> Result<Vec<HookEntry>> {
     let file = JsonFile::parse(manifest)?;
     let events = file.object_at(&["hooks"])?.properties();
-    events
-        .iter()
-        .map(|event| entry(event).context("the built-in hook manifest is malformed"))
-        .collect()
+
+    let mut hooks = Vec::new();
+    for event in &events {
+        hooks.extend(entries(event).context("the built-in hook manifest is malformed")?);
+    }
+    Ok(hooks)
 }
 
-fn entry(event: &CstObjectProp) -> Option<HookEntry> {
+fn entries(event: &CstObjectProp) -> Option<Vec<HookEntry>> {
     let groups = event.value()?.to_serde_value()?;
-    let group = &groups[0];
-    let hook = &group["hooks"][0];
 
-    Some(HookEntry {
-        event: event.decoded_name()?,
-        matcher: group["matcher"].as_str().map(str::to_owned),
-        command: hook["command"].as_str()?.to_owned(),
-        timeout_seconds: hook["timeout"].as_u64()?,
-    })
+    let mut entries = Vec::new();
+    for (index_in_event, group) in groups.as_array()?.iter().enumerate() {
+        let hook = &group["hooks"][0];
+        entries.push(HookEntry {
+            event: event.decoded_name()?,
+            index_in_event,
+            matcher: group["matcher"].as_str().map(str::to_owned),
+            command: hook["command"].as_str()?.to_owned(),
+            timeout_seconds: hook["timeout"].as_u64()?,
+        });
+    }
+    Some(entries)
 }
 
 /// The hookledger program that `command` starts, as it is spelled there.

@@ -9,7 +9,7 @@ use toml_edit::Array;
 use crate::util::json_file::{self, JsonFile};
 use crate::util::toml_file;
 
-const SERVER_NAME: &str = "hookledger";
+pub const SERVER_NAME: &str = "hookledger";
 
 pub struct McpEntry {
     /// This is never a file that the team shares, because the entry names a path on this machine.
@@ -41,7 +41,7 @@ impl McpEntry {
     }
 
     /// A text that does not parse has no entry, since the host cannot read one there either.
-    pub fn is_in(&self, text: &str) -> bool {
+    fn is_in(&self, text: &str) -> bool {
         let keys = self.keys();
         match self.format {
             McpFormat::Toml => {

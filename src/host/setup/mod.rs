@@ -6,8 +6,10 @@ mod mcp_entry;
 mod program;
 mod site;
 
-pub use adapter::{Activation, Condition, FeatureFlag, InstalledHook, Setup, SwitchedOff};
+pub use adapter::{
+    Activation, Condition, FeatureFlag, InstalledHook, McpState, Setup, SwitchedOff,
+};
 pub use manifest::{HookEntry, our_program};
-pub use mcp_entry::{McpEntry, McpFormat};
+pub use mcp_entry::{McpEntry, McpFormat, SERVER_NAME};
 pub use program::{HostProgram, HostVersion};
 pub use site::{Level, Site};

@@ -62,7 +62,7 @@ impl HostVersion {
     }
 
     /// Reads a word such as `1.2.3` or `v1.2.3-alpha.1`.
-    fn parse(word: &str) -> Option<Self> {
+    pub(in crate::host) fn parse(word: &str) -> Option<Self> {
         let mut numbers = word.trim_start_matches('v').split(['.', '-', '+']);
         Some(Self {
             major: numbers.next()?.parse().ok()?,

@@ -114,7 +114,10 @@ pub(in crate::host) fn add(text: &str, hooks: &[HookEntry]) -> Result<String> {
     let events = file.object_at(&["hooks"])?;
 
     for wanted in hooks {
-        match ours.iter().find(|node| node.position.event == wanted.event) {
+        let mut of_event = ours
+            .iter()
+            .filter(|node| node.position.event == wanted.event);
+        match of_event.nth(wanted.index_in_event) {
             Some(node) => update(node, wanted),
             None => append(&events, wanted)?,
         }

@@ -5,4 +5,4 @@ pub(super) mod hooks_file;
 mod output;
 
 pub(super) use envelope::Envelope;
-pub(super) use output::encode;
+pub(super) use output::{encode, encode_bare_refusal};

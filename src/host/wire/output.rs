@@ -38,6 +38,20 @@ pub(in crate::host) fn encode(reply: &Reply, event: Option<&Event>) -> Option<St
     Some(Value::Object(object).to_string())
 }
 
+/// A refusal with all that there is to say in its reason, for a host that takes no context with it.
+pub(in crate::host) fn encode_bare_refusal(reply: &Reply) -> Option<String> {
+    let output = json!({
+        "hookEventName": "PreToolUse",
+        "permissionDecision": "deny",
+        "permissionDecisionReason": objections_and_context(reply)?,
+    });
+    Some(json!({"hookSpecificOutput": output}).to_string())
+}
+
+fn objections_and_context(reply: &Reply) -> Option<String> {
+    text(&[reply.objections.as_slice(), reply.context.as_slice()].concat())
+}
+
 fn text(paragraphs: &[String]) -> Option<String> {
     join_redacted(paragraphs, MAX_TEXT_BYTES)
 }
@@ -57,12 +71,10 @@ fn refusal(reply: &Reply, event: &Event) -> Option<Value> {
     let reason = text(&reply.objections)?;
 
     // A script can catch a refusal unread, so the reason goes to the model as context too.
-    let context = [reply.objections.as_slice(), reply.context.as_slice()].concat();
-
     Some(json!({
         "permissionDecision": "deny",
         "permissionDecisionReason": reason,
-        "additionalContext": text(&context),
+        "additionalContext": objections_and_context(reply),
     }))
 }
 
