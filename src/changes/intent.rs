@@ -2,8 +2,8 @@
 
 use super::analysis;
 use super::expand::files_reached;
-use crate::host::Tool;
-use crate::shell::{Effects, How, Write};
+use crate::host::{ExternalCall, Tool};
+use crate::shell::{Effects, How, Run, Write};
 use crate::util::fingerprint;
 use crate::util::path::RepoPath;
 use crate::util::redact::redact_and_shorten;
@@ -11,10 +11,13 @@ use crate::util::text::code;
 use crate::worktree::{Stat, Worktree, disposable};
 
 const MAX_COMMAND_BYTES: usize = 600;
+/// Stands for the program of a call that runs none that we know of.
+const EXTERNAL_PROGRAM: &str = "…";
 
 pub struct Intent {
     pub effects: Effects,
-    /// Redacted and shortened. `None` for any tool but the shell, and for a patch in a heredoc.
+    /// Redacted and shortened. For a tool that may write anything, as a shell may, this describes
+    /// the call. `None` for any other tool, and for a patch in a heredoc.
     pub command: Option<String>,
     /// A hash that is equal for a call and its repeat.
     pub identity: u64,
@@ -33,10 +36,12 @@ impl Intent {
                 reads: vec![file.clone()],
                 ..Effects::default()
             },
+            Tool::External(call) => external_effects(call, worktree),
             Tool::Plan(_) | Tool::Ours | Tool::Other => Effects::default(),
         };
         let command = match tool {
             Tool::Shell(command) if !effects.is_only_a_patch() => Some(command),
+            Tool::External(call) => Some(&call.description),
             _ => None,
         };
 
@@ -101,6 +106,26 @@ impl Intent {
             && self.effects.writes.iter().any(dir_is_written_as_file);
         !is_ruled_out
     }
+}
+
+/// Whatever else the call is known to do, it may write any file.
+fn external_effects(call: &ExternalCall, worktree: &Worktree) -> Effects {
+    let mut effects = match &call.equivalent {
+        Some(command) => analysis::of_command(command, &call.dir, worktree),
+        None => Effects::default(),
+    };
+    effects.may_write = true;
+    effects.dirs.push(call.dir.clone());
+
+    let mut argv = vec![EXTERNAL_PROGRAM.to_owned()];
+    argv.extend_from_slice(&call.paths);
+    effects.runs.push(Run {
+        argv,
+        dir: Some(call.dir.clone()),
+        decides: false,
+        writes_before: effects.writes.len(),
+    });
+    effects
 }
 
 /// Whether `write` changes a file that matches `HEAD`. Most of git's writes do not.

@@ -10,7 +10,7 @@ use crate::host::{Event, Kind};
 use crate::ledger::schema::Source;
 use crate::ledger::{Home, SessionId, Transaction};
 use crate::project::Project;
-use crate::session::Participant;
+use crate::session::{Participant, record_move};
 use crate::settings::Settings;
 use crate::util::path::resolve;
 use crate::util::time::Timestamp;
@@ -22,8 +22,11 @@ pub struct Hook<'a> {
     pub event: &'a Event,
     /// The session that sent it. If the host gives no id, this is one that we minted.
     pub session: SessionId,
-    /// The project where the session began. A call may well work somewhere else.
+    /// The project where the session began, or to which the host has moved this actor since. A call
+    /// may well work somewhere else.
     pub project: Project,
+    /// This event is the first to find the session in this worktree.
+    has_moved: bool,
     /// The user's settings alone; [`Self::settings_for`] adds a project's.
     pub(super) user_settings: Settings,
     pub(super) reporter: &'a Reporter<'a>,
@@ -51,8 +54,12 @@ impl<'a> Hook<'a> {
                 .filter(|root| root.exists() || !cwd.exists()),
             _ => None,
         };
+        let moved_to = known_root
+            .as_deref()
+            .and_then(|root| worktree_moved_to(event, root));
+        let is_elsewhere = moved_to.is_some();
         let project = match &known_root {
-            Some(root) => Project::new(home, Worktree::at(root)),
+            Some(root) => Project::new(home, moved_to.unwrap_or_else(|| Worktree::at(root))),
             None if is_starting => Project::new(home, Worktree::around(cwd)),
             None => Project::find(home, cwd),
         };
@@ -68,12 +75,16 @@ impl<'a> Hook<'a> {
         });
         if known_root.is_none() {
             let _ = home.set_session_root(&session, &project.worktree.root);
+        } else if is_elsewhere {
+            let _ = record_move(home, &session, event.agent.as_deref(), project.root());
         }
+        let has_moved = (is_elsewhere || known_root.is_none()) && !is_starting;
 
         let hook = Self {
             event,
             session,
             project,
+            has_moved: has_moved && event.agent.is_none(),
             user_settings,
             reporter,
             trace,
@@ -107,13 +118,17 @@ impl<'a> Hook<'a> {
         project: &'p Project,
         transaction: &mut Transaction<'_>,
     ) -> Participant<'p> {
-        Participant::join(
+        let participant = Participant::join(
             transaction,
             &self.session,
             self.event,
             &project.worktree.id,
             Timestamp::now(),
-        )
+        );
+        if self.has_moved && self.is_own_worktree(project) {
+            participant.record_worktree(transaction);
+        }
+        participant
     }
 
     /// Traces a snapshot, and tells the person what it could not keep.
@@ -135,6 +150,18 @@ impl<'a> Hook<'a> {
                 .tell_once(problem, &format!("hookledger: {problem}"));
         }
     }
+}
+
+/// The worktree that the host now has the actor in, unless that is the one at `known_root`.
+fn worktree_moved_to(event: &Event, known_root: &Path) -> Option<Worktree> {
+    let base_dir = event.base_dir.as_deref()?;
+
+    // Most sessions stay in the root, or in the subdirectory, where they began.
+    let is_in_subdirectory = || base_dir.starts_with(known_root) && !base_dir.join(".git").exists();
+    if base_dir == known_root || is_in_subdirectory() {
+        return None;
+    }
+    Worktree::containing(base_dir).filter(|worktree| worktree.root != known_root)
 }
 
 /// `None` if a session must be minted, for a host that gives no id.

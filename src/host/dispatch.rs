@@ -9,7 +9,7 @@ use super::hidden::{HiddenPaths, possible_start_dirs};
 use super::list::{DEFAULT, PROTOCOLS, identity_of, protocol_of};
 use super::payload::{self, Payload};
 use super::protocol::{EarlierCall, McpCaller, Protocol};
-use super::{Event, Reply, Report, ToolCall};
+use super::{Event, Reply, Report, Tool, ToolCall};
 use crate::ledger::{Actor, CallId, Host, Outcome};
 use crate::util::env;
 use crate::worktree::Worktree;
@@ -93,6 +93,9 @@ impl Event {
     /// How a command ended. Only for a command that `matters` is the transcript searched far back.
     pub fn outcome(&self, call: &ToolCall, report: Report, matters: bool) -> Outcome {
         match report {
+            _ if matches!(&call.tool, Tool::External(call) if call.runs_command) => {
+                Outcome::Unknown
+            }
             Report::Ended(outcome) => outcome,
             Report::Running => Outcome::Unknown,
             Report::InTranscript => self

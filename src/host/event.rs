@@ -22,6 +22,8 @@ pub struct Event {
     pub agent: Option<String>,
     /// The absolute working directory. For a tool event it is the call's, which may be anywhere.
     pub cwd: String,
+    /// The directory that the actor is based in, where the host says. A `cd` does not change it.
+    pub base_dir: Option<PathBuf>,
     /// The file in which the host records the session, if it keeps one.
     pub transcript: Option<PathBuf>,
     /// A hash of the payload. Hooks that are installed at two levels get the same one.
@@ -113,8 +115,25 @@ pub enum Tool {
     Plan(Vec<Step>),
     /// Calls one of hookledger's MCP tools, on a host that does not tell the server who is calling.
     Ours,
+    /// Does something that may write, by a tool that hookledger does not know in full.
+    External(ExternalCall),
     /// Anything else.
     Other,
+}
+
+/// A call of another server's MCP tool, or of a tool of the host that is no shell or editor.
+#[derive(Debug, Default, Serialize)]
+pub struct ExternalCall {
+    /// The tool's name, with the paths or the command that it was given.
+    pub description: String,
+    /// The absolute directory in which it is taken to work.
+    pub dir: String,
+    /// The arguments that may be paths.
+    pub paths: Vec<String>,
+    /// A command line that would do what the call plainly says that it does.
+    pub equivalent: Option<String>,
+    /// It passes a command line on, so its own success says nothing of how that ended.
+    pub runs_command: bool,
 }
 
 /// What a post event says of how the call went.

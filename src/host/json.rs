@@ -71,6 +71,19 @@ impl<'a> Object<'a> {
         self.string(key).filter(|text| !text.is_empty())
     }
 
+    /// A string, or the strings of a list.
+    pub fn strings(&self, key: &str) -> Vec<String> {
+        if let Some(text) = self.string(key) {
+            return vec![text];
+        }
+        let items: Vec<&RawValue> = self.get(key).unwrap_or_default();
+        items.into_iter().filter_map(decode_string).collect()
+    }
+
+    pub fn keys(&self) -> impl Iterator<Item = &str> {
+        self.0.keys().map(|FieldName(key)| key.as_ref())
+    }
+
     pub fn time(&self, key: &str) -> Option<Timestamp> {
         Timestamp::parse(self.word(key))
     }

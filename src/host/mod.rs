@@ -20,6 +20,7 @@ mod hidden;
 mod identity;
 mod json;
 mod list;
+mod mcp_call;
 mod payload;
 mod protocol;
 mod reply;
@@ -30,7 +31,7 @@ mod wire;
 pub(crate) use dispatch::{
     actors_from_env, call_from_env, config_dir, decode, mcp_caller, product_name,
 };
-pub use event::{Event, Kind, Report, Tool, ToolCall};
+pub use event::{Event, ExternalCall, Kind, Report, Tool, ToolCall};
 pub use hidden::HiddenPaths;
 pub(crate) use list::{DEFAULT, HOOKED};
 pub(crate) use list::{program_of, setup_of};

@@ -9,6 +9,7 @@ mod describe;
 mod lineage;
 pub mod names;
 mod participant;
+mod roots;
 mod roster;
 
 pub use callers::{Callers, mcp_actor};
@@ -16,4 +17,5 @@ pub use context::{Context, Recovery, Refusal};
 pub use describe::{ActorNames, ending};
 pub use names::NameOwner;
 pub use participant::Participant;
+pub use roots::{record_move, root_of};
 pub use roster::{Liveness, Roster, RosterEntry};

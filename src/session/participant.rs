@@ -84,6 +84,19 @@ impl<'a> Participant<'a> {
         transaction.push(self.event_record(start));
     }
 
+    /// Records that the session is now in this worktree, unless the ledger has it here already.
+    pub fn record_worktree(&self, transaction: &mut Transaction<'_>) {
+        if !self.context.known {
+            return;
+        }
+
+        let session: Session = transaction.view(&self.actor.session);
+        if session.worktree != *self.worktree {
+            let start = self.start(transaction, Source::Joined, None);
+            transaction.push(Record::new(self.now, self.actor.main_agent(), start));
+        }
+    }
+
     fn continued_session(&self, state: &State, source: Source) -> Option<String> {
         let id = &self.actor.session;
         let is_new = || !state.view::<Session>(id).is_known();

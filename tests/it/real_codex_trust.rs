@@ -15,7 +15,7 @@ fn untrusted_hooks_are_reported_and_hooks_at_both_levels_count_once() {
     let report = repo.cli("install-hooks").ok();
     assert_has(report, &["hookledger-pre-tool", "/hooks"]);
     let report = repo.cli("doctor").failed();
-    assert_has(report, &["10 of 10 hooks are not trusted", "--trust"]);
+    assert_has(report, &["12 of 12 hooks are not trusted", "--trust"]);
     let report = repo.cli("install-hooks --project --trust").ok();
     assert_has(report, &["is not trusted in Codex"]);
 

@@ -122,6 +122,7 @@ impl DemoRepository {
             session: Some(format!("demo-{host}")),
             agent: None,
             cwd: self.root.to_string_lossy().into_owned(),
+            base_dir: None,
             transcript: None,
             fingerprint: self.events_sent,
             kind,

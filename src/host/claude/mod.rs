@@ -6,6 +6,7 @@ mod protocol;
 mod settings;
 mod setup;
 mod transcript;
+mod worktrees;
 
 use super::identity::Identity;
 use crate::ledger::Host;

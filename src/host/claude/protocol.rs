@@ -8,13 +8,13 @@ use anyhow::Result;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
-use super::{Claude, hidden, settings};
+use super::{Claude, hidden, settings, worktrees};
 use crate::host::json::Object;
 use crate::host::payload::Payload;
 use crate::host::protocol::{EarlierCall, McpCaller, Protocol, id_in_meta};
 use crate::host::transcript::tail::{TailSearch, lines_with, search_tail};
 use crate::host::wire::{self, Envelope};
-use crate::host::{Event, HiddenPaths, Kind, Reply, Report, Tool};
+use crate::host::{Event, ExternalCall, HiddenPaths, Kind, Reply, Report, Tool, mcp_call};
 use crate::ledger::schema::{Step, StepStatus};
 use crate::ledger::{Actor, CallId, Host, Outcome, SessionId};
 use crate::shell::{How, Read, Target, Write};
@@ -22,6 +22,8 @@ use crate::util::env;
 
 /// Set in the commands that an agent runs. Hooks never use it, because it is inherited.
 const SESSION_VARIABLE: &str = "CLAUDE_CODE_SESSION_ID";
+/// Set anew for each hook. MCP servers run in this directory, wherever the session has gone since.
+const PROJECT_DIR_VARIABLE: &str = "CLAUDE_PROJECT_DIR";
 
 /// The transcript lags behind the hooks, so a call is looked for several times.
 const TRANSCRIPT_ATTEMPTS: u32 = 10;
@@ -42,7 +44,10 @@ impl Protocol for Claude {
             "SubagentStop" if payload.id("agent_type").is_none() => Kind::Other,
             _ => envelope.kind_without_tool(),
         };
-        Ok(envelope.into_event(Host::CLAUDE, kind))
+
+        let mut event = envelope.into_event(Host::CLAUDE, kind);
+        event.base_dir = worktrees::base_dir(&event, fields.word("tool_name"));
+        Ok(event)
     }
 
     fn encode(&self, reply: &Reply, event: Option<&Event>) -> Option<String> {
@@ -106,15 +111,30 @@ fn tool(fields: &Object<'_>, cwd: &str) -> Tool {
     let input = fields.object("tool_input");
 
     let tool = match name {
-        "Bash" => input.nonempty_string("command").map(Tool::Shell),
+        "Bash" | "Monitor" => input.nonempty_string("command").map(Tool::Shell),
         "Read" => read(&input, cwd),
         "Write" => edit(&input, cwd, How::Overwrite),
         "Edit" | "MultiEdit" | "NotebookEdit" => edit(&input, cwd, How::Edit),
         "TodoWrite" => Some(plan(&input)),
-        _ if name.starts_with("mcp__") && name.contains("hookledger__") => Some(Tool::Ours),
-        _ => None,
+        "PowerShell" => powershell(&input, cwd),
+        "ExitWorktree" => worktrees::removal(fields, cwd),
+        _ => {
+            let project_dir = env::text(PROJECT_DIR_VARIABLE);
+            mcp_call::tool(name, &input, project_dir.as_deref().unwrap_or(cwd))
+        }
     };
     tool.unwrap_or(Tool::Other)
+}
+
+/// Its language is not analysed, so any of its words may be a path.
+fn powershell(input: &Object<'_>, cwd: &str) -> Option<Tool> {
+    let command = input.nonempty_string("command")?;
+    Some(Tool::External(ExternalCall {
+        description: format!("PowerShell {command}"),
+        dir: cwd.to_owned(),
+        paths: command.split_whitespace().map(str::to_owned).collect(),
+        ..ExternalCall::default()
+    }))
 }
 
 fn file(input: &Object<'_>, cwd: &str) -> Option<Target> {
@@ -157,8 +177,9 @@ fn plan(input: &Object<'_>) -> Tool {
 /// response says otherwise.
 fn report(fields: &Object<'_>, implied: Outcome) -> Report {
     let response = fields.object("tool_response");
+    let is_monitor = fields.word("tool_name") == "Monitor" && response.has("taskId");
 
-    if response.has("backgroundTaskId") {
+    if is_monitor || response.has("backgroundTaskId") {
         Report::Running
     } else if fields.is_true("is_interrupt") || response.is_true("interrupted") {
         Report::Ended(Outcome::Unknown)

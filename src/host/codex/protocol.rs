@@ -6,12 +6,15 @@ use anyhow::Result;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
+use super::versions::{OLDEST_SUPPORTED, is_before};
 use super::{Codex, hidden, layers, transcript_search};
 use crate::host::json::Object;
 use crate::host::payload::Payload;
 use crate::host::protocol::{EarlierCall, McpCaller, Protocol, id_in_meta};
 use crate::host::wire::{self, Envelope};
-use crate::host::{Event, HiddenPaths, Kind, Reply, Report, Tool, ToolCall};
+use crate::host::{
+    Event, ExternalCall, HiddenPaths, Kind, Reply, Report, Tool, ToolCall, mcp_call,
+};
 use crate::ledger::schema::{Step, StepStatus};
 use crate::ledger::{Actor, CallId, Host, Outcome, SessionId};
 use crate::shell::patch;
@@ -39,6 +42,9 @@ impl Protocol for Codex {
     }
 
     fn encode(&self, reply: &Reply, event: Option<&Event>) -> Option<String> {
+        if !reply.objections.is_empty() && event.is_some_and(rejects_context_in_refusal) {
+            return wire::encode_bare_refusal(reply);
+        }
         wire::encode(reply, event)
     }
 
@@ -87,6 +93,13 @@ impl Protocol for Codex {
     }
 }
 
+fn rejects_context_in_refusal(event: &Event) -> bool {
+    let (Kind::PreTool(_), Some(transcript)) = (&event.kind, &event.transcript) else {
+        return false;
+    };
+    is_before(transcript_search::version(transcript), OLDEST_SUPPORTED)
+}
+
 /// The main agent's thread has the session's id, and any other thread is a subagent.
 fn actor(session: String, thread: Option<String>) -> Actor {
     let subagent = thread.filter(|thread| *thread != session);
@@ -117,8 +130,27 @@ fn tool(fields: &Object<'_>, cwd: &str) -> Tool {
         ("Bash", Some(command)) => Tool::Shell(command),
         ("apply_patch", Some(text)) => Tool::Edit(patch::writes(&text, cwd)),
         ("update_plan", _) => plan(&input),
-        _ => Tool::Other,
+        ("write_stdin", _) => typed_input(&input, cwd),
+        (name, _) => match mcp_call::tool(name, &input, cwd) {
+            // Codex tells our server who is calling, so no hook has to.
+            Some(Tool::Ours) | None => Tool::Other,
+            Some(tool) => tool,
+        },
     }
+}
+
+/// The text is judged as a command line, but is left out of the description: it may be a password.
+fn typed_input(input: &Object<'_>, cwd: &str) -> Tool {
+    let Some(text) = input.nonempty_string("chars") else {
+        return Tool::Other;
+    };
+    Tool::External(ExternalCall {
+        description: "write_stdin".into(),
+        dir: cwd.to_owned(),
+        equivalent: Some(text),
+        runs_command: true,
+        ..ExternalCall::default()
+    })
 }
 
 fn plan(input: &Object<'_>) -> Tool {

@@ -90,6 +90,7 @@ impl<'a> Envelope<'a> {
             session: self.payload.id("session_id"),
             agent: self.payload.id("agent_id"),
             cwd: self.cwd,
+            base_dir: None,
             transcript: transcript.map(PathBuf::from),
             fingerprint: self.payload.fingerprint,
             kind,

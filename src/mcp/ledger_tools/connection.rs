@@ -40,14 +40,28 @@ impl Connection {
     pub fn begin_call(&self, request: &ToolRequest) -> Result<LedgerCall<'_>> {
         let GoalArgument { goal } = request.parse()?;
 
-        let project = Project::find(&self.home, &self.dir);
+        let mut project = Project::find(&self.home, &self.dir);
         project.ensure_not_skipped()?;
 
         let stated_caller = host::mcp_caller(&request.meta)
             .and_then(|caller| session::mcp_actor(caller, &project.ledger));
 
+        // The server stays where it was started when the host moves its caller to another worktree.
+        let mut dir = self.dir.clone();
+        if let Some(caller) = &stated_caller
+            && let Some(root) = session::root_of(&self.home, caller)
+            && root != project.root()
+            && project.worktree.siblings().contains(&root)
+            && root.exists()
+        {
+            project = project.open_other(&root);
+            project.ensure_not_skipped()?;
+            dir = root;
+        }
+
         Ok(LedgerCall {
             connection: self,
+            dir,
             project,
             stated_caller,
             goal,
@@ -81,6 +95,8 @@ impl Connection {
 /// One call of one of the ledger's tools.
 pub struct LedgerCall<'a> {
     connection: &'a Connection,
+    /// What the caller's paths are relative to.
+    dir: PathBuf,
     pub project: Project,
     /// Who the host says is calling.
     stated_caller: Option<Actor>,
@@ -108,7 +124,7 @@ impl LedgerCall<'_> {
     }
 
     pub fn areas(&self, paths: &[String]) -> Result<Vec<Area>> {
-        self.project.areas(&self.connection.dir, paths)
+        self.project.areas(&self.dir, paths)
     }
 
     /// Runs `work` as the caller, under the ledger's lock, and answers with its text.
