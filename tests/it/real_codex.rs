@@ -51,7 +51,7 @@ EOF";
     assert_has(second.input(0), &briefing);
 
     let report = repo.cli("doctor").ok();
-    assert_has(report, &["0.177.4", "all 10 hooks", "just now"]);
+    assert_has(report, &["0.177.4", "all 12 hooks", "just now"]);
 }
 
 #[test]

@@ -11,7 +11,8 @@ use super::model_server::{ModelServer, all_text, host_program};
 use super::ran::Ran;
 use super::repo::Repo;
 
-const ALLOWED_TOOLS: &str = "Bash,Read,Write,Edit,NotebookEdit,Agent,mcp__hookledger";
+const ALLOWED_TOOLS: &str =
+    "Bash,Read,Write,Edit,NotebookEdit,Agent,EnterWorktree,ExitWorktree,mcp__hookledger";
 
 #[derive(Clone)]
 pub struct ToolUse {

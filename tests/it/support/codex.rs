@@ -51,10 +51,14 @@ pub fn plan(steps: &[(&str, &str)]) -> Step {
 }
 
 pub fn mcp(tool: &str, arguments: Value) -> Step {
+    mcp_of("hookledger", tool, arguments)
+}
+
+pub fn mcp_of(server: &str, tool: &str, arguments: Value) -> Step {
     Step::Tool(ToolCall {
         name: tool.into(),
         input: arguments,
-        namespace: Some("mcp__hookledger".into()),
+        namespace: Some(format!("mcp__{server}")),
     })
 }
 
