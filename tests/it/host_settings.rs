@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 
+use crate::support::claude::tool;
 use crate::support::{Repo, assert_has, assert_lacks};
 
 const CODEX_CONFIG: &str = "../home/.codex/config.toml";
@@ -227,4 +228,31 @@ fn a_codex_below_the_floor_fails_doctor_and_gets_a_refusal_that_it_accepts() {
     let said = agent.propose("git checkout .");
     assert_has(said.refusal, &["a.txt"]);
     assert_eq!(said.context, "");
+}
+
+#[test]
+#[ignore = "needs Claude Code"]
+fn a_file_that_claude_code_refuses_to_read_is_not_copied_either() {
+    let repo = Repo::outside_tmp([]);
+    repo.write(
+        CLAUDE_SETTINGS,
+        r#"{"permissions": {"deny": ["Read(~/diary/**)"]}}"#,
+    );
+    let repo = repo.with_claude();
+    let diary = repo.home.join("diary/monday.txt");
+    repo.write(&diary, "dear diary\n");
+
+    let steps = vec![tool("Read", json!({"file_path": diary}))];
+    let run = repo.claude("read my diary", &[], steps);
+    assert_has(&run.last_input, &["denied by your permission settings"]);
+
+    let agent = repo.agent("claude").asked("tidy up");
+    assert_has(
+        agent.propose("rm ~/diary/monday.txt").refusal,
+        &["monday.txt"],
+    );
+    assert_eq!(
+        repo.try_sh("grep -rl 'dear diary' ~/.hookledger").stdout,
+        ""
+    );
 }

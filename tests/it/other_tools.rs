@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use crate::support::claude::tool;
-use crate::support::codex::mcp_of;
+use crate::support::codex::{mcp_of, script};
 use crate::support::{Repo, assert_has, assert_lacks};
 
 const FILES: [(&str, &str); 2] = [("notes.md", "notes\n"), ("plan.md", "plan\n")];
@@ -46,6 +46,34 @@ fn what_a_tool_of_unknown_purpose_destroys_is_kept_and_is_that_calls_doing() {
         assert_lacks(repo.cli("log").ok(), &["business"]);
         repo.restore_before(&call.id);
         assert_eq!(repo.read("notes.md"), "saved since the last hook\n");
+    }
+}
+
+#[test]
+fn an_ignored_or_outside_file_that_a_tool_names_is_kept_first() {
+    let repo = Repo::outside_tmp([(".gitignore", "var/\n")]);
+    let agent = repo.session("tidy up");
+
+    for (name, file, input) in [
+        (
+            "mcp__db__query",
+            "var/shop.db",
+            json!({"db": "var/shop.db"}),
+        ),
+        (
+            "mcp__fs__edit_file",
+            "../home/.bashrc",
+            json!({"path": "~/.bashrc"}),
+        ),
+    ] {
+        repo.write(file, "a person's\n");
+        let call = agent.call(name, input, |_| {
+            repo.write(file, "");
+            0
+        });
+
+        repo.restore_before(&call.id);
+        assert_eq!(repo.read(file), "a person's\n");
     }
 }
 
@@ -195,4 +223,23 @@ fn another_servers_tools_are_guarded_in_claude_code() {
     let run = repo.claude("tidy up", &args, steps);
 
     assert_guarded(&repo, &run.last_input);
+}
+
+#[test]
+#[ignore = "needs Codex"]
+fn what_is_deleted_in_an_open_shell_comes_back_as_the_last_scan_saw_it() {
+    let repo = Repo::outside_tmp(FILES).with_codex();
+    repo.write("plan.md", "a person's plan\n");
+    let typing = r#"
+        const shell = {cmd: "bash", tty: true, login: false, yield_time_ms: 300};
+        const {session_id} = await tools.exec_command(shell);
+        await tools.write_stdin({session_id, chars: "rm plan.md\n", yield_time_ms: 500});"#;
+
+    repo.codex(&["tidy up"], vec![script(typing)]);
+
+    assert!(!repo.path("plan.md").exists());
+    assert_lacks(&repo.authors("plan.md")[0], &["outside"]);
+    let deletion = &repo.json_lines("history plan.md")[0];
+    repo.restore_before(deletion["call"].as_str().unwrap());
+    assert_eq!(repo.read("plan.md"), "a person's plan\n");
 }

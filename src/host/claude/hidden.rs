@@ -2,16 +2,22 @@
 
 use std::path::{Path, PathBuf};
 
-use super::settings::SettingsFile;
+use super::settings::{Scope, SettingsFile};
 use crate::host::hidden::{HiddenPaths, PathPattern};
 
 /// `dirs` are where the session may have started.
 pub(super) fn hidden_by(files: &[SettingsFile], dirs: &[PathBuf], user_home: &Path) -> HiddenPaths {
     let mut hidden = HiddenPaths::default();
 
-    let reopened = literal_paths(files, "/sandbox/filesystem/allowRead", user_home);
-    let mut working_dirs = literal_paths(files, "/permissions/additionalDirectories", user_home);
+    // A file that Claude Code ignores still hides what it names, but reopens nothing.
+    let mut loaded: Vec<&SettingsFile> = files.iter().filter(|file| !file.has_comments).collect();
+    let mut working_dirs = literal_paths(&loaded, "/permissions/additionalDirectories", user_home);
     working_dirs.extend_from_slice(dirs);
+
+    if files.iter().any(lets_only_administrators_reopen) {
+        loaded.retain(|file| file.scope == Scope::Managed);
+    }
+    let reopened = literal_paths(&loaded, "/sandbox/filesystem/allowRead", user_home);
 
     for file in files {
         for rule in read_rules(file) {
@@ -34,6 +40,10 @@ pub(super) fn hidden_by(files: &[SettingsFile], dirs: &[PathBuf], user_home: &Pa
         }
     }
     hidden
+}
+
+fn lets_only_administrators_reopen(file: &SettingsFile) -> bool {
+    file.value["sandbox"]["filesystem"]["allowManagedReadPathsOnly"] == true
 }
 
 /// What stands in the brackets of each `Read(…)` rule. A copy would also get round a rule to ask.
@@ -88,7 +98,7 @@ fn sandbox_path(path: &str, file: &SettingsFile, user_home: &Path) -> PathPatter
 }
 
 /// The paths without wildcards that any of `files` lists at `pointer`.
-fn literal_paths(files: &[SettingsFile], pointer: &str, user_home: &Path) -> Vec<PathBuf> {
+fn literal_paths(files: &[&SettingsFile], pointer: &str, user_home: &Path) -> Vec<PathBuf> {
     let mut paths = Vec::new();
     for file in files {
         for path in file.strings(pointer) {
@@ -111,7 +121,6 @@ mod tests {
     use serde_json::{Value, json};
 
     use super::*;
-    use crate::host::claude::settings::Scope;
 
     fn hidden_with(value: Value) -> impl Fn(&str) -> bool {
         let file = SettingsFile {
@@ -155,6 +164,17 @@ mod tests {
 
         assert!(hides("/u/.bashrc") && hides("/u/p/private/a") && hides("/u/p/token"));
         assert!(!hides("/u/p/a") && !hides("/o/a"));
+    }
+
+    #[test]
+    fn a_user_reopens_nothing_where_only_an_administrator_may() {
+        let hides = hidden_with(json!({"sandbox": {"filesystem": {
+            "denyRead": ["~/"],
+            "allowRead": ["~/p"],
+            "allowManagedReadPathsOnly": true,
+        }}}));
+
+        assert!(hides("/u/p/a"));
     }
 
     #[test]

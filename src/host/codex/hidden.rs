@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 
 use toml_edit::Item;
 
-use super::layers::Layer;
+use super::layers::{Layer, Source};
 use crate::host::hidden::{HiddenPaths, PathPattern};
 
 /// The entries of one profile, with those that it inherits.
@@ -21,13 +21,23 @@ struct Profile {
 }
 
 struct Configuration<'a> {
-    layers: &'a [Layer],
+    layers: &'a [&'a Layer],
     dirs: &'a [PathBuf],
     user_home: &'a Path,
 }
 
 /// `dirs` are where the session may have started.
 pub(super) fn hidden_by(layers: &[Layer], dirs: &[PathBuf], user_home: &Path) -> HiddenPaths {
+    let mut layers: Vec<&Layer> = layers.iter().collect();
+    let mut hidden = hidden_by_all_of(&layers, dirs, user_home);
+
+    // A project's or a profile's file may not be in force, so it cannot reopen anything.
+    layers.retain(|layer| !matches!(layer.source, Source::Project | Source::Profile(_)));
+    hidden.merge(hidden_by_all_of(&layers, dirs, user_home));
+    hidden
+}
+
+fn hidden_by_all_of(layers: &[&Layer], dirs: &[PathBuf], user_home: &Path) -> HiddenPaths {
     let configuration = Configuration {
         layers,
         dirs,
@@ -176,7 +186,6 @@ impl<'a> Configuration<'a> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::host::codex::layers::Source;
 
     fn hidden_with(texts: &[&str]) -> impl Fn(&str) -> bool + use<> {
         let layer = |text: &&str| Layer {
@@ -234,6 +243,22 @@ mod tests {
         assert!(!hides("/u/p/a") && !hides("/u/docs/a"));
 
         assert!(!hidden_with(&[profiles])("/u/.bashrc"));
+    }
+
+    #[test]
+    fn a_projects_file_cannot_reopen_what_the_users_profile_leaves_out() {
+        let layer = |source, text: &str| Layer {
+            path: "/config.toml".into(),
+            source,
+            document: text.parse().unwrap(),
+        };
+        let user = "default_permissions = 'w'\npermissions.w.filesystem.':minimal' = 'read'";
+        let project = "permissions.w.extends = ':workspace'";
+        let layers = [layer(Source::User, user), layer(Source::Project, project)];
+
+        let hidden = hidden_by(&layers, &["/u/p".into()], Path::new("/u"));
+
+        assert!(hidden.hides(Path::new("/u/.bashrc")));
     }
 
     #[test]
