@@ -78,13 +78,15 @@ impl<'a> Hook<'a> {
         } else if is_elsewhere {
             let _ = record_move(home, &session, event.agent.as_deref(), project.root());
         }
-        let has_moved = (is_elsewhere || known_root.is_none()) && !is_starting;
+
+        // A root that is no longer known may have been removed from under the session.
+        let has_new_root = is_elsewhere || (known_root.is_none() && !is_starting);
 
         let hook = Self {
             event,
             session,
             project,
-            has_moved: has_moved && event.agent.is_none(),
+            has_moved: has_new_root && event.agent.is_none(),
             user_settings,
             reporter,
             trace,

@@ -5,11 +5,12 @@
 //! | Part | Job | Declared in |
 //! |---|---|---|
 //! | `IDENTITY` | Its names and its directory | `identity.rs` |
-//! | `Protocol` | Decoding events, encoding replies, telling who is calling | `protocol.rs` |
+//! | `Protocol` | Events, replies, who is calling, and which paths are hidden | `protocol.rs` |
 //! | `Transcripts` | Finding and reading past sessions | `transcript/parser.rs` |
 //! | `Setup` | Installing, uninstalling and diagnosis | `setup/adapter.rs` |
 //!
 //! `list.rs` lists the hosts, and `wire/` has the formats that several of them share.
+//! `mcp_call/` reads the calls of MCP tools, which all hosts name alike.
 
 mod claude;
 mod codex;
@@ -35,6 +36,7 @@ pub use event::{Event, ExternalCall, Kind, Report, Tool, ToolCall};
 pub use hidden::HiddenPaths;
 pub(crate) use list::{DEFAULT, HOOKED};
 pub(crate) use list::{program_of, setup_of};
+pub(crate) use mcp_call::describes_mcp_call;
 pub(crate) use payload::MAX_PAYLOAD_BYTES;
 pub(crate) use protocol::McpCaller;
 pub use reply::Reply;

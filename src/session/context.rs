@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::host::describes_mcp_call;
 use crate::ledger::journal::Line;
 use crate::ledger::schema::{
     Command, FileRead, FindingRecord, Message, Source, Verdict, WorktreeId,
@@ -154,9 +155,10 @@ impl Context {
         self.commands
             .retain(|earlier| earlier.command != run.command);
         if self.commands.len() >= MAX_COMMANDS {
-            // A read-only command goes first, so that a few `grep`s cannot push out the last test.
-            let oldest_read_only = self.commands.iter().position(|run| run.read_only);
-            self.commands.remove(oldest_read_only.unwrap_or(0));
+            // A few `grep`s or calls of a browser's tools must not push out the last test.
+            let is_minor = |run: &CommandRun| run.read_only || describes_mcp_call(&run.command);
+            let oldest_minor = self.commands.iter().position(is_minor);
+            self.commands.remove(oldest_minor.unwrap_or(0));
         }
         self.commands.push(run);
     }

@@ -175,6 +175,19 @@ fn a_command_that_a_server_passes_on_does_not_count_as_a_passed_check() {
     assert_lacks(repo.cli("log").ok(), &["passed"]);
 }
 
+#[test]
+fn many_tool_calls_do_not_push_the_last_test_out_of_the_record_after_a_compaction() {
+    let repo = Repo::with(FILES);
+    let agent = repo.session("fix the page");
+    agent.pretend("cargo test", 1);
+
+    for number in 0..10 {
+        agent.call(&format!("mcp__browser__step{number}"), json!({}), |_| 0);
+    }
+
+    assert_has(agent.compact(), &["`cargo test`: failed"]);
+}
+
 fn with_server_and_a_persons_edits(repo: Repo) -> Repo {
     repo.stub("files-server", SERVER);
     repo.write("plan.md", "a person's plan\n");

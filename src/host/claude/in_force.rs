@@ -37,11 +37,11 @@ pub(super) fn hooks_condition(files: &[SettingsFile], hooks_files: &[&Path]) -> 
         return problem;
     }
 
-    let has_our_hooks = |file: &&&SettingsFile| hooks_files.contains(&file.path.as_path());
-    if hooks_files.is_empty() || loaded.iter().any(|file| has_our_hooks(&file)) {
+    let has_our_hooks = |file: &SettingsFile| hooks_files.contains(&file.path.as_path());
+    if hooks_files.is_empty() || loaded.into_iter().any(has_our_hooks) {
         return Condition::Ok("hooks are on".into());
     }
-    match skipped.iter().find(has_our_hooks) {
+    match skipped.into_iter().find(|file| has_our_hooks(file)) {
         Some(file) => Condition::Problem {
             detail: format!(
                 "hooks are off: Claude Code ignores {}, because it has comments",

@@ -56,12 +56,12 @@ pub(super) fn read_from(
     let mut add = |path: PathBuf, base: &Path, scope: Scope| -> Result<()> {
         if let Some(text) = disk::read_text(&path)? {
             let file = JsonFile::parse(&text).with_context(|| friendly(&path))?;
+            let strict = serde_json::from_str::<IgnoredAny>(without_bom(&file.text()));
             files.push(SettingsFile {
                 path,
                 base: base.to_owned(),
                 scope,
-                has_comments: serde_json::from_str::<IgnoredAny>(without_bom(&file.text()))
-                    .is_err(),
+                has_comments: strict.is_err(),
                 value: file.value(),
             });
         }

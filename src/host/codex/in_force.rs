@@ -14,19 +14,19 @@ use crate::worktree::Worktree;
 
 /// The layers that Codex reads for a session that starts in one directory.
 pub(super) struct Configuration {
-    pub layers: Vec<Layer>,
+    layers: Vec<Layer>,
 }
 
 /// A setting that is true or false, where it stands.
-pub(super) struct Switch<'a> {
-    pub layer: &'a Layer,
+struct Switch<'a> {
+    layer: &'a Layer,
     table: String,
     key: &'static str,
     is_on: bool,
 }
 
 impl Switch<'_> {
-    pub fn describe(&self) -> String {
+    fn describe(&self) -> String {
         let path = friendly(&self.layer.path);
         let Self { table, key, .. } = self;
         format!("`{key} = {}` under [{table}] in {path}", self.is_on)

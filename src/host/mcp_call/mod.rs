@@ -64,6 +64,11 @@ pub(super) fn tool(name: &str, input: &Object<'_>, server_dir: &str) -> Option<T
     Some(Tool::External(call))
 }
 
+/// Whether a recorded command stands for a call of an MCP tool.
+pub(crate) fn describes_mcp_call(command: &str) -> bool {
+    command.starts_with(PREFIX)
+}
+
 /// The tool and its paths. Other arguments are left out, since they may hold anything.
 fn describe(name: &str, arguments: &Arguments) -> String {
     let mut description = name.to_owned();

@@ -25,8 +25,9 @@ impl McpTool for ClaimTool {
     type Shared = Connection;
 
     const NAME: &str = "claim";
-    const DESCRIPTION: &str = "Reserve files, directories or globs, so that other agents' writes \
-        there are refused. All or nothing: it fails, naming the holder, if any is taken. \
+    const DESCRIPTION: &str = "Reserve files, directories or globs, so that other agents' edits \
+        and commands that name them are refused; what a script writes is not stopped. \
+        All or nothing: it fails, naming the holder, if any is taken. \
         A claim ends when released, when it expires, or with your session.";
     const EFFECT: ToolEffect = ToolEffect::WritesIdempotently;
 
