@@ -11,8 +11,12 @@ use super::summary;
 use crate::host::transcript::{Item, ItemKind};
 use crate::ledger::{Home, Outcome, SessionId};
 use crate::util::disk;
+use crate::util::markdown::{block, code, fenced, line};
 use crate::util::path::friendly;
 use crate::util::text::{count, escape_controls, list, one_line, shorten_middle, slug};
+
+const USER: &str = "[USER]:";
+const ASSISTANT: &str = "[ASSISTANT]:";
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum, Serialize)]
 pub enum Format {
@@ -46,11 +50,11 @@ impl Style {
                 // An item holds nothing that JSON cannot.
                 serde_json::to_string(&item).unwrap_or_default()
             }
-            (Format::Compact, ItemKind::Prompt) => format!("[USER]: {text}\n\n"),
-            (Format::Compact, ItemKind::Reply) => format!("[ASSISTANT]: {text}\n\n"),
+            (Format::Compact, ItemKind::Prompt) => compact_message(USER, text),
+            (Format::Compact, ItemKind::Reply) => compact_message(ASSISTANT, text),
             (Format::Compact, _) | (Format::Standard, ItemKind::Reasoning) => String::new(),
-            (Format::Standard, _) => markdown(item),
-            (Format::Extended, _) => markdown(item) + &self.fenced_output(item),
+            (Format::Standard, _) => item_markdown(item),
+            (Format::Extended, _) => item_markdown(item) + &self.fenced_output(item),
         }
     }
 
@@ -72,7 +76,7 @@ impl Style {
         if output.trim().is_empty() {
             return String::new();
         }
-        fenced(language, &output)
+        fenced(language, &output) + "\n\n"
     }
 
     pub fn write(self, home: &Home, session: &PastSession, out: &mut dyn Write) -> Result<()> {
@@ -134,33 +138,36 @@ impl Style {
 }
 
 /// An item without its output.
-fn markdown(item: &Item) -> String {
+fn item_markdown(item: &Item) -> String {
     let text = item.text.trim_end();
     let outcome = match item.outcome {
         Outcome::Unknown => String::new(),
         known => format!(" ({})", known.as_str()),
     };
 
-    match item.kind {
-        ItemKind::Prompt => format!("## User\n\n{text}\n\n"),
-        ItemKind::Reply | ItemKind::Summary => format!("## Assistant\n\n{text}\n\n"),
-        ItemKind::Reasoning => format!("### Reasoning\n\n{text}\n\n"),
+    let paragraphs = match item.kind {
+        ItemKind::Prompt => format!("## User\n\n{}", block(text)),
+        ItemKind::Reply | ItemKind::Summary => format!("## Assistant\n\n{}", block(text)),
+        ItemKind::Reasoning => format!("### Reasoning\n\n{}", block(text)),
         ItemKind::Command => format!("Command{outcome}:\n\n{}", fenced("sh", text)),
         ItemKind::Tool => format!("Tool{outcome}:\n\n{}", fenced("text", text)),
         ItemKind::Subagent => format!("Subagent:\n\n{}", fenced("text", text)),
         ItemKind::Change if item.outcome == Outcome::Failed => {
-            format!("Failed to change `{text}`\n\n")
+            format!("Failed to change {}", code(text))
         }
-        ItemKind::Change => format!("Changed `{text}`\n\n"),
-        ItemKind::Compaction => "*The context was compacted.*\n\n".to_owned(),
-    }
+        ItemKind::Change => format!("Changed {}", code(text)),
+        ItemKind::Compaction => "*The context was compacted.*".to_owned(),
+    };
+    paragraphs + "\n\n"
 }
 
-/// A code block whose fence is longer than any run of backticks in `text`.
-fn fenced(language: &str, text: &str) -> String {
-    let longest = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
-    let fence = "`".repeat(longest.max(2) + 1);
-    format!("{fence}{language}\n{}\n{fence}\n\n", text.trim_end())
+/// A message in the compact format. None of its own lines can pass for the start of another.
+fn compact_message(speaker: &str, text: &str) -> String {
+    let mut text = text.to_owned();
+    for speaker in [USER, ASSISTANT] {
+        text = text.replace(&format!("\n{speaker}"), &format!("\n\\{speaker}"));
+    }
+    format!("{speaker} {text}\n\n")
 }
 
 /// The session's title, its facts and its summary, as paragraphs.
@@ -173,14 +180,15 @@ pub fn heading(home: &Home, session: &PastSession) -> String {
     }
 
     let id = one_line(&info.session.id, 80);
-    let mut text = format!("{}\n\n{facts} ({id})\n\n", info.title);
+    let mut paragraphs = vec![line(&info.title), block(&format!("{facts} ({id})"))];
     if !info.files.is_empty() {
-        text += &format!("Changed: {}\n\n", list(session.files(), 30));
+        paragraphs.push(line(&format!("Changed: {}", list(session.files(), 30))));
     }
     if let Some(summary) = summary::of(home, session) {
-        text += &format!("Summary, written by a model: {}\n\n", summary.markdown());
+        let text = format!("Summary, written by a model: {}", summary.markdown());
+        paragraphs.push(block(&text));
     }
-    text
+    paragraphs.join("\n\n") + "\n\n"
 }
 
 /// `2026-01-31-codex-ID`.

@@ -20,6 +20,8 @@ use crate::util::{disk, fingerprint, parallel};
 const CHRONICLE_FILE: &str = "chronicle.md";
 const CHRONICLE_HEADING: &str = "# Chronicle\n\nEach export rewrites this file.\n\n";
 const MANIFEST_FILE: &str = ".exported.json";
+/// Raising this makes the next export write every document again.
+const LAYOUT_VERSION: u32 = 2;
 
 /// What a directory holds, by file name.
 type ExportedFiles = BTreeMap<String, ExportedFile>;
@@ -136,7 +138,7 @@ pub fn project(
 fn key_of(session: &PastSession, style: Style) -> u64 {
     let size_of = |path: &PathBuf| Some(path.metadata().ok()?.len());
     let sizes: Vec<Option<u64>> = session.transcripts.iter().map(size_of).collect();
-    fingerprint(&(session, sizes, style))
+    fingerprint(&(session, sizes, style, LAYOUT_VERSION))
 }
 
 /// A session is listed in `chronicle.md` once, in the format that it was last exported in.

@@ -16,7 +16,7 @@ use crate::ledger::views::Session;
 use crate::ledger::{Body, Home, Record, State};
 use crate::util::disk;
 use crate::util::path::friendly;
-use crate::util::text::{grouped, one_line};
+use crate::util::text::{escape_controls, grouped, one_line};
 use crate::util::time::{Timestamp, rough};
 
 const TEMPLATE: &str = include_str!("../../templates/report.html");
@@ -60,7 +60,9 @@ pub fn render(home: &Home, project: Option<&Path>, sessions: &[PastSession]) -> 
     let mut templates = minijinja::Environment::new();
     templates.add_filter("grouped", grouped);
     // The name's ending turns escaping on.
-    Ok(templates.render_named_str("report.html", TEMPLATE, minijinja::value::Serde(context))?)
+    let page =
+        templates.render_named_str("report.html", TEMPLATE, minijinja::value::Serde(context))?;
+    Ok(escape_controls(&page, "\n\t").into_owned())
 }
 
 /// Each file with the number of sessions that changed it, the highest first.

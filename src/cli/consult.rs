@@ -12,6 +12,7 @@ use super::console;
 use super::exit::succeed_if;
 use super::invocation::Invocation;
 use crate::consult::batch::{self, DEFAULT_WORKERS};
+use crate::consult::batch_file;
 use crate::consult::query::{
     AnswerFormat, Consultation, MAX_PROMPT_BYTES, MAX_PROMPT_MIB, Question, failure_json,
 };
@@ -86,7 +87,7 @@ impl ConsultArgs {
     }
 
     fn ask_batch(&self, invocation: &Invocation, file: &Path) -> Result<()> {
-        let questions = batch::parse(&read_file(file)?)?;
+        let questions = batch_file::parse(&read_file(file)?)?;
         let consultation = self.consultation(invocation)?;
 
         let interrupted = platform::interruption();

@@ -1,8 +1,8 @@
-//! Several questions at once: reading them from a file, and asking them in parallel.
+//! Asks several questions in parallel.
 
 use std::sync::atomic::AtomicBool;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use serde_json::{Value, json};
 
 use super::query::{Consultation, Question, failure_json};
@@ -10,49 +10,6 @@ use crate::util::parallel;
 
 pub const DEFAULT_WORKERS: u8 = 8;
 const MAX_QUESTIONS: usize = 10_000;
-
-/// Reads a batch file, which is a JSON list or has one question a line.
-pub fn parse(text: &str) -> Result<Vec<Question>> {
-    let questions = if is_json_list(text) {
-        parse_json_list(text)
-    } else {
-        parse_lines(text)
-    };
-    questions.context("the batch is not valid")
-}
-
-/// A question such as `[urgent] why?` also begins with a bracket, so what follows it decides.
-fn is_json_list(text: &str) -> bool {
-    match text.trim_start().strip_prefix('[') {
-        Some(rest) => rest.trim_start().starts_with(['{', '"', ']']),
-        None => false,
-    }
-}
-
-fn parse_json_list(text: &str) -> serde_json::Result<Vec<Question>> {
-    let entries: Vec<Value> = serde_json::from_str(text)?;
-
-    let mut questions = Vec::new();
-    for entry in entries {
-        match entry {
-            Value::String(query) => questions.push(Question::new(query)),
-            object => questions.push(serde_json::from_value(object)?),
-        }
-    }
-    Ok(questions)
-}
-
-fn parse_lines(text: &str) -> serde_json::Result<Vec<Question>> {
-    let mut questions = Vec::new();
-    for line in text.lines().map(str::trim) {
-        if line.starts_with("{\"") {
-            questions.push(serde_json::from_str(line)?);
-        } else if !line.is_empty() && !line.starts_with('#') {
-            questions.push(Question::new(line));
-        }
-    }
-    Ok(questions)
-}
 
 pub struct BatchAnswer {
     /// One for each question, in their order.

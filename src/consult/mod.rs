@@ -1,7 +1,7 @@
 //! Jobs that use Codex. Each spends tokens, so each runs only when someone asks.
 
 pub mod batch;
-mod code_blocks;
+pub mod batch_file;
 pub mod query;
 mod runner;
 pub mod story;

@@ -8,13 +8,13 @@ use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::code_blocks::code_blocks;
 use super::runner::{CodexRequest, default_timeout};
 use crate::briefing::{Audience, briefing};
 use crate::changes::Overview;
 use crate::project::Project;
 use crate::settings::Settings;
 use crate::sync;
+use crate::util::fence::code_blocks;
 use crate::util::redact::redact;
 
 pub const MAX_PROMPT_MIB: usize = 8;
@@ -145,7 +145,7 @@ impl Consultation {
     pub(super) fn success_json(&self, response: &str) -> Value {
         let mut answer = json!({"status": "success", "response": response});
         if self.format == AnswerFormat::Code {
-            answer["code_blocks"] = code_blocks(response).into();
+            answer["code_blocks"] = json!(code_blocks(response));
         }
         answer
     }

@@ -2,12 +2,14 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::util::fence::Fence;
+use crate::util::markdown::unescape;
 use crate::util::path::RepoPath;
 use crate::util::redact::redact;
 use crate::util::terms::{Term, terms};
 use crate::util::text::{one_line, shorten, without_bom};
 
-pub(super) const MAX_SUMMARY_BYTES: usize = 4_000;
+const MAX_SUMMARY_BYTES: usize = 4_000;
 const MAX_TERMS: usize = 200;
 const WITHDRAWN_STATUSES: [&str; 3] = ["superseded", "deprecated", "rejected"];
 
@@ -76,10 +78,19 @@ struct Section {
 impl Outline {
     fn of(markdown: &str) -> Self {
         let mut outline = Self::default();
+        let mut open_fence: Option<Fence<'_>> = None;
+
         for line in markdown.lines() {
-            match heading_in(line) {
-                Some(heading) => outline.add_heading(heading),
-                None => outline.add_line(line),
+            if let Some(fence) = &open_fence {
+                if fence.is_closed_by(line) {
+                    open_fence = None;
+                }
+                outline.add_line(line);
+            } else if let Some(heading) = heading_in(line) {
+                outline.add_heading(&unescape(heading));
+            } else {
+                open_fence = Fence::parse(line);
+                outline.add_line(&unescape(line));
             }
         }
         outline
@@ -101,8 +112,7 @@ impl Outline {
             Some(section) => &mut section.text,
             None => &mut self.preamble,
         };
-        // An export puts a backslash before a note's line that would look like a heading.
-        text.push_str(line.strip_prefix('\\').unwrap_or(line));
+        text.push_str(line);
         text.push('\n');
     }
 

@@ -2,19 +2,21 @@
 
 use anyhow::Result;
 
-use super::decision::{DecisionRecord, MAX_SUMMARY_BYTES};
+use super::decision::DecisionRecord;
 use super::decision_files::{self, USUAL_DIRS};
 use super::views::{NotePage, StoredNote};
 use crate::ledger::schema::{Note, NoteKind};
 use crate::ledger::{Body, State};
 use crate::project::Project;
+use crate::util::markdown;
 use crate::util::path::RepoPath;
-use crate::util::text::{one_line, slug};
+use crate::util::redact::redact;
+use crate::util::text::{escape_controls, one_line, slug};
 
 const MAX_TITLE_BYTES: usize = 70;
 const MAX_SLUG_BYTES: usize = 60;
 /// How much of a note is looked for in a record's summary, which also holds a title.
-const MAX_COMPARED_BYTES: usize = 3_000;
+const MAX_COMPARED_BYTES: usize = 2_000;
 
 /// Writes each decision that has no record yet, and returns the new files. It changes no file.
 pub fn export(project: &Project, state: &State, dir: Option<RepoPath>) -> Result<Vec<RepoPath>> {
@@ -54,10 +56,10 @@ pub fn export(project: &Project, state: &State, dir: Option<RepoPath>) -> Result
         number += 1;
         let name = format!("{number:04}{}", name_ending(note));
         let path = dir.join(&name.as_str().into());
-        let markdown = render(number, stored, superseded.as_ref());
-        project.create_file(&path, &markdown)?;
+        let text = render(number, stored, superseded.as_ref());
+        project.create_file(&path, &text)?;
 
-        records.push(DecisionRecord::parse(path.clone(), 0, &markdown));
+        records.push(DecisionRecord::parse(path.clone(), 0, &text));
         written.push(path);
     }
     Ok(written)
@@ -83,8 +85,15 @@ fn find_by_text_or_title(records: &[DecisionRecord], note: &Note) -> Option<Repo
 }
 
 fn has_text_of(record: &DecisionRecord, note: &Note) -> bool {
-    let text = one_line(&note.text, MAX_COMPARED_BYTES);
-    one_line(&record.summary, MAX_SUMMARY_BYTES).contains(&text)
+    let text = comparable(&redact(&note.text));
+    let start = &text[..text.floor_char_boundary(MAX_COMPARED_BYTES)];
+    comparable(&record.summary).contains(start)
+}
+
+/// `text` without what an export may add or change: escapes, white space and control characters.
+fn comparable(text: &str) -> String {
+    let text = markdown::unescape(&escape_controls(&text.replace("\r\n", "\n"), "\n\t"));
+    text.replace(|c: char| c == '\\' || c.is_whitespace(), "")
 }
 
 /// The name of a note's record, after its number.
@@ -124,34 +133,31 @@ fn predecessors(state: &State, note: &Note) -> Result<Vec<Note>> {
 fn render(number: u32, stored: &StoredNote, superseded: Option<&RepoPath>) -> String {
     let note = &stored.note;
     let mut paragraphs = vec![
-        format!("# {number}. {}", title_of(note)),
+        format!("# {number}. {}", markdown::line(&title_of(note))),
         format!("Date: {}", stored.at.local("%Y-%m-%d")),
         "## Status".to_owned(),
         "Accepted".to_owned(),
     ];
     if let Some(path) = superseded {
-        paragraphs.push(format!("Supersedes [{0}]({0})", path.name()));
+        paragraphs.push(markdown::line(&format!(
+            "Supersedes [{0}]({0})",
+            path.name()
+        )));
     }
 
-    let lines: Vec<String> = note.text.lines().map(escape_heading).collect();
     paragraphs.push("## Decision".to_owned());
-    paragraphs.push(lines.join("\n"));
+    paragraphs.push(markdown::block(&note.text.replace("\r\n", "\n")));
 
-    let mut scope: Vec<String> = note.paths.iter().map(|area| format!("`{area}`")).collect();
+    let mut scope: Vec<String> = note
+        .paths
+        .iter()
+        .map(|area| markdown::code(&area.to_string()))
+        .collect();
     scope.extend_from_slice(&note.tags);
     if !scope.is_empty() {
         paragraphs.push("## Applies to".to_owned());
-        paragraphs.push(scope.join(", "));
+        paragraphs.push(markdown::block(&scope.join(", ")));
     }
 
     paragraphs.join("\n\n") + "\n"
-}
-
-/// Keeps a note's line from beginning a section of the record.
-fn escape_heading(line: &str) -> String {
-    if line.starts_with(['#', '\\']) {
-        format!("\\{line}")
-    } else {
-        line.to_owned()
-    }
 }

@@ -34,4 +34,5 @@ mod settings;
 mod summaries;
 mod support;
 mod sync;
+mod text_stays_text;
 mod upgrade;

@@ -1,11 +1,11 @@
-//! Finds the fenced code blocks in a Markdown answer.
+//! Finds the fenced code blocks in Markdown.
 
-use serde_json::{Value, json};
+use serde::Serialize;
 
 const MIN_FENCE_LENGTH: usize = 3;
 
 /// The line that opens a block, such as `~~~rust`.
-struct Fence<'a> {
+pub struct Fence<'a> {
     indent: &'a str,
     /// A backtick or a tilde.
     mark: char,
@@ -14,7 +14,7 @@ struct Fence<'a> {
 }
 
 impl<'a> Fence<'a> {
-    fn parse(line: &'a str) -> Option<Self> {
+    pub fn parse(line: &'a str) -> Option<Self> {
         let text = line.trim_start();
         let mark = text.chars().next()?;
         if mark != '`' && mark != '~' {
@@ -24,7 +24,7 @@ impl<'a> Fence<'a> {
         let label = text.trim_start_matches(mark);
         let length = text.len() - label.len();
         // A backtick later in the line makes it inline code.
-        if length < MIN_FENCE_LENGTH || label.contains('`') {
+        if length < MIN_FENCE_LENGTH || (mark == '`' && label.contains('`')) {
             return None;
         }
 
@@ -36,14 +36,24 @@ impl<'a> Fence<'a> {
         })
     }
 
-    fn is_closed_by(&self, line: &str) -> bool {
+    pub fn closing_line(&self) -> String {
+        self.mark.to_string().repeat(self.length)
+    }
+
+    pub fn is_closed_by(&self, line: &str) -> bool {
         let text = line.trim();
         text.len() >= self.length && text.chars().all(|mark| mark == self.mark)
     }
 }
 
-/// Each block as `{language, code}`. One that is never closed runs to the end.
-pub(super) fn code_blocks(answer: &str) -> Vec<Value> {
+#[derive(Serialize)]
+pub struct CodeBlock<'a> {
+    language: &'a str,
+    pub code: String,
+}
+
+/// A block that is never closed runs to the end.
+pub fn code_blocks(answer: &str) -> Vec<CodeBlock<'_>> {
     let mut blocks = Vec::new();
     let mut lines = answer.lines();
     while let Some(line) = lines.next() {
@@ -56,7 +66,10 @@ pub(super) fn code_blocks(answer: &str) -> Vec<Value> {
             .take_while(|line| !fence.is_closed_by(line))
             .map(|line| line.strip_prefix(fence.indent).unwrap_or(line))
             .collect();
-        blocks.push(json!({"language": fence.language, "code": code.join("\n")}));
+        blocks.push(CodeBlock {
+            language: fence.language,
+            code: code.join("\n"),
+        });
     }
     blocks
 }
