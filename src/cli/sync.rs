@@ -80,12 +80,34 @@ fn print_applied(invocation: &Invocation, plan: &SyncPlan) -> Result<()> {
     for path in &plan.removed {
         print_line(&format!("Removed {path}"))?;
     }
-    for (source, keys) in &plan.dropped {
-        let keys = keys.join("; ");
-        print_line(&format!("{source}: Codex has no equivalent of {keys}"))?;
-    }
+    print_losses(plan)?;
     print_up_to_date(plan)?;
     warn_of_skipped(plan);
+    Ok(())
+}
+
+fn print_losses(plan: &SyncPlan) -> Result<()> {
+    for (source, reason) in &plan.skipped {
+        print_line(&format!("{source}: not converted, because {reason}"))?;
+    }
+
+    for (source, dropped) in &plan.dropped {
+        let mut settings = dropped.clone();
+        if let Some(unenforced) = plan.unenforced.get(source) {
+            settings.retain(|setting| !unenforced.contains(setting));
+        }
+        if !settings.is_empty() {
+            let settings = settings.join("; ");
+            print_line(&format!("{source}: Codex has no equivalent of {settings}"))?;
+        }
+    }
+
+    for (source, restrictions) in &plan.unenforced {
+        let restrictions = restrictions.join("; ");
+        print_line(&format!(
+            "{source}: Codex does not enforce {restrictions}. Only the session's own limits hold."
+        ))?;
+    }
     Ok(())
 }
 

@@ -5,9 +5,13 @@ use serde::{Deserialize, Serialize};
 
 use super::files::file_name;
 use super::front_matter::{Document, show_field};
+use super::losses::{Losses, request_about_tools};
 use crate::settings::Settings;
 
-const WRITING_TOOLS: [&str; 6] = ["Edit", "MultiEdit", "Write", "NotebookEdit", "Bash", "*"];
+/// Claude Code takes a file with none of these for documentation.
+const AGENT_FIELDS: [&str; 4] = ["name", "description", "tools", "model"];
+/// The values of `effort` that Codex has too.
+const EFFORTS: [&str; 4] = ["low", "medium", "high", "xhigh"];
 
 /// A class of model, for which the settings can name one of Codex's.
 struct BuiltInTier {
@@ -42,17 +46,21 @@ pub struct Agent {
     pub description: String,
     pub model: Option<String>,
     pub model_reasoning_effort: Option<String>,
-    pub sandbox_mode: Option<String>,
     pub developer_instructions: String,
 }
 
 impl Agent {
-    /// `dropped` gets whatever has no equivalent in Codex.
+    pub(super) fn is_defined_by(document: &Document) -> bool {
+        AGENT_FIELDS
+            .iter()
+            .any(|field| document.fields.contains_key(*field))
+    }
+
     pub(super) fn from_claude(
         stem: &str,
         mut document: Document,
         settings: &Settings,
-        dropped: &mut Vec<String>,
+        losses: &mut Losses,
     ) -> Result<Self> {
         ensure!(!document.body.trim().is_empty(), "it has no instructions");
         let name = document.fields.remove("name");
@@ -63,23 +71,21 @@ impl Agent {
         );
 
         let mut agent = Self {
+            description: document.take_description(&name),
             name,
-            description: document.take_description(),
             ..Self::default()
         };
         if let Some(model) = document.fields.remove("model") {
-            agent.choose_model(&model.to_lowercase(), settings, dropped);
+            agent.choose_model(&model.to_lowercase(), settings, &mut losses.dropped);
         }
-
-        // Codex has no list of tools, so the field is reported even where a sandbox stands in.
-        if let Some(tools) = document.fields.get("tools")
-            && !can_write(tools)
+        if let Some(effort) = document.fields.get("effort")
+            && EFFORTS.contains(&effort.as_str())
         {
-            agent.sandbox_mode = Some("read-only".into());
+            agent.model_reasoning_effort = document.fields.remove("effort");
         }
 
-        dropped.extend(document.unused_fields());
-        agent.developer_instructions = document.body;
+        losses.add_unused_fields(&document);
+        agent.developer_instructions = request_about_tools(&document) + &document.body;
         Ok(agent)
     }
 
@@ -107,10 +113,4 @@ impl Agent {
             dropped.push(show_field("model", model));
         }
     }
-}
-
-/// Whether a list such as `Read, Bash(git:*)` has a tool that can change files.
-fn can_write(tools: &str) -> bool {
-    let mut names = tools.split([',', ' ', '(']);
-    names.any(|name| WRITING_TOOLS.contains(&name))
 }

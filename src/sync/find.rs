@@ -7,6 +7,7 @@ use anyhow::{Context, Result};
 use super::agent::Agent;
 use super::files::{CLAUDE_AGENTS, CODEX_AGENTS, markdown_files, source_of, stem};
 use super::front_matter::Document;
+use super::losses::Losses;
 use crate::host;
 use crate::ledger::Host;
 use crate::settings::Settings;
@@ -65,7 +66,12 @@ fn claude_agents(dir: &Path, settings: &Settings) -> Vec<AgentFile> {
     let mut files = Vec::new();
     for path in markdown_files(dir) {
         let agent = Document::read(&path).and_then(|document| {
-            Agent::from_claude(&stem(dir, &path), document, settings, &mut Vec::new())
+            Agent::from_claude(
+                &stem(dir, &path),
+                document,
+                settings,
+                &mut Losses::default(),
+            )
         });
         files.push(AgentFile { path, agent });
     }

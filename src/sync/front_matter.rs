@@ -6,14 +6,15 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use serde_json::Value;
 
 use crate::util::disk;
-use crate::util::text::{one_line, without_bom};
+use crate::util::text::{is_listed, one_line, without_bom};
 
 const MAX_FIRST_LINE_BYTES: usize = 200;
 const MAX_SHOWN_VALUE_BYTES: usize = 60;
+const OFF_VALUES: &str = "false no off 0";
 
 pub(super) struct Document {
     /// A conversion removes the fields that it uses, so that the rest can be reported.
@@ -30,6 +31,7 @@ struct RawField<'a> {
 impl Document {
     pub fn read(path: &Path) -> Result<Self> {
         let text = disk::read_text(path)?.context("it is a link to nothing")?;
+        ensure!(!text.contains('\0'), "it is not UTF-8; save it as that");
         Self::parse(&text)
     }
 
@@ -52,20 +54,26 @@ impl Document {
         Ok(Self { fields, body })
     }
 
-    /// The `description` field, or else the body's first line.
-    pub fn take_description(&mut self) -> String {
+    /// The `description` field, or else the body's first line, or else `name`. Codex ignores a file
+    /// whose description is blank.
+    pub fn take_description(&mut self, name: &str) -> String {
         if let Some(description) = self.fields.remove("description") {
             return description;
         }
+
         let first_line = self.body.lines().next().unwrap_or_default();
-        one_line(first_line.trim_start_matches('#'), MAX_FIRST_LINE_BYTES)
+        let description = one_line(first_line.trim_start_matches('#'), MAX_FIRST_LINE_BYTES);
+        if description.is_empty() {
+            name.to_owned()
+        } else {
+            description
+        }
     }
 
-    /// The fields that were not taken, each as it is shown to the person.
-    pub fn unused_fields(&self) -> impl Iterator<Item = String> {
-        self.fields
-            .iter()
-            .map(|(key, value)| show_field(key, value))
+    /// Whether a switch that restricts is on. A value that is not clearly off counts as on.
+    pub fn take_restriction(&mut self, key: &str) -> bool {
+        let value = self.fields.remove(key);
+        value.is_some_and(|value| !is_listed(OFF_VALUES, &value.to_lowercase()))
     }
 }
 
@@ -84,12 +92,23 @@ fn is_key(word: &str) -> bool {
 
 fn parse_fields(lines: &[&str]) -> BTreeMap<String, String> {
     let mut raw_fields: Vec<RawField<'_>> = Vec::new();
-    for line in lines.iter().filter(|line| !line.starts_with('#')) {
+
+    // YAML lets all the keys be indented alike.
+    let first = lines.iter().find(|line| !line.trim().is_empty());
+    let indent = first.map_or("", |line| &line[..line.len() - line.trim_start().len()]);
+
+    for line in lines {
+        let line = line.strip_prefix(indent).unwrap_or(line);
+        if line.starts_with('#') {
+            continue;
+        }
+
         if let Some((key, value)) = line.split_once(':')
-            && is_key(key.trim_end())
+            && let key = key.trim_end().trim_matches(['"', '\''])
+            && is_key(key)
         {
             raw_fields.push(RawField {
-                key: key.trim_end(),
+                key,
                 text: format!(" {}", value.trim()),
             });
         } else if let Some(current) = raw_fields.last_mut() {
