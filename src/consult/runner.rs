@@ -1,5 +1,6 @@
-//! The one way that `codex exec` is run: ephemeral, read-only, without hooks, and unrecorded.
+//! The one way that `codex exec` is run: ephemeral, unable to write, and unrecorded.
 
+use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -8,6 +9,9 @@ use std::{fmt, fs};
 
 use anyhow::{Context, Result, bail, ensure};
 
+use crate::host::setup::HostVersion;
+use crate::host::{self, ReadOnlyRun};
+use crate::ledger::Host;
 use crate::settings::Model;
 use crate::util::child::{self, ChildEnding, Ended, Job};
 use crate::util::path::friendly;
@@ -23,33 +27,39 @@ const SHOWN_CAUSE_BYTES: usize = 600;
 const SCHEMA_FILE: &str = "schema.json";
 const ANSWER_FILE: &str = "answer";
 
-const FIXED_SETTINGS: [&str; 3] = [
-    r#"approval_policy="never""#,
-    // Through our own MCP server the child could write to the ledger, so that is switched off.
-    // It may not be installed, and Codex rejects a server without a command.
-    r#"mcp_servers.hookledger.command="hookledger""#,
-    "mcp_servers.hookledger.enabled=false",
+/// What Codex prints for an argument that it does not know.
+const UNKNOWN_ARGUMENT_ERRORS: [&str; 3] = [
+    "unexpected argument",
+    "Unknown feature flag",
+    "unknown configuration field",
 ];
+
+/// Codex prints this before it echoes the prompt.
+const SESSION_BANNER: &str = "session id: ";
 
 /// What Codex logs when it has no valid login.
 const LOGIN_ERRORS: [&str; 3] = ["status 401", "401 Unauthorized", "Not logged in"];
 
 /// A failure that any other request would meet too.
 #[derive(Debug)]
-pub struct SetupError(&'static str);
+pub struct SetupError(Cow<'static, str>);
 
 impl SetupError {
-    const INTERRUPTED: Self = Self("interrupted");
-    const NESTED: Self = Self("a Codex that hookledger started may not start another");
+    const INTERRUPTED: Self = Self::fixed("interrupted");
+    const NESTED: Self = Self::fixed("a Codex that hookledger started may not start another");
     const NOT_INSTALLED: Self =
-        Self("`codex` is not on PATH; install it with `npm install -g @openai/codex`");
+        Self::fixed("`codex` is not on PATH; install it with `npm install -g @openai/codex`");
     const NOT_LOGGED_IN: Self =
-        Self("Codex is not logged in, or its login has expired; run `codex login`");
+        Self::fixed("Codex is not logged in, or its login has expired; run `codex login`");
+
+    const fn fixed(message: &'static str) -> Self {
+        Self(Cow::Borrowed(message))
+    }
 }
 
 impl fmt::Display for SetupError {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str(self.0)
+        formatter.write_str(&self.0)
     }
 }
 
@@ -74,14 +84,35 @@ impl CodexRequest {
         ensure!(!cancelled.load(Ordering::Relaxed), SetupError::INTERRUPTED);
         let scratch = tempfile::tempdir().context("cannot make a temporary directory")?;
 
-        let command = self.command(scratch.path())?;
-        let job = Job {
-            input: Some(prompt.into()),
-            timeout: self.timeout,
-            cancelled,
-            keep_bytes: MAX_ANSWER_BYTES,
+        let dir = self.dir.as_deref().unwrap_or(scratch.path());
+        ensure_usable(dir, self.needs_git())?;
+
+        let read_only =
+            ReadOnlyRun::of_codex(dir).map_err(|error| SetupError(format!("{error:#}").into()))?;
+        let run = |later_arguments: &[&str]| -> Result<Ended> {
+            let mut command = self.command(dir, scratch.path())?;
+            // The dash makes Codex read the prompt from standard input.
+            command
+                .args(&read_only.arguments)
+                .args(later_arguments)
+                .arg("-");
+
+            let job = Job {
+                input: Some(prompt.into()),
+                timeout: self.timeout,
+                cancelled,
+                keep_bytes: MAX_ANSWER_BYTES,
+            };
+            child::run(command, job).context("cannot start `codex`")
         };
-        let ended = child::run(command, job).context("cannot start `codex`")?;
+
+        let mut ended = run(read_only.later_arguments)?;
+        if stopped_at_start_with(&ended, &[read_only.later_arguments_rejected]) {
+            ended = run(&[])?;
+        }
+        if stopped_at_start_with(&ended, &UNKNOWN_ARGUMENT_ERRORS) {
+            ensure_at_least(read_only.oldest_release)?;
+        }
         self.ensure_succeeded(&ended, prompt)?;
 
         // Codex prints its last message too, which serves if it wrote no file.
@@ -92,30 +123,25 @@ impl CodexRequest {
         Ok(String::from_utf8_lossy(&answer).into_owned())
     }
 
-    fn command(&self, scratch: &Path) -> Result<Command> {
+    fn needs_git(&self) -> bool {
+        self.dir.is_some() && !user_skips_git_check()
+    }
+
+    fn command(&self, dir: &Path, scratch: &Path) -> Result<Command> {
         let is_nested = env::get(env::HOOKLEDGER_CHILD).is_some();
         ensure!(!is_nested, SetupError::NESTED);
         let Some(program) = env::programs("codex").next() else {
             bail!(SetupError::NOT_INSTALLED);
         };
 
-        let dir = self.dir.as_deref().unwrap_or(scratch);
-        let needs_git = self.dir.is_some() && !user_skips_git_check();
-        ensure_usable(dir, needs_git)?;
-
         let mut command = Command::new(program);
         command
             .current_dir(dir)
             .env(env::HOOKLEDGER_CHILD, "1")
             .args(["exec", "--ephemeral"])
-            .args(["--sandbox", "read-only"])
-            .args(["--color", "never"])
-            .args(["--disable", "hooks"]);
-        for setting in FIXED_SETTINGS {
-            command.args(["-c", setting]);
-        }
+            .args(["--color", "never"]);
 
-        if !needs_git {
+        if !self.needs_git() {
             command.arg("--skip-git-repo-check");
         }
         if let Some(model) = &self.model.model {
@@ -134,8 +160,7 @@ impl CodexRequest {
             command.arg("--output-schema").arg(path);
         }
 
-        // The dash makes Codex read the prompt from standard input.
-        command.arg("-o").arg(scratch.join(ANSWER_FILE)).arg("-");
+        command.arg("-o").arg(scratch.join(ANSWER_FILE));
         Ok(command)
     }
 
@@ -162,6 +187,27 @@ impl CodexRequest {
             }
         }
     }
+}
+
+/// Whether Codex failed with one of `errors` before it began a session, and so spent nothing.
+fn stopped_at_start_with(ended: &Ended, errors: &[&str]) -> bool {
+    let stderr = String::from_utf8_lossy(&ended.stderr);
+    matches!(ended.ending, ChildEnding::Exited(Some(1..)))
+        && !stderr.contains(SESSION_BANNER)
+        && errors.iter().any(|error| stderr.contains(error))
+}
+
+fn ensure_at_least(oldest: HostVersion) -> Result<()> {
+    if let Some(version) = host::program_of(Host::CODEX)?.version()
+        && version < oldest
+    {
+        let message = format!(
+            "Codex {version} is too old to be run read-only, which takes {oldest} or later; \
+             upgrade it with `npm install -g @openai/codex`"
+        );
+        bail!(SetupError(message.into()));
+    }
+    Ok(())
 }
 
 /// The last error in the log, or else its last line.

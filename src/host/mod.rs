@@ -24,6 +24,7 @@ mod list;
 mod mcp_call;
 mod payload;
 mod protocol;
+mod read_only;
 mod reply;
 pub(crate) mod setup;
 pub(crate) mod transcript;
@@ -39,6 +40,7 @@ pub(crate) use list::{program_of, setup_of};
 pub(crate) use mcp_call::describes_mcp_call;
 pub(crate) use payload::MAX_PAYLOAD_BYTES;
 pub(crate) use protocol::McpCaller;
+pub(crate) use read_only::ReadOnlyRun;
 pub use reply::Reply;
 
 pub use crate::ledger::schema::{Source, Step, StepStatus};

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::support::codex::{self, Step};
-use crate::support::{Ran, Repo, assert_has, assert_lacks, claude, program};
+use crate::support::{Ran, Repo, assert_has, assert_lacks, claude, field_of_each, program};
 
 /// A Codex that answers with its prompt, unless the prompt asks for trouble.
 fn with_stub() -> Repo {
@@ -83,6 +83,75 @@ fn a_batch_runs_at_once_and_keeps_its_order() {
     for index in 1..=8 {
         assert_eq!(batch["results"][index]["response"], format!("meet{index}"));
     }
+}
+
+#[test]
+fn a_json_batch_is_understood_in_a_fence_and_is_never_sent_line_by_line() {
+    let repo = with_stub();
+    let list = "[\n  \"one\",\n  {\"query\": \"two\"}\n]";
+
+    for batch in [
+        format!("```json\n{list}\n```\n"),
+        format!("Here are the questions:\r\n\r\n~~~\r\n{list}\r\n~~~\r\nGood luck!"),
+        format!("```json\n{list}"),
+        format!("# For Monday\n{list}"),
+        format!("{{\n  \"queries\": {list}\n}}"),
+        "// Mine\n[\n  // First\n  'one',\n  \"two\",\n]".into(),
+        "{\n  \"query\": \"one\"\n}\n{ \"query\": \"two\" }".into(),
+        "```\none\ntwo\n```".into(),
+        "one\r{ \"query\": \"two\" }\r".into(),
+    ] {
+        repo.write("batch", &batch);
+        let answer = repo.json("consult --batch batch");
+        let queries = field_of_each(answer["results"].as_array().unwrap(), "query");
+        assert_eq!(queries, ["one", "two"], "{batch}");
+    }
+
+    repo.stub("codex", "touch ~/asked");
+    for (batch, cause) in [
+        (format!("Questions:\n{list}"), "line 2 looks like JSON"),
+        (
+            format!("```\n{list}\n```\n```\n{list}\n```"),
+            "2 code blocks",
+        ),
+        ("Why does this fail?\n```\nlet a;\n```".into(), "code block"),
+        ("[\n  “one”,\n  “two”\n]".into(), "line 2"),
+        ("[\n  \"one\",\n  \"two\"".into(), "line"),
+        ("[\"one\", {\"question\": \"two\"}]".into(), "entry 2"),
+        ("o\0n\0e\0".into(), "UTF-8"),
+    ] {
+        repo.write("batch", &batch);
+        assert_has(repo.cli("consult --batch batch").failed(), &[cause]);
+    }
+    assert!(!repo.home.join("asked").exists());
+}
+
+#[test]
+fn a_codex_that_cannot_be_made_read_only_is_not_asked() {
+    let repo = Repo::with([("a", "")]);
+    repo.stub(
+        "codex",
+        r#"[ "$1" = --version ] && echo 'codex-cli 0.121.0' && exit
+        echo "error: unexpected argument '--ignore-rules' found" >&2; exit 2"#,
+    );
+    let error = repo.cli("consult hi").failed();
+    assert_has(error, &["Codex 0.121.0 is too old", "0.129.0 or later"]);
+
+    // Servers that cannot be read cannot be switched off.
+    repo.write(".codex/config.toml", "[mcp_servers.files");
+    assert_has(repo.cli("consult hi").failed(), &[".codex/config.toml"]);
+}
+
+#[test]
+fn a_codex_without_the_switch_for_subagents_is_asked_with_its_features_off() {
+    let repo = Repo::with([("a", "")]);
+    repo.stub(
+        "codex",
+        r#"case $* in *agents.enabled*) echo 'expected struct AgentRoleToml' >&2; exit 1; esac
+        echo "$*""#,
+    );
+    let arguments = repo.cli("consult hi").ok();
+    assert_has(arguments, &["--ignore-rules", "--disable multi_agent "]);
 }
 
 #[test]

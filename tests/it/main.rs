@@ -22,6 +22,7 @@ mod notes;
 mod other_tools;
 mod real_claude;
 mod real_codex;
+mod real_codex_consult;
 mod real_codex_trust;
 mod recording;
 mod release;

@@ -9,6 +9,7 @@ mod in_force;
 mod layers;
 mod patches;
 mod protocol;
+mod read_only;
 mod setup;
 mod transcript;
 mod transcript_search;
