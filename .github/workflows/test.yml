@@ -19,5 +19,5 @@ jobs:
         name: Let Codex's sandbox make namespaces
         run: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
       - if: runner.os == 'macOS'
-        run: brew install shellcheck util-linux
+        run: brew install shellcheck util-linux git-lfs git-crypt
       - run: .ci/run
