@@ -90,6 +90,7 @@ fn content_at_former_head(
     state: &FileState,
 ) -> Option<Content> {
     match survey.git_at(path) {
+        _ if state.last_clean.is_some() => state.last_clean,
         Some(git) if git.head_moved() => git.repository.file_in(git.old.commit, path),
         _ => state.base,
     }
@@ -111,7 +112,8 @@ fn was_edited(
     let was_only_committed =
         same_bytes(before, state.content) && survey.taken_by_git(path, before).is_some();
     // What a pull, a merge or a switch brings has no author.
-    let came_with_head = survey.known(path).is_none() && !survey.was_committed(path);
+    let came_with_head =
+        survey.known(path).is_none() && !survey.was_committed(path) && state.last_clean.is_none();
     !was_only_committed && !came_with_head
 }
 

@@ -63,8 +63,10 @@ impl GitActivity {
 
     /// Whether a new commit or stash took `content` from `path`.
     pub fn took(&self, path: &RepoPath, content: Option<Content>) -> Option<Removal> {
-        let holds_it =
-            |commit: ObjectId| same_bytes(self.repository.file_in(Some(commit), path), content);
+        let holds_it = |commit: ObjectId| {
+            same_bytes(self.repository.file_in(Some(commit), path), content)
+                || (content.is_some() && self.has_filtered_change(commit, path))
+        };
         if self
             .moves
             .iter()
@@ -78,6 +80,15 @@ impl GitActivity {
         let stash = self.repository.commit(self.new_stash()?)?;
         let in_parent = || content.is_some() && stash.parents.iter().skip(1).copied().any(holds_it);
         (holds_it(stash.id) || in_parent()).then_some(Removal::Stashed)
+    }
+
+    /// What a filter makes of a file cannot be known, so any change to it is taken for that.
+    fn has_filtered_change(&self, commit: ObjectId, path: &RepoPath) -> bool {
+        let repository = &self.repository;
+        let parent = || repository.commit(commit)?.parents.first().copied();
+        repository.file_in(Some(commit), path).is_some()
+            && repository.differs_at(parent(), Some(commit), path)
+            && repository.is_filtered(path)
     }
 
     /// The first files that changed with `HEAD` but have no edit, as in a pull. Each comes with a

@@ -137,7 +137,9 @@ impl<'a> Survey<'a> {
                 },
             };
             let state = worktree.inspect(&path, hint, &self.project.versions);
-            self.on_disk.insert(path, state);
+            if state.content.is_some() || !worktree.is_out_of_sight(&path) {
+                self.on_disk.insert(path, state);
+            }
         }
     }
 

@@ -175,7 +175,8 @@ pub fn project(project: &Project, indexed: &[PastSession]) -> Result<Removed> {
 /// Removes every version of a file. Those bytes are never stored for that file again.
 pub fn file(project: &Project, path: &RepoPath, indexed: &[PastSession]) -> Result<Removed> {
     let state = project.ledger.read()?;
-    let versions = versions_of(&state, path)?;
+    let mut versions = versions_of(&state, path)?;
+    versions.extend(project.versions.of_clean_files(&path.under(project.root())));
     let needed = uncommitted_beside(project, &state, path)?;
     let is_indexed = indexed
         .iter()

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::host::transcript::{self, Item, ItemKind, TranscriptInfo};
 use crate::ledger::views::Session;
 use crate::ledger::{Home, SessionId};
+use crate::project::shared_root;
 use crate::session::{Roster, names};
 use crate::util::path::{friendly, resolve};
 use crate::util::time::Timestamp;
@@ -28,7 +29,7 @@ impl Place {
         }
 
         let worktree = Worktree::around(cwd);
-        let mut project = worktree.project_root.clone();
+        let mut project = shared_root(home, &worktree);
         // A worktree that has been removed no longer says which project it was linked to.
         if !cwd.exists()
             && let Some(recorded) = recorded_project(home, &info.session)
@@ -60,7 +61,7 @@ fn recorded_project(home: &Home, id: &SessionId) -> Option<PathBuf> {
         if root.exists()
             && let Some(worktree) = Worktree::containing(root)
         {
-            return Some(worktree.project_root);
+            return Some(shared_root(home, &worktree));
         }
     }
     None

@@ -10,6 +10,7 @@ use crate::ledger::schema::Claim;
 use crate::ledger::{Actor, Body};
 use crate::session::ActorNames;
 use crate::util::area::Area;
+use crate::util::spelling::Spelling;
 use crate::util::text::{list, one_line, quote};
 use crate::util::time::rough;
 
@@ -59,9 +60,12 @@ fn ensure_available(operation: &Operation<'_>, areas: &[Area]) -> Result<()> {
     );
 
     let names = operation.names();
+    let spelling = operation.project.worktree.spelling();
     let conflicts: Vec<String> = held
         .iter()
-        .filter(|(holder, claim)| !holder.same_owner(&operation.actor) && overlaps(claim, areas))
+        .filter(|(holder, claim)| {
+            !holder.same_owner(&operation.actor) && overlaps(claim, areas, spelling)
+        })
         .take(SHOWN_CONFLICTS)
         .map(|(holder, claim)| describe(&names, holder, claim))
         .collect();
@@ -82,14 +86,18 @@ pub fn release(operation: &mut Operation<'_>, areas: &[Area]) -> Result<Vec<Area
         return Ok(release_where(operation, is_own));
     }
 
+    let spelling = operation.project.worktree.spelling();
     let is_person = !caller.session.is_agent();
     let released = release_where(operation, |holder, claim| {
-        (is_person || holder.same_owner(&caller)) && is_within(claim, areas)
+        (is_person || holder.same_owner(&caller)) && is_within(claim, areas, spelling)
     });
 
     if released.is_empty() {
         let held = Claims::in_force(operation.state(), operation.now);
-        if let Some((holder, claim)) = held.iter().find(|(_, claim)| overlaps(claim, areas)) {
+        if let Some((holder, claim)) = held
+            .iter()
+            .find(|(_, claim)| overlaps(claim, areas, spelling))
+        {
             let description = describe(&operation.names(), holder, claim);
             bail!("nothing was released: {description}");
         }
@@ -131,14 +139,17 @@ fn release_where(
     released
 }
 
-fn overlaps(claim: &Claim, areas: &[Area]) -> bool {
-    areas.iter().any(|area| area.overlaps(&claim.area))
-}
-
-fn is_within(claim: &Claim, areas: &[Area]) -> bool {
+fn overlaps(claim: &Claim, areas: &[Area], spelling: Spelling) -> bool {
+    let claimed = spelling.fold_area(&claim.area);
     areas
         .iter()
-        .any(|area| *area == claim.area || area.contains(&claim.area.base()))
+        .any(|area| spelling.fold_area(area).overlaps(&claimed))
+}
+
+fn is_within(claim: &Claim, areas: &[Area], spelling: Spelling) -> bool {
+    let claimed = spelling.fold_area(&claim.area);
+    let mut folded = areas.iter().map(|area| spelling.fold_area(area));
+    folded.any(|area| area == claimed || area.contains(&claimed.base()))
 }
 
 /// `src/auth/ is claimed by codex/amber-fox for 59 min more: "why"`.

@@ -80,6 +80,7 @@ impl Example {
             touches_elsewhere: Vec::new(),
             claims: Vec::new(),
             path_entries: &[],
+            spelling: Default::default(),
             unkept: Vec::new(),
             unscanned_paths: 0,
             history: HistoryFacts::default(),

@@ -10,6 +10,7 @@ use crate::session::Context;
 use crate::settings::{Check, PathEntry};
 use crate::shell::{Effects, How};
 use crate::util::path::RepoPath;
+use crate::util::spelling::Spelling;
 
 /// What is known about a call in one worktree, before it runs.
 pub struct Facts<'a> {
@@ -31,6 +32,8 @@ pub struct Facts<'a> {
     pub written: Option<Vec<RepoPath>>,
     pub claims: Vec<HeldClaim>,
     pub path_entries: &'a [PathEntry],
+    /// How paths are matched against claims and entries.
+    pub spelling: Spelling,
     pub unkept: Vec<Unkept>,
     /// How many paths it would remove that a scan had to pass over.
     pub unscanned_paths: usize,
@@ -208,6 +211,8 @@ pub struct Aftermath<'a> {
     pub unforeseen: Vec<RepoPath>,
     pub claims: Vec<HeldClaim>,
     pub path_entries: &'a [PathEntry],
+    /// How paths are matched against claims and entries.
+    pub spelling: Spelling,
 }
 
 /// What is known as a turn ends.
@@ -217,6 +222,7 @@ pub struct TurnFacts<'a> {
     /// Every file that is uncommitted, or that the session ever changed.
     pub ever_changed: Vec<RepoPath>,
     pub path_entries: &'a [PathEntry],
+    pub spelling: Spelling,
     pub checks: TurnChecks<'a>,
 }
 

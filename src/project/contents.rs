@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::Project;
-use crate::ledger::schema::{Content, Store};
+use crate::ledger::schema::Content;
 use crate::util::path::RepoPath;
 use crate::util::text::size;
 use crate::worktree::diff::{self, MAX_DIFF_BYTES};
@@ -11,13 +11,7 @@ use crate::worktree::diff::{self, MAX_DIFF_BYTES};
 impl Project {
     /// The bytes to write in order to put `content` back.
     pub(crate) fn checked_out(&self, path: &RepoPath, content: &Content) -> Result<Vec<u8>> {
-        if content.store == Store::Git
-            && let Some(repository) = self.worktree.repository_of(path)
-            && let Some(filtered) = repository.filtered_blob(path, content)
-        {
-            return Ok(filtered);
-        }
-        self.worktree.bytes(path, content, &self.versions)
+        self.worktree.checked_out(path, content, &self.versions)
     }
 
     /// The bytes of a content, for comparing lines; an absent file is empty. `None` if it is too

@@ -1,6 +1,7 @@
 //! A worktree together with its project's ledger and versions.
 
 mod contents;
+mod shared_root;
 mod typed_paths;
 mod withheld;
 
@@ -18,6 +19,7 @@ use crate::util::path::{RepoPath, friendly, resolve};
 use crate::worktree::backup::Backups;
 use crate::worktree::{Versions, Worktree};
 
+pub(crate) use shared_root::shared_root;
 pub(crate) use withheld::{WhyWithheld, Withheld};
 
 /// One worktree of a project, with what is stored about the project.
@@ -37,7 +39,8 @@ impl Project {
         &self.worktree.root
     }
 
-    pub(crate) fn new(home: &Home, worktree: Worktree) -> Self {
+    pub(crate) fn new(home: &Home, mut worktree: Worktree) -> Self {
+        worktree.project_root = shared_root(home, &worktree);
         let ledger = home.ledger(&worktree.project_root);
         let withheld = Rc::new(Withheld::new(&worktree.root));
         let is_withheld = {

@@ -54,6 +54,10 @@ impl Area {
         dir.is_some_and(|dir| glob::matches(dir, path.as_str()))
     }
 
+    pub(super) fn respelled(&self, respell: impl FnOnce(&str) -> String) -> Self {
+        Self(respell(&self.0))
+    }
+
     /// Whether some path could be in both.
     pub fn overlaps(&self, other: &Self) -> bool {
         glob::overlap(&self.0, &other.0)

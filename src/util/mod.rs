@@ -15,6 +15,7 @@ pub mod parallel;
 pub mod path;
 pub mod platform;
 pub mod redact;
+pub mod spelling;
 pub mod sudden_exit;
 pub mod table;
 pub mod terms;

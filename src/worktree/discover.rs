@@ -6,9 +6,11 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use super::git_dirs::GitDirs;
+use super::names::NamesOnDisk;
 use super::{Repository, WorktreeId};
 use crate::util::env;
 use crate::util::path::{RepoPath, resolve};
+use crate::util::spelling::Spelling;
 
 /// One checkout with its submodules and nested repositories, or a directory outside git.
 pub struct Worktree {
@@ -18,6 +20,7 @@ pub struct Worktree {
     pub project_root: PathBuf,
     repository: Option<Rc<Repository>>,
     nested: RefCell<HashMap<RepoPath, Option<Rc<Repository>>>>,
+    names: NamesOnDisk,
 }
 
 impl Worktree {
@@ -63,6 +66,7 @@ impl Worktree {
             project_root,
             repository: repository.map(Rc::new),
             nested: RefCell::default(),
+            names: NamesOnDisk::default(),
         }
     }
 
@@ -93,12 +97,39 @@ impl Worktree {
         roots
     }
 
-    /// Whether a scan finds untracked files. It does not outside git, or in a home directory.
+    /// Whether a scan finds untracked files. It does not outside git, in a home directory, or
+    /// beside a bare repository.
     pub fn lists_untracked(&self) -> bool {
-        if self.repository.is_none() {
-            return false;
+        let repository = self.repository.as_ref();
+        repository.is_some_and(|repository| !repository.is_bare()) && !self.holds_user_home()
+    }
+
+    pub(super) fn holds_user_home(&self) -> bool {
+        env::user_home().is_some_and(|user_home| resolve(&user_home).starts_with(&self.root))
+    }
+
+    /// The repository's own directory, unless that is the `.git` of the project's root.
+    pub fn separate_git_dir(&self) -> Option<&Path> {
+        let common = self.repository.as_ref()?.common_dir();
+        let is_usual = common.ends_with(".git") && common.parent() == Some(&self.project_root);
+        if is_usual { None } else { Some(common) }
+    }
+
+    /// Which spellings of a path count as one. This reads git's settings.
+    pub fn spelling(&self) -> Spelling {
+        match self.repository() {
+            Some(repository) => repository.config().spelling,
+            None => Spelling::default(),
         }
-        !env::user_home().is_some_and(|user_home| resolve(&user_home).starts_with(&self.root))
+    }
+
+    /// Most calls meet no claim or `[[path]]` entry, and are spared reading git's settings.
+    pub fn spelling_if(&self, is_needed: bool) -> Spelling {
+        if is_needed {
+            self.spelling()
+        } else {
+            Spelling::default()
+        }
     }
 
     /// The submodule or nested repository whose root is `dir`.
@@ -114,6 +145,9 @@ impl Worktree {
     fn open_nested(&self, outer: &Repository, dir: &RepoPath) -> Option<Rc<Repository>> {
         let root = dir.under(&self.root);
         let dirs = GitDirs::at(&root)?;
+        if !GitDirs::are_whole_at(&root) {
+            return None;
+        }
 
         // Where the outer repository tracks files, git goes on tracking them despite the `.git`.
         let is_worktree_of_outer = dirs.common == outer.dirs.common;
@@ -139,8 +173,21 @@ impl Worktree {
     /// `path`, already resolved, as a path of this worktree. Git's own files are not in it.
     pub fn relative(&self, path: &Path) -> Option<RepoPath> {
         let relative = RepoPath::within(&self.root, path)?;
-        let is_gits_own = relative.as_str().split('/').any(|name| name == ".git");
-        if is_gits_own { None } else { Some(relative) }
+        if self.is_gits_own(&relative) {
+            return None;
+        }
+        match &self.repository {
+            Some(repository) => Some(self.names.respelled(repository, relative)),
+            None => Some(relative),
+        }
+    }
+
+    pub(super) fn is_gits_own(&self, path: &RepoPath) -> bool {
+        let is_in = |git_dir: &Path| {
+            git_dir.starts_with(&self.root) && path.under(&self.root).starts_with(git_dir)
+        };
+        path.as_str().split('/').any(|name| name == ".git")
+            || self.separate_git_dir().is_some_and(is_in)
     }
 
     /// Whether a scan of this worktree covers `inner`, a repository that lies within it.
@@ -163,5 +210,6 @@ impl Worktree {
         let inner = repository.inner(path);
         let mut steps = inner.lineage().skip(1);
         steps.any(|step| repository.ignores().matches(&step, is_dir || step != inner))
+            || (!is_dir && repository.hides_by_case(&inner))
     }
 }

@@ -3,8 +3,7 @@
 //! Hooks run outside the sandbox, so only plumbing that starts no other program is used, and
 //! never a `git` that an agent could have put on `PATH`.
 
-use std::ffi::{OsStr, OsString};
-use std::os::unix::ffi::OsStringExt;
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::sync::atomic::AtomicBool;
@@ -12,11 +11,11 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::{Content, ObjectId, Repository, Worktree, git_env};
+use super::{ObjectId, Repository, Worktree, git_env};
 use crate::util::child::{self, ChildEnding, Job};
 use crate::util::deadline::Deadline;
 use crate::util::env;
-use crate::util::path::{RepoPath, is_temporary, resolve};
+use crate::util::path::{is_temporary, resolve};
 
 const MAX_LISTED_COMMITS: &str = "--max-count=100";
 const REV_LIST_TIME_LIMIT: Duration = Duration::from_secs(5);
@@ -62,6 +61,10 @@ impl Repository {
             command.env(env::PATH, path);
         }
         command.envs(git_env::settings_variables());
+        if let Some(git_dir) = git_env::git_dir_of(&self.root) {
+            command.env(git_env::DIR, git_dir);
+            command.env(git_env::WORK_TREE, &self.root);
+        }
         command.envs([
             ("GIT_OPTIONAL_LOCKS", "0"),
             ("GIT_NO_LAZY_FETCH", "1"),
@@ -114,22 +117,5 @@ impl Repository {
                 bail!("`git rev-list` did not answer in time")
             }
         }
-    }
-
-    /// A committed file as `git checkout` would write it, where that is not simply the blob.
-    /// This runs the repository's smudge filters, so it is never for a hook.
-    pub fn filtered_blob(&self, path: &RepoPath, content: &Content) -> Option<Vec<u8>> {
-        if content.is_symlink() || !(self.config().converts_line_ends || self.config().has_filters)
-        {
-            return None;
-        }
-        let path = OsString::from_vec([b"--path=", &*self.inner(path).bytes()].concat());
-        self.git(&[
-            "cat-file".into(),
-            "--filters".into(),
-            path,
-            content.blob.to_string().into(),
-        ])
-        .ok()
     }
 }

@@ -5,10 +5,13 @@ use std::path::{Path, PathBuf};
 use gix_config::file::{Metadata, includes, init};
 use gix_config::path::interpolate;
 use gix_config::{File, Source};
+use gix_filter::eol;
+use gix_ignore::glob::pattern::Case;
 
 use super::git_dirs::GitDirs;
 use super::git_env;
-use crate::util::{disk, env};
+use crate::util::spelling::Spelling;
+use crate::util::{disk, env, fingerprint};
 
 const MAX_SETTINGS_BYTES: u64 = 4 << 20;
 
@@ -17,11 +20,14 @@ pub(super) struct GitConfig {
     /// The files that were read, and those that would be if they were there.
     pub files: Vec<PathBuf>,
     pub excludes_file: Option<PathBuf>,
+    pub attributes_file: Option<PathBuf>,
     /// A changed executable bit counts as a change.
     pub trusts_mode: bool,
-    pub ignores_case: bool,
-    pub converts_line_ends: bool,
-    pub has_filters: bool,
+    /// Otherwise a symlink is checked out as a plain file that holds its target.
+    pub has_symlinks: bool,
+    pub spelling: Spelling,
+    pub line_ends: eol::Configuration,
+    pub is_bare: bool,
     pub is_sparse: bool,
     pub is_sha256: bool,
 }
@@ -36,27 +42,45 @@ impl GitConfig {
         let Reader { settings, files } = reader;
 
         let flag = |key: &str| settings.boolean(key).ok().flatten();
-        let attributes = match disk::read_text(&root.join(".gitattributes")) {
-            Ok(Some(text)) => text,
-            Ok(None) | Err(_) => String::new(),
-        };
-
-        // `core.autocrlf = input` is not a boolean, and converts too.
-        let autocrlf =
-            flag("core.autocrlf").unwrap_or_else(|| settings.string("core.autocrlf").is_some());
         let object_format = settings.string("extensions.objectFormat");
 
         Self {
             files,
             excludes_file: user_file(&settings, "core.excludesFile", "ignore", root),
             trusts_mode: flag("core.fileMode").unwrap_or(true),
-            ignores_case: flag("core.ignoreCase").unwrap_or(false),
-            converts_line_ends: autocrlf || marks_text(&attributes),
-            has_filters: attributes.contains("filter="),
+            attributes_file: user_file(&settings, "core.attributesFile", "attributes", root),
+            has_symlinks: flag("core.symlinks").unwrap_or(true),
+            spelling: Spelling {
+                ignores_case: flag("core.ignoreCase").unwrap_or(false),
+                composes_unicode: flag("core.precomposeUnicode").unwrap_or(false),
+            },
+            line_ends: line_ends(&settings),
+            is_bare: flag("core.bare").unwrap_or(false),
             is_sparse: flag("core.sparseCheckout").unwrap_or(false),
             is_sha256: object_format.is_some_and(|format| format == "sha256"),
             settings,
         }
+    }
+
+    /// How the patterns of ignore rules and attributes are matched.
+    pub fn case(&self) -> Case {
+        if self.spelling.ignores_case {
+            Case::Fold
+        } else {
+            Case::Sensitive
+        }
+    }
+
+    /// Changes when a setting does that decides whether a tracked file is clean.
+    pub fn comparison_key(&self) -> u64 {
+        let auto_crlf = self.line_ends.auto_crlf as u8;
+        let eol = self.line_ends.eol.map(|eol| eol as u8);
+        let filters = self.settings.sections_by_name("filter");
+        let filters = filters.into_iter().flatten();
+        let filters: Vec<_> = filters.map(|filter| filter.to_bstring()).collect();
+
+        let flags = [self.trusts_mode, self.has_symlinks, self.is_sparse];
+        fingerprint(&(flags, self.spelling, auto_crlf, eol, filters))
     }
 
     /// The value that holds. A key with no `=` is true, as it is to git.
@@ -160,8 +184,19 @@ pub(super) fn read_small_file(path: &Path) -> Option<Vec<u8>> {
     disk::read_range(&file, 0, size).ok()
 }
 
-/// Whether any line sets `text` or `eol`, for whatever paths.
-fn marks_text(attributes: &str) -> bool {
-    let mut words = attributes.split_whitespace();
-    words.any(|word| matches!(word.split('=').next(), Some("text" | "eol")))
+fn line_ends(settings: &File) -> eol::Configuration {
+    let is = |key: &str, word: &str| {
+        let value = settings.string(key);
+        value.is_some_and(|value| value.eq_ignore_ascii_case(word.as_bytes()))
+    };
+
+    let auto_crlf = match settings.boolean("core.autocrlf") {
+        _ if is("core.autocrlf", "input") => eol::AutoCrlf::Input,
+        Ok(Some(true)) => eol::AutoCrlf::Enabled,
+        _ => eol::AutoCrlf::Disabled,
+    };
+    eol::Configuration {
+        auto_crlf,
+        eol: is("core.eol", "crlf").then_some(eol::Mode::CrLf),
+    }
 }

@@ -5,6 +5,7 @@ use std::io::Read;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
+use super::git_env;
 use crate::util::disk;
 use crate::util::path::resolve;
 
@@ -22,21 +23,27 @@ impl GitDirs {
     /// The directories of the repository whose root is exactly `root`. Like git, this passes over
     /// a `.git` that cannot be read or has no `HEAD`.
     pub fn at(root: &Path) -> Option<Self> {
-        let dot_git = root.join(".git");
-        let own = if dot_git.metadata().ok()?.is_dir() {
-            dot_git
-        } else {
-            resolve(&root.join(read_pointer(&dot_git, "gitdir: ")?))
+        let own = match git_env::git_dir_of(root) {
+            Some(dir) => dir,
+            None => follow_dot_git(root)?,
         };
         if own.join("HEAD").symlink_metadata().is_err() {
             return None;
         }
 
-        let common = match read_pointer(&own.join("commondir"), "") {
+        let common = match read_pointer(&own.join("commondir")) {
             Some(dir) => resolve(&own.join(dir)),
             None => own.clone(),
         };
         Some(Self { own, common })
+    }
+
+    /// Whether `root` has a repository that git would accept. Git takes a directory with a broken
+    /// one for a plain directory, and so its files must be kept with the outer repository's.
+    pub fn are_whole_at(root: &Path) -> bool {
+        Self::at(root).is_some_and(|dirs| {
+            dirs.own.join("HEAD").is_file() && gix_discover::is_git(&dirs.own).is_ok()
+        })
     }
 
     /// Whether these belong to a worktree that `git worktree add` made.
@@ -49,10 +56,12 @@ impl GitDirs {
         is_under_modules && !self.is_linked() && !self.own.ends_with(".git")
     }
 
-    /// The root of the main worktree, or the repository itself if it is bare.
+    /// The root of the main worktree, or the directory that holds a `.bare` and its worktrees.
+    /// Where git does not record that, it is the repository's own directory.
     pub fn main_root(&self) -> &Path {
         match self.common.parent() {
             Some(parent) if self.common.ends_with(".git") => parent,
+            Some(parent) if follow_dot_git(parent).as_ref() == Some(&self.common) => parent,
             _ => &self.common,
         }
     }
@@ -65,16 +74,29 @@ impl GitDirs {
 }
 
 fn linked_root(git_dir: &Path) -> Option<PathBuf> {
-    let dot_git = git_dir.join(read_pointer(&git_dir.join("gitdir"), "")?);
+    let dot_git = git_dir.join(read_pointer(&git_dir.join("gitdir"))?);
     Some(resolve(dot_git.parent()?))
 }
 
-/// The path that a one-line file of git's gives after `prefix`.
-fn read_pointer(path: &Path, prefix: &str) -> Option<PathBuf> {
+/// The directory that `.git` in `root` is, or names.
+fn follow_dot_git(root: &Path) -> Option<PathBuf> {
+    let dot_git = root.join(".git");
+    if dot_git.metadata().ok()?.is_dir() {
+        return Some(dot_git);
+    }
+    let named = gix_discover::parse::gitdir(&read_start(&dot_git)?).ok()?;
+    Some(resolve(&root.join(named)))
+}
+
+/// The path that a one-line file of git's gives.
+fn read_pointer(path: &Path) -> Option<PathBuf> {
+    Some(OsStr::from_bytes(read_start(path)?.trim_ascii_end()).into())
+}
+
+/// Gitoxide's own readers would wait for ever on a named pipe.
+fn read_start(path: &Path) -> Option<Vec<u8>> {
     let (file, _) = disk::open_regular(path).ok()?;
     let mut bytes = Vec::new();
     file.take(MAX_POINTER_BYTES).read_to_end(&mut bytes).ok()?;
-
-    let pointer = bytes.strip_prefix(prefix.as_bytes())?.trim_ascii_end();
-    Some(OsStr::from_bytes(pointer).into())
+    Some(bytes)
 }

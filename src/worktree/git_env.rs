@@ -1,10 +1,13 @@
-//! Where git looks for the system's and the user's settings, as its variables say.
+//! Where git looks for its settings and for the repository, as its variables say.
 
 use std::ffi::OsString;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
+use crate::util::path::resolve;
 use crate::util::{env, fingerprint};
 
+pub(super) const DIR: &str = "GIT_DIR";
+pub(super) const WORK_TREE: &str = "GIT_WORK_TREE";
 const CONFIG_GLOBAL: &str = "GIT_CONFIG_GLOBAL";
 const CONFIG_SYSTEM: &str = "GIT_CONFIG_SYSTEM";
 const CONFIG_NOSYSTEM: &str = "GIT_CONFIG_NOSYSTEM";
@@ -55,6 +58,21 @@ pub(super) fn system_settings_file() -> Option<PathBuf> {
         return None;
     }
     Some(env::path(CONFIG_SYSTEM).unwrap_or_else(|| system_dir().join("gitconfig")))
+}
+
+pub(super) fn system_attributes_file() -> Option<PathBuf> {
+    if is_true(ATTR_NOSYSTEM) {
+        return None;
+    }
+    Some(system_dir().join("gitattributes"))
+}
+
+/// The repository that the environment gives for the worktree at `root`, which then needs no
+/// `.git`. People keep their home directory's files in git this way.
+pub(super) fn git_dir_of(root: &Path) -> Option<PathBuf> {
+    let git_dir = env::path(DIR)?;
+    let work_tree = env::path(WORK_TREE)?;
+    (resolve(&work_tree) == root).then(|| resolve(&git_dir))
 }
 
 /// The weakest first.

@@ -48,12 +48,7 @@ impl Rules {
 
 impl Ignores {
     /// `global_files` apply everywhere, the weakest first.
-    pub fn new(root: &Path, global_files: &[PathBuf], ignores_case: bool) -> Self {
-        let case = if ignores_case {
-            Case::Fold
-        } else {
-            Case::Sensitive
-        };
+    pub fn new(root: &Path, global_files: &[PathBuf], case: Case) -> Self {
         Self {
             root: root.to_owned(),
             case,

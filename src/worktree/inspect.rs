@@ -1,57 +1,18 @@
 //! Looking at one file of a worktree without a scan: its state, and its bytes.
 
-use anyhow::{Context, Result, bail};
-use serde::{Deserialize, Serialize};
+use std::io::ErrorKind;
+use std::rc::Rc;
 
-use super::keep::{FoundFile, read_file};
-use super::{Content, Stat, Store, Versions, Worktree};
+use anyhow::{Context, Result, bail};
+
+use super::clean_copies::CleanCopies;
+use super::examine::Examiner;
+use super::file_state::FoundFile;
+use super::keep::read_file;
+use super::{Content, FileState, Repository, Stat, Store, Versions, Worktree};
 use crate::util::path::RepoPath;
 use crate::util::text;
 use crate::util::time::Timestamp;
-
-/// A file as it is now.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub struct FileState {
-    /// `None` if it is absent.
-    pub content: Option<Content>,
-    /// What `HEAD` holds there.
-    pub base: Option<Content>,
-    pub clean: bool,
-    pub ignored: bool,
-    /// Zero for an absent file.
-    pub stamp: u64,
-    pub changed: Timestamp,
-}
-
-impl FileState {
-    pub(super) fn absent(base: Option<Content>) -> Self {
-        Self {
-            content: None,
-            base,
-            clean: base.is_none(),
-            ignored: false,
-            stamp: 0,
-            changed: Timestamp(0),
-        }
-    }
-
-    pub(super) fn present(
-        content: Content,
-        base: Option<Content>,
-        ignored: bool,
-        stat: &Stat,
-    ) -> Self {
-        let clean = content.store == Store::Git;
-        Self {
-            content: Some(content),
-            base,
-            clean,
-            ignored,
-            stamp: stat.stamp,
-            changed: stat.changed,
-        }
-    }
-}
 
 /// What the caller already knows of a file, which spares reading git's ignore rules and index.
 #[derive(Clone, Copy, Default)]
@@ -63,8 +24,13 @@ pub struct Hint {
 impl Worktree {
     /// What `HEAD` holds at `path`.
     pub fn committed(&self, path: &RepoPath) -> Option<Content> {
-        self.repository_of(path)
-            .and_then(|repository| repository.file_in(repository.head_commit(), path))
+        let repository = self.repository_of(path)?;
+        let committed = repository.file_in(repository.head_commit(), path)?;
+        if repository.is_bare() {
+            None
+        } else {
+            Some(committed)
+        }
     }
 
     /// The file at `path`, unless a symlink on the way leads elsewhere.
@@ -83,52 +49,57 @@ impl Worktree {
         Some(stat)
     }
 
+    /// Whether a directory above `path` cannot be entered, so that nothing is known of the file.
+    pub fn is_out_of_sight(&self, path: &RepoPath) -> bool {
+        match path.under(&self.root).symlink_metadata() {
+            Ok(_) => false,
+            Err(error) => error.kind() == ErrorKind::PermissionDenied,
+        }
+    }
+
     /// Looks at one file without a scan.
     pub fn inspect(&self, path: &RepoPath, hint: Hint, versions: &Versions) -> FileState {
         let repository = self.repository_of(path);
-        let repository = repository.as_deref();
+        let examiner = Examiner {
+            repository: repository.as_deref(),
+            versions,
+            copies: &CleanCopies::beside(versions),
+        };
+        let inner = match &repository {
+            Some(repository) => repository.inner(path),
+            None => path.clone(),
+        };
+        let on_disk = path.under(&self.root);
         let base = self.committed(path);
 
         let Some(stat) = self.stat(path) else {
-            let is_left_out = base.is_some()
-                && repository
-                    .is_some_and(|repository| repository.leaves_out(&repository.inner(path)));
-            let expected = if is_left_out { None } else { base };
             return FileState {
                 ignored: hint.ignored.unwrap_or(false),
-                ..FileState::absent(expected)
+                ..examiner.absent(&inner, &on_disk, base)
             };
-        };
-
-        // Bytes that differ from the blob may be what a filter made of it, which the index knows.
-        let is_filtered_base = |content: &Content| {
-            if hint
-                .uncommitted
-                .is_some_and(|known| known.blob == content.blob)
-            {
-                return false;
-            }
-            let (Some(repository), Some(base)) = (repository, base) else {
-                return false;
-            };
-            let index_written = repository.index_stat().map(|index| index.modified);
-            let inner = repository.inner(path);
-            repository.index_vouches(&inner, &stat, &base, index_written.unwrap_or_default())
         };
 
         let ignored =
             base.is_none() && hint.ignored.unwrap_or_else(|| self.is_ignored(path, false));
         let file = FoundFile {
+            last_copy: examiner.copies.of(&on_disk),
+            inner,
+            on_disk,
             stat,
+            stamp: stat.settled_stamp(Timestamp::now()),
             base,
             ignored,
+            known: hint.uncommitted,
         };
-        let content =
-            versions.keep_file(repository, &path.under(&self.root), &file, is_filtered_base);
-        FileState::present(content, base, ignored, &stat)
+        let mut state = examiner.by_reading(&file);
+
+        // Version 0.1.0 recorded the files of a git directory with another name as uncommitted.
+        state.clean |= self.is_gits_own(path);
+        state
     }
 
-    /// The bytes of `content`, which `path` held.
+    /// The bytes of `content`, which `path` held. Where only a filter could make them, these are
+    /// the bytes of git's blob.
     pub fn bytes(
         &self,
         path: &RepoPath,
@@ -137,12 +108,47 @@ impl Worktree {
     ) -> Result<Vec<u8>> {
         match content.store {
             Store::Version(id) => versions.read(id),
-            Store::Git => self
-                .repository_of(path)
-                .context("the git repository is gone")?
-                .blob(content.blob),
+            Store::Git => match self.clean_copy(path, content, versions) {
+                Some(bytes) => Ok(bytes),
+                None => self.holder_of(path)?.converted_blob(path, content),
+            },
             Store::Nowhere => bail!("it was not kept ({})", text::size(content.size)),
         }
+    }
+
+    /// The bytes to write in order to put `content` back. This is never for a hook.
+    pub fn checked_out(
+        &self,
+        path: &RepoPath,
+        content: &Content,
+        versions: &Versions,
+    ) -> Result<Vec<u8>> {
+        if content.store != Store::Git {
+            return self.bytes(path, content, versions);
+        }
+        match self.clean_copy(path, content, versions) {
+            Some(bytes) => Ok(bytes),
+            None => self.holder_of(path)?.checked_out(path, content),
+        }
+    }
+
+    fn holder_of(&self, path: &RepoPath) -> Result<Rc<Repository>> {
+        self.repository_of(path)
+            .context("the git repository is gone")
+    }
+
+    /// What a filter made of the committed `content`, if that has been kept.
+    fn clean_copy(
+        &self,
+        path: &RepoPath,
+        content: &Content,
+        versions: &Versions,
+    ) -> Option<Vec<u8>> {
+        let copy = CleanCopies::beside(versions).of(&path.under(&self.root))?;
+        if copy.content.blob != content.blob || !self.repository_of(path)?.is_filtered(path) {
+            return None;
+        }
+        versions.read(copy.content.version()?).ok()
     }
 
     /// The start of the regular file at `path`.

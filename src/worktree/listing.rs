@@ -1,85 +1,26 @@
 //! Listing one directory that changed, against `HEAD` and against its last listing.
 
-use std::cell::Cell;
-use std::collections::{BTreeSet, HashMap};
-use std::path::PathBuf;
-use std::time::Instant;
+use std::collections::BTreeSet;
 
 use rustix::fd::{AsFd, OwnedFd};
 use rustix::io::Errno;
 
-use super::disposable::{is_build_file, is_cache_dir};
+use super::attributes::ATTRIBUTES_FILE;
+use super::disposable::is_cache_dir;
 use super::git_dirs::GitDirs;
-use super::keep::{FoundFile, MAX_FILE_BYTES};
+use super::lister::Lister;
+use super::listing_files::Earlier;
 use super::objects::TreeEntry;
-use super::scan_cache::{
-    CleanFile, DirContext, Listing, Subdir, UncommittedFile, base_key, open_dir,
-};
-use super::stat::{NO_STAMP, Stat};
-use super::{Content, FileState, Repository, Store, Versions};
+use super::scan_cache::{DirContext, Listing, Subdir, Unentered, UnenteredKind, open_dir};
+use super::{Stat, names};
 use crate::util::fingerprint;
 use crate::util::path::RepoPath;
-use crate::util::time::Timestamp;
-
-/// What all directories of one scan share.
-pub(super) struct Limits<'a> {
-    pub began: Timestamp,
-    pub deadline: Instant,
-    /// How many more untracked files may be taken up.
-    pub untracked_room: Cell<usize>,
-    /// Directories that are never entered: the ledger and the hosts' own.
-    pub private: &'a [PathBuf],
-}
-
-pub(super) struct Lister<'a> {
-    pub repository: &'a Repository,
-    pub root: &'a OwnedFd,
-    pub versions: &'a Versions,
-    pub limits: &'a Limits<'a>,
-    pub index_written: Timestamp,
-}
-
-/// The last listing of the directory, by name.
-#[derive(Default)]
-struct Earlier<'a> {
-    clean: HashMap<&'a [u8], CleanFile<'a>>,
-    uncommitted: HashMap<&'a [u8], &'a UncommittedFile>,
-}
-
-impl<'a> Earlier<'a> {
-    fn of(listing: &'a Listing<'_>) -> Self {
-        Self {
-            clean: listing
-                .clean_files()
-                .map(|file| (file.name.to_bytes(), file))
-                .collect(),
-            uncommitted: listing
-                .uncommitted
-                .iter()
-                .map(|file| (&file.name[..], file))
-                .collect(),
-        }
-    }
-}
 
 /// One name in a directory, with what the disk and `HEAD` have there.
 struct DirEntry {
     name: Vec<u8>,
     stat: Option<Stat>,
     committed: Option<TreeEntry>,
-}
-
-impl Limits<'_> {
-    fn has_time(&self) -> bool {
-        Instant::now() < self.deadline
-    }
-
-    /// Counts one more untracked file, and says whether there was room for it.
-    fn admit_untracked(&self) -> bool {
-        let room = self.untracked_room.get();
-        self.untracked_room.set(room.saturating_sub(1));
-        room > 0
-    }
 }
 
 impl Lister<'_> {
@@ -90,59 +31,88 @@ impl Lister<'_> {
         earlier: Option<&Listing<'_>>,
     ) -> Listing<'static> {
         let mut listing = Listing::empty(path, context);
-
-        let opened = if context.exists {
-            open_dir(self.root.as_fd(), &listing.path).map(Some)
-        } else {
-            Ok(None)
-        };
-        let dir = match opened {
-            Ok(dir) if self.limits.has_time() => dir,
-            // The directory is closed to this user or has just gone, so there is nothing to keep.
-            Err(Errno::ACCESS | Errno::NOENT) => return listing,
-            _ => {
-                listing.unread.push(listing.path.clone());
+        let entries = match self.read_dir(&mut listing) {
+            Ok(entries) => entries,
+            // It has just gone, and its parent will say so at the next scan.
+            Err(Errno::NOENT) => return listing,
+            Err(Errno::ACCESS) => {
+                listing.is_closed = true;
+                return listing;
+            }
+            Err(_) => {
+                listing.pass_over(listing.path.clone());
                 return listing;
             }
         };
-        if let Some(stat) = dir.as_ref().and_then(Stat::of_open) {
-            listing.stamp = stat.settled_stamp(self.limits.began);
-        }
 
-        let tree = self.repository.tree(context.tree);
-        let mut names: BTreeSet<Vec<u8>> = tree.keys().cloned().collect();
-        if !context.tracked_only
-            && let Some(dir) = &dir
-            && let Ok(entries) = rustix::fs::Dir::read_from(dir)
-        {
-            let entries = entries.map_while(Result::ok);
-            names.extend(entries.map(|entry| entry.file_name().to_bytes().to_vec()));
-        }
-
+        let entry_named = |name: &str| entries.iter().find(|entry| entry.name == name.as_bytes());
         let may_be_repository =
-            context.tree.is_none() && !listing.path.is_root() && names.contains(&b".git"[..]);
-        if may_be_repository && GitDirs::at(&listing.path.under(&self.repository.root)).is_some() {
+            context.tree.is_none() && !listing.path.is_root() && entry_named(".git").is_some();
+        if may_be_repository && GitDirs::are_whole_at(&listing.path.under(&self.repository.root)) {
             listing.is_repository = true;
             return listing;
         }
 
         let own_rules = self.repository.ignores().hash_of(&listing.path);
         let rules = fingerprint(&(context.rules, own_rules));
-        let earlier = earlier.map(Earlier::of).unwrap_or_default();
-        for name in names {
-            if matches!(&name[..], b"." | b".." | b".git") {
+        let own_attributes =
+            entry_named(ATTRIBUTES_FILE).map(|file| file.stat.map(|stat| stat.stamp));
+        listing.attributes = fingerprint(&(context.attributes, own_attributes));
+
+        let earlier = earlier.map(|earlier| Earlier::of(earlier, listing.attributes));
+        let earlier = earlier.unwrap_or_default();
+        for entry in entries {
+            if entry.name == b".git" {
                 continue;
             }
-            let entry = DirEntry {
-                stat: dir.as_ref().and_then(|dir| Stat::at(dir, &name[..])),
-                committed: tree.get(&name).copied(),
-                name,
-            };
             // A name can be a file in `HEAD` and a directory on disk, or the reverse.
             self.add_file(&mut listing, &entry, &earlier);
             self.add_dir(&mut listing, entry, rules);
         }
         listing
+    }
+
+    /// What the disk and `HEAD` have in the listing's directory. This also sets its stamp.
+    fn read_dir(&self, listing: &mut Listing<'_>) -> rustix::io::Result<Vec<DirEntry>> {
+        let context = listing.context;
+        let mut dir = None;
+        if context.exists {
+            dir = Some(open_dir(self.root.as_fd(), &listing.path)?);
+        }
+        if !self.limits.has_time_to_list() {
+            return Err(Errno::TIMEDOUT);
+        }
+
+        let tree = self.repository.tree(context.tree);
+        let mut names = BTreeSet::new();
+        if let Some(dir) = &dir {
+            // Without the right to search a directory, each file in it would seem to be absent.
+            let stat = Stat::at(dir, ".").ok_or(Errno::ACCESS)?;
+            listing.stamp = stat.settled_stamp(self.limits.began);
+            if !context.tracked_only {
+                names = read_names(dir)?;
+                names::respell(&mut names, dir, &tree, self.repository.config().spelling);
+            }
+        }
+        names.extend(tree.keys().cloned());
+
+        let with_what_is_there = |name: Vec<u8>| DirEntry {
+            stat: dir.as_ref().and_then(|dir| Stat::at(dir, &name[..])),
+            committed: tree.get(&name).copied(),
+            name,
+        };
+        Ok(names.into_iter().map(with_what_is_there).collect())
+    }
+
+    fn add_file(&self, listing: &mut Listing<'_>, entry: &DirEntry, earlier: &Earlier<'_>) {
+        let name = &entry.name;
+        let base = entry.committed.and_then(TreeEntry::file);
+        match (entry.stat.filter(Stat::is_file), base) {
+            (Some(stat), Some(base)) => self.add_tracked(listing, name, stat, base, earlier),
+            (Some(stat), None) => self.add_untracked(listing, name, stat, earlier),
+            (None, Some(base)) => self.add_absent(listing, name, base, earlier),
+            (None, None) => {}
+        }
     }
 
     fn add_dir(&self, listing: &mut Listing<'_>, entry: DirEntry, rules: u64) {
@@ -155,17 +125,26 @@ impl Lister<'_> {
         let path = listing.path.child(&entry.name);
         let on_disk = path.under(&self.repository.root);
         let is_submodule = entry.committed == Some(TreeEntry::Submodule);
-        let is_private = self.limits.private.contains(&on_disk);
-        let is_unentered = exists
-            && !is_submodule
-            && (self.repository.ignores().matches(&path, true)
-                || (tree.is_none() && is_cache_dir(&on_disk)));
-        if is_unentered && !is_private {
-            listing.unentered.push(entry.name.clone());
+        // The repository's own directory may have any name, and lie in its worktree.
+        let is_private =
+            self.limits.private.contains(&on_disk) || on_disk == self.repository.dirs.common;
+
+        let why_unentered = if !exists || is_submodule || is_private {
+            None
+        } else if self.repository.ignores().matches(&path, true) {
+            Some(UnenteredKind::Ignored)
+        } else if tree.is_none() && is_cache_dir(&on_disk) {
+            Some(UnenteredKind::MadeByTool)
+        } else {
+            None
+        };
+        if let Some(kind) = why_unentered {
+            let name = entry.name.clone();
+            listing.unentered.push(Unentered { name, kind });
         }
 
         // Such a directory is entered only for the sake of the files that git tracks in it.
-        let hides_untracked = is_unentered || is_private;
+        let hides_untracked = why_unentered.is_some() || is_private;
         if hides_untracked && tree.is_none() {
             return;
         }
@@ -175,107 +154,21 @@ impl Lister<'_> {
             context: DirContext {
                 tree,
                 rules,
+                attributes: listing.attributes,
                 tracked_only,
                 exists,
             },
         });
     }
+}
 
-    fn add_file(&self, listing: &mut Listing<'_>, entry: &DirEntry, earlier: &Earlier<'_>) {
-        let name = entry.name.as_slice();
-        let base = entry.committed.and_then(TreeEntry::file);
-        let Some(stat) = entry.stat.filter(Stat::is_file) else {
-            if base.is_some() && !self.repository.leaves_out(&listing.path.child(name)) {
-                listing.uncommitted.push(UncommittedFile {
-                    name: name.to_vec(),
-                    stamp: NO_STAMP,
-                    state: FileState::absent(base),
-                });
-            }
-            return;
-        };
-
-        let stamp = stat.settled_stamp(self.limits.began);
-        if let Some(base) = &base
-            && let Some(clean) = earlier.clean.get(name)
-            && clean.stamp == stat.stamp
-            && clean.base == base_key(base)
-        {
-            listing.push_clean(name, stamp, base);
-            return;
+fn read_names(dir: &OwnedFd) -> rustix::io::Result<BTreeSet<Vec<u8>>> {
+    let mut names = BTreeSet::new();
+    for entry in rustix::fs::Dir::read_from(dir)? {
+        let name = entry?.file_name().to_bytes().to_vec();
+        if !matches!(&name[..], b"." | b"..") {
+            names.insert(name);
         }
-
-        let path = listing.path.child(name);
-        let ignored = base.is_none() && self.repository.ignores().matches(&path, false);
-        if ignored && is_build_file(&path) {
-            return;
-        }
-
-        let file = FoundFile {
-            stat,
-            base,
-            ignored,
-        };
-        let known = earlier.uncommitted.get(name).copied();
-        let Some(content) = self.content(&path, &file, known) else {
-            listing.stamp = NO_STAMP;
-            listing.unread.push(path);
-            return;
-        };
-        if content.store == Store::Git {
-            listing.push_clean(name, stamp, &content);
-            return;
-        }
-
-        // A file that the disk had no room for gets no stamp, so that the next scan tries again.
-        let should_retry =
-            content.store == Store::Nowhere && stat.size <= MAX_FILE_BYTES && !ignored;
-        listing.uncommitted.push(UncommittedFile {
-            name: name.to_vec(),
-            stamp: if should_retry { NO_STAMP } else { stamp },
-            state: FileState::present(content, base, ignored, &stat),
-        });
     }
-
-    /// Reads the file only if neither the last listing nor git's index knows what it holds.
-    /// `None` if a limit has been reached.
-    fn content(
-        &self,
-        path: &RepoPath,
-        file: &FoundFile,
-        known: Option<&UncommittedFile>,
-    ) -> Option<Content> {
-        let repository = self.repository;
-        let unchanged = match known {
-            Some(known) if known.stamp == file.stat.stamp => known.state.content,
-            _ => None,
-        };
-
-        if let Some(base) = file.base {
-            let is_clean = unchanged
-                .is_some_and(|content| repository.matches_base(&content, &base))
-                || repository.index_vouches(path, &file.stat, &base, self.index_written);
-            if is_clean {
-                return Some(base);
-            }
-        }
-        if unchanged.is_some() {
-            return unchanged;
-        }
-
-        let is_new_untracked = file.base.is_none() && known.is_none();
-        if is_new_untracked && !self.limits.admit_untracked() {
-            return None;
-        }
-        if !self.limits.has_time() {
-            return None;
-        }
-
-        // The index was asked above, so no filter can account for a difference.
-        let on_disk = path.under(&repository.root);
-        Some(
-            self.versions
-                .keep_file(Some(repository), &on_disk, file, |_| false),
-        )
-    }
+    Ok(names)
 }

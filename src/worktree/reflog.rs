@@ -52,11 +52,17 @@ impl Repository {
 
     /// The steps that `HEAD` took from one mark to the other.
     pub fn moves(&self, old: &HeadMark, new: &HeadMark, now: Timestamp) -> Vec<Move> {
-        if new.reflog_length == 0 {
+        // Version 0.1.0 did not measure a reftable's reflog.
+        let was_unmeasured = self.has_reftable() && old.reflog_length == 0 && old.commit.is_some();
+        if new.reflog_length == 0 || was_unmeasured {
             return match self.commit_just_made(old, new, now) {
                 Some(step) => vec![step],
                 None => Vec::new(),
             };
+        }
+
+        if self.has_reftable() {
+            return self.reftable_moves(old, new);
         }
 
         let end = new.reflog_length;

@@ -1,22 +1,19 @@
 //! Bringing one repository's scan cache up to date, by reading only what has changed.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::fs::File;
-use std::os::unix::ffi::OsStrExt;
 
 use rustix::fd::OwnedFd;
 
-use super::git_env;
-use super::listing::{Limits, Lister};
-use super::scan_cache::{Cache, DirContext, Listing, ScanSummary};
+use super::bulk::{self, BulkDir, BulkDirs};
+use super::clean_copies::CleanCopies;
+use super::limits::Limits;
+use super::lister::Lister;
+use super::scan_cache::{Cache, DirContext, Listing};
 use super::stat::{NO_STAMP, Stat};
+use super::summary::ScanSummary;
 use super::{Repository, Versions};
-use crate::util::fingerprint;
 use crate::util::path::RepoPath;
-use crate::util::time::Timestamp;
-
-/// Stands for a settings file that does not exist, so that its appearance is noticed.
-const ABSENT_FILE_STAMP: u64 = 1;
 
 #[derive(Default)]
 pub(super) struct Refreshed<'a> {
@@ -24,6 +21,8 @@ pub(super) struct Refreshed<'a> {
     pub changed: bool,
     /// Directories that the old cache did not have, whether entered or not.
     pub new_dirs: HashSet<RepoPath>,
+    /// The clean files that had a copy, in the directories that were listed again or are gone.
+    pub were_copied: Vec<RepoPath>,
 }
 
 /// A listing from the old cache.
@@ -34,54 +33,58 @@ struct OldListing<'a> {
 
 pub(super) fn refresh<'a>(
     repository: &Repository,
-    old: Cache<'a>,
+    mut old: Cache<'a>,
     tracked_only: bool,
     versions: &Versions,
     limits: &Limits<'_>,
 ) -> Refreshed<'a> {
-    let index = repository.index_stat();
-    let summary = summarize(repository, &old.summary, index, limits.began);
-    let root_context = DirContext {
-        tree: summary.tree,
-        rules: summary.rules,
-        tracked_only,
-        exists: true,
-    };
-
     // The call may have deleted the repository, and then there is nothing to list.
     let Ok(root) = File::open(&repository.root).map(OwnedFd::from) else {
         return Refreshed::default();
     };
 
-    let room = limits.untracked_room.get();
-    limits
-        .untracked_room
-        .set(room.saturating_sub(count_untracked(&old)));
+    let mut summary = old.summary.renewed(repository, limits.began);
+    let root_context = DirContext {
+        tree: summary.tree,
+        rules: summary.rules,
+        attributes: summary.attributes,
+        tracked_only: tracked_only || summary.is_bare,
+        exists: true,
+    };
+    let staged = summary.staged.iter();
+    let staged: BTreeSet<RepoPath> = staged.map(|(path, _)| repository.inner(path)).collect();
+    let lister = Lister {
+        repository,
+        root: &root,
+        versions,
+        copies: &CleanCopies::beside(versions),
+        limits,
+        staged: &staged,
+        has_new_index: summary.index_stamp != old.summary.index_stamp,
+    };
 
-    let outdated = old.outdated(&root);
-    let index_changed = summary.index_stamp != old.summary.index_stamp;
+    let mut outdated: BTreeSet<usize> = old.outdated(&root).into_iter().collect();
+    outdated.extend(lacking_copies(&old, &mut summary, &lister));
+    outdated.extend(take_due_bulk(&mut old, &summary, &lister));
+    if lister.has_new_index {
+        outdated.extend(old.positions(Listing::may_change_with_index));
+    }
+
     let has_same_root = old
         .dirs
         .first()
         .is_some_and(|dir| dir.context == root_context);
-    if outdated.is_empty() && !index_changed && has_same_root {
-        let changed = summary.head != old.summary.head
-            || summary.settings_stamp != old.summary.settings_stamp;
+    if outdated.is_empty() && has_same_root {
         return Refreshed {
-            cache: Cache {
-                summary,
-                dirs: old.dirs,
-            },
-            changed,
-            new_dirs: HashSet::new(),
+            changed: summary != old.summary,
+            cache: Cache { summary, ..old },
+            ..Refreshed::default()
         };
     }
 
     let mut old_listings = HashMap::with_capacity(old.dirs.len());
     for (position, listing) in old.dirs.into_iter().enumerate() {
-        // A new index may vouch for a filtered file, or leave out an absent one.
-        let may_be_clean = index_changed && has_changed_tracked_files(&listing);
-        let is_current = outdated.binary_search(&position).is_err() && !may_be_clean;
+        let is_current = !outdated.contains(&position);
         old_listings.insert(
             listing.path.clone(),
             OldListing {
@@ -91,14 +94,60 @@ pub(super) fn refresh<'a>(
         );
     }
 
-    let lister = Lister {
-        repository,
-        root: &root,
-        versions,
-        limits,
-        index_written: index.map(|stat| stat.modified).unwrap_or_default(),
+    let mut refreshed = relist(&lister, old_listings, root_context, &old.bulk);
+    refreshed.cache.summary = summary;
+    refreshed.cache.bulk = old.bulk;
+    read_all_but_bulk(&lister, &mut refreshed.cache);
+    refreshed
+}
+
+/// The listings with a clean file whose version has been removed. The ledger does not know of
+/// these versions, so they are marked as in use whenever the store changes.
+fn lacking_copies(old: &Cache<'_>, summary: &mut ScanSummary, lister: &Lister<'_>) -> Vec<usize> {
+    let Lister {
+        versions, limits, ..
+    } = lister;
+    let mut has_copies = false;
+    for file in old.dirs.iter().flat_map(|dir| &dir.copied) {
+        limits.admit_copy(file.size);
+        has_copies = true;
+    }
+    if !has_copies {
+        return Vec::new();
+    }
+
+    let store = Stat::of(&versions.dir);
+    summary.versions_stamp = store.map_or(NO_STAMP, |store| store.settled_stamp(limits.began));
+    if summary.versions_stamp != NO_STAMP && summary.versions_stamp == old.summary.versions_stamp {
+        return Vec::new();
+    }
+
+    old.positions(|dir| {
+        let mut lacks_one = false;
+        for file in &dir.copied {
+            versions.touch(file.version);
+            lacks_one |= !versions.has(file.version);
+        }
+        lacks_one
+    })
+}
+
+/// Forgets the bulk that must be weighed again, and gives the listings that it was missing from.
+fn take_due_bulk(old: &mut Cache<'_>, summary: &ScanSummary, lister: &Lister<'_>) -> Vec<usize> {
+    let repository = lister.repository;
+    let is_due = |bulk: &mut BulkDir| {
+        let stamp = Stat::of(&bulk.path.under(&repository.root)).map(|dir| dir.stamp);
+        let was_committed_to = summary.head != old.summary.head
+            && repository.differs_at(
+                old.summary.head,
+                summary.head,
+                &repository.prefix.join(&bulk.path),
+            );
+        was_committed_to || bulk.is_due(stamp, lister.staged, lister.limits.began)
     };
-    relist(&lister, old_listings, root_context, summary)
+
+    let due: Vec<BulkDir> = old.bulk.0.extract_if(.., is_due).collect();
+    old.positions(|dir| due.iter().any(|bulk| bulk.reaches(&dir.path)))
 }
 
 /// Walks down from the root, and lists again each directory whose old listing does not hold.
@@ -106,37 +155,48 @@ fn relist<'a>(
     lister: &Lister<'_>,
     mut old_listings: HashMap<RepoPath, OldListing<'a>>,
     root_context: DirContext,
-    summary: ScanSummary,
+    bulk: &BulkDirs,
 ) -> Refreshed<'a> {
     let had_cache = !old_listings.is_empty();
-    let mut dirs = Vec::with_capacity(old_listings.len());
-    let mut new_dirs = HashSet::new();
+    let mut refreshed = Refreshed {
+        changed: true,
+        ..Refreshed::default()
+    };
 
     let mut pending = vec![(RepoPath::default(), root_context)];
     while let Some((path, context)) = pending.pop() {
-        let listing = match old_listings.remove(&path) {
+        let mut listing = match old_listings.remove(&path) {
             Some(old) if old.is_current && old.listing.context == context => old.listing,
             old => {
                 let earlier = old.as_ref().map(|old| &old.listing);
                 let listing = lister.list(path, context, earlier);
                 if had_cache {
-                    new_dirs.extend(added_dirs(earlier, &listing));
+                    refreshed.new_dirs.extend(added_dirs(earlier, &listing));
+                }
+                if let Some(earlier) = earlier {
+                    refreshed.were_copied.extend(earlier.copied_paths());
                 }
                 listing
             }
         };
 
-        for subdir in &listing.subdirs {
-            pending.push((listing.path.child(&subdir.name), subdir.context));
-        }
-        dirs.push(listing);
+        listing.subdirs.retain(|subdir| {
+            let path = listing.path.child(&subdir.name);
+            let is_entered = subdir.context.tree.is_some()
+                || !bulk.hide(&path)
+                || old_listings.contains_key(&path);
+            if is_entered {
+                pending.push((path, subdir.context));
+            }
+            is_entered
+        });
+        refreshed.cache.dirs.push(listing);
     }
 
-    Refreshed {
-        cache: Cache { summary, dirs },
-        changed: true,
-        new_dirs,
+    for gone in old_listings.values() {
+        refreshed.were_copied.extend(gone.listing.copied_paths());
     }
+    refreshed
 }
 
 fn added_dirs(earlier: Option<&Listing<'_>>, listing: &Listing<'_>) -> Vec<RepoPath> {
@@ -148,69 +208,30 @@ fn added_dirs(earlier: Option<&Listing<'_>>, listing: &Listing<'_>) -> Vec<RepoP
     added.map(|name| listing.path.child(name)).collect()
 }
 
-fn count_untracked(cache: &Cache<'_>) -> usize {
-    let files = cache.dirs.iter().flat_map(|dir| &dir.uncommitted);
-    files.filter(|file| file.state.base.is_none()).count()
-}
+/// Reads the untracked files that have waited, once it is known which of them are bulk.
+fn read_all_but_bulk(lister: &Lister<'_>, cache: &mut Cache<'_>) {
+    let Cache { dirs, bulk, .. } = cache;
+    // A directory that has since been ignored is no longer bulk.
+    bulk.0.retain(|bulk| {
+        let mut listings = dirs.iter();
+        listings.any(|dir| dir.path == bulk.path && !dir.context.tracked_only)
+    });
 
-fn has_changed_tracked_files(listing: &Listing<'_>) -> bool {
-    let mut files = listing.uncommitted.iter();
-    files.any(|file| file.state.base.is_some())
-}
-
-/// Brings the summary up to date, reading only what its stamps say has changed.
-fn summarize(
-    repository: &Repository,
-    old: &ScanSummary,
-    index: Option<Stat>,
-    began: Timestamp,
-) -> ScanSummary {
-    let mut new = ScanSummary {
-        head: repository.head_commit(),
-        index_stamp: index.map_or(NO_STAMP, |stat| stat.stamp),
-        ..old.clone()
-    };
-
-    if new.head != old.head || new.tree.is_none() {
-        new.tree = repository.tree_of(new.head);
-    }
-    if new.head != old.head || new.index_stamp != old.index_stamp {
-        new.staged = repository.staged();
+    if dirs.iter().any(|dir| !dir.waiting.is_empty()) {
+        bulk::set_aside_heaviest(bulk, dirs, lister.staged, lister.limits.began);
     }
 
-    let settings_changed = old.settings_stamp == NO_STAMP
-        || settings_stamp(repository, &old.settings_files, began) != old.settings_stamp;
-    if settings_changed {
-        new.settings_files = settings_files(repository);
-        new.settings_stamp = settings_stamp(repository, &new.settings_files, began);
-
-        let config = repository.config();
-        let ignore_rules = repository.ignores().global_hash();
-        new.rules = fingerprint(&(ignore_rules, config.trusts_mode, config.is_sparse));
+    // If time runs out, it does so in the largest directories.
+    let mut waiting: Vec<_> = dirs
+        .iter_mut()
+        .filter(|dir| !dir.waiting.is_empty())
+        .collect();
+    waiting.sort_by_key(|dir| dir.waiting.len());
+    for dir in waiting {
+        lister.read_waiting(dir, bulk);
     }
-    new
-}
 
-/// The paths are absolute. They are held as `RepoPath`s because those can store any bytes.
-fn settings_files(repository: &Repository) -> Vec<RepoPath> {
-    (repository.config().files.iter().cloned())
-        .chain(repository.global_ignore_files())
-        .chain([repository.root.join(".gitattributes")])
-        .map(|path| RepoPath::from_bytes(path.as_os_str().as_bytes()))
-        .collect()
-}
-
-/// Settings also depend on the environment and, through `includeIf`, on the branch.
-fn settings_stamp(repository: &Repository, files: &[RepoPath], began: Timestamp) -> u64 {
-    let stamp_of = |file: &RepoPath| match rustix::fs::stat(&*file.bytes()) {
-        Ok(stat) => Stat::from(stat).settled_stamp(began),
-        Err(_) => ABSENT_FILE_STAMP,
-    };
-    let stamps: Vec<u64> = files.iter().map(stamp_of).collect();
-
-    if stamps.is_empty() || stamps.contains(&NO_STAMP) {
-        NO_STAMP
-    } else {
-        fingerprint(&(stamps, git_env::settings_key(), repository.branch()))
+    if !bulk.0.is_empty() {
+        bulk::drop_listings_set_aside(dirs, bulk);
     }
 }

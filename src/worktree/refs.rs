@@ -27,7 +27,7 @@ impl Repository {
     /// A reference that cannot be read has no commit. For `HEAD`, every file then counts as
     /// uncommitted and is kept.
     fn follow(&self, name: &str) -> ResolvedRef {
-        if self.dirs.common.join("reftable").is_dir() {
+        if self.has_reftable() {
             return self.follow_with_git(name);
         }
 
@@ -62,19 +62,6 @@ impl Repository {
         Some(ResolvedRef { commit: None, name })
     }
 
-    /// The libraries do not read the reftable format.
-    fn follow_with_git(&self, name: &str) -> ResolvedRef {
-        let lines = self
-            .git_lines(&["rev-parse", name, "--symbolic-full-name", name, "--"])
-            .unwrap_or_default();
-        ResolvedRef {
-            commit: lines
-                .first()
-                .and_then(|line| ObjectId::parse(line.as_bytes())),
-            name: lines.get(1).cloned().unwrap_or_default(),
-        }
-    }
-
     pub(super) fn head(&self) -> &ResolvedRef {
         self.head.get_or_init(|| self.follow("HEAD"))
     }
@@ -105,10 +92,9 @@ impl Repository {
         Some(OPERATIONS.iter().find(is_under_way)?.name)
     }
 
+    /// For a repository whose references are files.
     pub(super) fn mark(&self) -> HeadMark {
-        let may_have_stash = ["logs/refs/stash", "reftable"]
-            .iter()
-            .any(|file| self.dirs.common.join(file).exists());
+        let may_have_stash = self.dirs.common.join("logs/refs/stash").exists();
         let commit = self.head_commit();
         let stash = if may_have_stash {
             self.follow("refs/stash").commit

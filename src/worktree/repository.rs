@@ -5,13 +5,15 @@ use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
-use gix_object::FindExt;
+use gix_object::{FindExt, FindHeader};
+use serde::{Deserialize, Serialize};
 
+use super::attributes::Attributes;
 use super::git_config::GitConfig;
 use super::git_dirs::GitDirs;
 use super::ignore::Ignores;
 use super::objects::{CommitSummary, Tree, TreeEntry, parse_tree};
-use super::{Content, ObjectId};
+use super::{Content, ObjectId, git_env};
 use crate::util::path::RepoPath;
 use crate::util::time::Timestamp;
 
@@ -19,7 +21,7 @@ use crate::util::time::Timestamp;
 const MAX_OBJECT_BYTES: usize = 512 << 20;
 
 /// Where a reference leads.
-#[derive(Default)]
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 pub(super) struct ResolvedRef {
     pub commit: Option<ObjectId>,
     /// The full name of the reference that was reached last.
@@ -32,8 +34,10 @@ pub struct Repository {
     pub prefix: RepoPath,
     pub(super) dirs: GitDirs,
     pub(super) head: OnceCell<ResolvedRef>,
+    pub(super) has_reftable: OnceCell<bool>,
     config: OnceCell<GitConfig>,
     ignores: OnceCell<Ignores>,
+    pub(super) attributes: OnceCell<Attributes>,
     objects: OnceCell<Option<gix_odb::Handle>>,
     index: OnceCell<Option<gix_index::File>>,
     commit_trees: RefCell<HashMap<ObjectId, Option<ObjectId>>>,
@@ -47,8 +51,10 @@ impl Repository {
             prefix,
             dirs,
             head: OnceCell::new(),
+            has_reftable: OnceCell::new(),
             config: OnceCell::new(),
             ignores: OnceCell::new(),
+            attributes: OnceCell::new(),
             objects: OnceCell::new(),
             index: OnceCell::new(),
             commit_trees: RefCell::default(),
@@ -99,9 +105,21 @@ impl Repository {
             Ignores::new(
                 &self.root,
                 &self.global_ignore_files(),
-                self.config().ignores_case,
+                self.config().case(),
             )
         })
+    }
+
+    /// Whether its root is no checkout, but only where its worktrees are kept. The settings are
+    /// read only if the layout is not the usual one.
+    pub(super) fn is_bare(&self) -> bool {
+        let is_usual = self.dirs.own.ends_with(".git") && self.index_stat().is_some();
+        !is_usual && self.is_set_to_bare()
+    }
+
+    /// All worktrees share the setting, and git passes over it in those that it is told of.
+    pub(super) fn is_set_to_bare(&self) -> bool {
+        !self.dirs.is_linked() && self.config().is_bare && git_env::git_dir_of(&self.root).is_none()
     }
 
     pub(super) fn hash_kind(&self) -> gix_hash::Kind {
@@ -159,6 +177,10 @@ impl Repository {
         Ok(blob.data.to_vec())
     }
 
+    pub(super) fn blob_size(&self, id: ObjectId) -> Option<u64> {
+        Some(self.objects().ok()?.try_header(&id.0).ok()??.size)
+    }
+
     pub fn commit(&self, id: ObjectId) -> Option<CommitSummary> {
         let mut buffer = Vec::new();
         let commit = self.objects().ok()?.find_commit(&id.0, &mut buffer).ok()?;
@@ -202,14 +224,16 @@ impl Repository {
         Tree::new()
     }
 
+    /// As [`Self::tree`], for one that is likely to be asked for again.
+    pub(super) fn with_tree<T>(&self, id: ObjectId, look: impl FnOnce(&Tree) -> T) -> T {
+        let mut trees = self.trees.borrow_mut();
+        look(trees.entry(id).or_insert_with(|| self.tree(Some(id))))
+    }
+
     fn entry(&self, commit: Option<ObjectId>, path: &RepoPath) -> Option<TreeEntry> {
         let mut entry = TreeEntry::Dir(self.tree_of(commit)?);
-        let mut trees = self.trees.borrow_mut();
-
         for name in self.inner(path).bytes().split(|byte| *byte == b'/') {
-            let id = entry.dir()?;
-            let tree = trees.entry(id).or_insert_with(|| self.tree(Some(id)));
-            entry = *tree.get(name)?;
+            entry = self.with_tree(entry.dir()?, |tree| tree.get(name).copied())?;
         }
         Some(entry)
     }

@@ -3,52 +3,53 @@
 //! A scan checks the last one's listings with one `stat` per file, in parallel, and lists again
 //! only the directories that changed. Git's objects, index and ignore rules are opened only then.
 
-use std::cell::Cell;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
-use std::time::{Duration, Instant};
 
-use super::listing::Limits;
+use super::limits::Limits;
 use super::refresh::{Refreshed, refresh};
-use super::scan_cache::Cache;
+use super::scan_cache::{Cache, UnenteredKind};
 use super::stat::Stat;
-use super::{Content, FileState, HeadMark, Repository, Versions, Worktree};
+use super::{Content, FileState, HeadMark, Hint, Repository, Versions, Worktree, same_content};
 use crate::util::deadline::Deadline;
 use crate::util::path::RepoPath;
-use crate::util::time::Timestamp;
 use crate::util::{disk, fingerprint};
 
-/// After this long a scan stops reading, and the next one goes on from there.
-const TIME_LIMIT: Duration = Duration::from_secs(5);
-const MAX_UNTRACKED_FILES: usize = 20_000;
 /// Changes whenever the cache's layout does.
-const CACHE_DIR: &str = "scans-1";
+const CACHE_DIR: &str = "scans-2";
+const FORMER_CACHE_DIR: &str = "scans-1";
 
 /// Makes the next scan read and keep every uncommitted file afresh.
 pub fn forget_scans(project_dir: &Path) -> std::io::Result<()> {
-    disk::if_present(std::fs::remove_dir_all(project_dir.join(CACHE_DIR))).map(drop)
+    for dir in [CACHE_DIR, FORMER_CACHE_DIR] {
+        disk::if_present(std::fs::remove_dir_all(project_dir.join(dir)))?;
+    }
+    Ok(())
 }
 
 #[derive(Default)]
 pub struct Scan {
+    /// This also has the files that are clean to git but need attention: those that git could not
+    /// give back and that have no version, and those whose bytes have just changed.
     pub uncommitted: BTreeMap<RepoPath, FileState>,
     /// Files and directories that were passed over at a limit: neither judged nor kept.
     pub unread: Vec<RepoPath>,
     pub unentered: Vec<UnenteredDir>,
-    /// Ignored directories that were there at the last scan and are gone.
+    /// Such directories that were there at the last scan and are gone.
     pub vanished: Vec<RepoPath>,
     pub repositories: Vec<ScannedRepository>,
     /// No complete scan came before this one, so what it finds may be of any age.
     pub is_first: bool,
 }
 
-/// A directory whose content is not kept: an ignored one, or the history of a nested repository.
+/// A directory whose content is not kept.
 #[derive(Clone, Debug)]
 pub struct UnenteredDir {
     pub path: RepoPath,
-    /// It was not there at the last scan.
+    pub kind: UnenteredKind,
+    /// It was not there at the last scan, or was not bulk.
     pub is_new: bool,
 }
 
@@ -70,12 +71,7 @@ impl Worktree {
         versions: &Versions,
         deadline: Deadline,
     ) -> Scan {
-        let limits = Limits {
-            began: Timestamp::now(),
-            deadline: Instant::now() + deadline.allow(TIME_LIMIT),
-            untracked_room: Cell::new(MAX_UNTRACKED_FILES),
-            private,
-        };
+        let limits = Limits::new(private, deadline);
         let mut scanner = Scanner {
             worktree: self,
             project_dir,
@@ -111,7 +107,7 @@ struct Scanner<'a> {
 impl Scanner<'_> {
     fn scan_repository(&mut self, repository: Rc<Repository>) {
         let is_outermost = repository.prefix.is_root();
-        let tracked_only = is_outermost && !self.worktree.lists_untracked();
+        let tracked_only = is_outermost && self.worktree.holds_user_home();
 
         // A missing or damaged cache counts as empty, which only makes this a first scan.
         let cache_path = self.cache_path(&repository);
@@ -126,8 +122,10 @@ impl Scanner<'_> {
             self.scan.is_first = true;
         }
 
-        let mark = repository.mark();
-        let were_unentered = unentered_dirs(&old);
+        let were_bulk = old.bulk.names();
+        let mut were_unentered = unentered_dirs(&old);
+        were_unentered.extend(were_bulk.iter().cloned());
+
         let refreshed = refresh(&repository, old, tracked_only, self.versions, &self.limits);
         if refreshed.changed {
             self.collect_vanished(&repository, &were_unentered);
@@ -139,6 +137,13 @@ impl Scanner<'_> {
 
         self.collect_nested(&repository.prefix, &refreshed);
         self.collect_files(&repository.prefix, &refreshed);
+        self.collect_bulk(&repository.prefix, &refreshed, &were_bulk);
+        self.collect_lost_copies(&repository.prefix, &refreshed);
+
+        let mark = match refreshed.cache.summary.reftable {
+            Some(refs) => refs.mark,
+            None => repository.mark(),
+        };
         self.scan.repositories.push(ScannedRepository {
             repository,
             mark,
@@ -170,6 +175,7 @@ impl Scanner<'_> {
             if path.under(&self.worktree.root).join(".git").is_dir() {
                 self.scan.unentered.push(UnenteredDir {
                     path: path.child(b".git"),
+                    kind: UnenteredKind::NestedHistory,
                     is_new: refreshed.new_dirs.contains(&dir.path),
                 });
             }
@@ -182,15 +188,55 @@ impl Scanner<'_> {
                 let path = prefix.join(&dir.path.child(&file.name));
                 self.scan.uncommitted.insert(path, file.state);
             }
+            for (path, state) in &dir.rewritten {
+                self.scan.uncommitted.insert(prefix.join(path), *state);
+            }
             for path in &dir.unread {
                 self.scan.unread.push(prefix.join(path));
             }
-            for name in &dir.unentered {
-                let path = dir.path.child(name);
+            for unentered in &dir.unentered {
+                let path = dir.path.child(&unentered.name);
                 self.scan.unentered.push(UnenteredDir {
                     path: prefix.join(&path),
+                    kind: unentered.kind,
                     is_new: refreshed.new_dirs.contains(&path),
                 });
+            }
+        }
+    }
+
+    fn collect_bulk(
+        &mut self,
+        prefix: &RepoPath,
+        refreshed: &Refreshed<'_>,
+        were_bulk: &BTreeSet<RepoPath>,
+    ) {
+        for path in refreshed.cache.bulk.names() {
+            let was_named = |earlier: &RepoPath| {
+                *earlier == path || (!earlier.is_root() && path.is_in(earlier))
+            };
+            self.scan.unentered.push(UnenteredDir {
+                path: prefix.join(&path),
+                kind: UnenteredKind::Bulk,
+                is_new: !were_bulk.iter().any(was_named),
+            });
+        }
+    }
+
+    /// A clean file with a copy may have gone along with `HEAD`, and then no listing has it.
+    fn collect_lost_copies(&mut self, prefix: &RepoPath, refreshed: &Refreshed<'_>) {
+        for inner in &refreshed.were_copied {
+            let path = prefix.join(inner);
+            if self.scan.uncommitted.contains_key(&path)
+                || self.worktree.stat(&path).is_some()
+                || self.worktree.is_out_of_sight(&path)
+            {
+                continue;
+            }
+
+            let state = self.worktree.inspect(&path, Hint::default(), self.versions);
+            if !same_content(state.last_clean, state.content) {
+                self.scan.uncommitted.insert(path, state);
             }
         }
     }
@@ -199,7 +245,8 @@ impl Scanner<'_> {
 fn unentered_dirs(cache: &Cache<'_>) -> Vec<RepoPath> {
     let mut paths = Vec::new();
     for dir in &cache.dirs {
-        paths.extend(dir.unentered.iter().map(|name| dir.path.child(name)));
+        let names = dir.unentered.iter().map(|unentered| &unentered.name);
+        paths.extend(names.map(|name| dir.path.child(name)));
     }
     paths
 }

@@ -9,8 +9,10 @@ use rustix::fd::{AsFd, BorrowedFd, OwnedFd};
 use rustix::fs::{Mode, OFlags};
 use serde::{Deserialize, Serialize};
 
+use super::bulk::BulkDirs;
 use super::stat::{NO_STAMP, Stat};
-use super::{Content, FileState, ObjectId};
+use super::summary::ScanSummary;
+use super::{Content, FileState, ObjectId, VersionId};
 use crate::util::parallel;
 use crate::util::path::RepoPath;
 
@@ -27,23 +29,9 @@ const FILES_PER_DIR: usize = 3;
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct Cache<'a> {
     pub summary: ScanSummary,
+    pub bulk: BulkDirs,
     #[serde(borrow)]
     pub dirs: Vec<Listing<'a>>,
-}
-
-/// What the listings depend on beside the files themselves.
-#[derive(Clone, Default, Serialize, Deserialize)]
-pub(super) struct ScanSummary {
-    pub head: Option<ObjectId>,
-    pub tree: Option<ObjectId>,
-    pub index_stamp: u64,
-    /// Git's settings and global ignore files.
-    pub settings_files: Vec<RepoPath>,
-    /// One stamp for all those files.
-    pub settings_stamp: u64,
-    /// A hash of what they say.
-    pub rules: u64,
-    pub staged: Vec<(RepoPath, Content)>,
 }
 
 /// What a directory's parent says of it.
@@ -53,6 +41,8 @@ pub(super) struct DirContext {
     pub tree: Option<ObjectId>,
     /// A hash of the ignore rules above it.
     pub rules: u64,
+    /// A hash of the attributes above it, and of the settings by which files are compared.
+    pub attributes: u64,
     pub tracked_only: bool,
     pub exists: bool,
 }
@@ -63,17 +53,66 @@ pub(super) struct Listing<'a> {
     pub context: DirContext,
     /// Without a stamp here or on one of its files, the next scan lists the directory again.
     pub stamp: u64,
+    /// As in the context, with the directory's own attributes.
+    pub attributes: u64,
+    /// This user may not look into it, so nothing is known of its files.
+    pub is_closed: bool,
+    /// A file in it may be clean only because the index says to overlook it.
+    pub depends_on_index: bool,
     /// It is the root of another repository.
     pub is_repository: bool,
     /// The files that match `HEAD`, packed, since they are nearly all of a large repository.
     #[serde(borrow, serialize_with = "as_bytes")]
     pub clean: Cow<'a, [u8]>,
+    /// Those of them that have a version, since git could not give them back.
+    pub copied: Vec<CopiedFile>,
+    /// This also has the clean files that need a version and have none.
     pub uncommitted: Vec<UncommittedFile>,
     pub subdirs: Vec<Subdir>,
     /// Ignored and cache directories, which are not entered.
-    pub unentered: Vec<Vec<u8>>,
+    pub unentered: Vec<Unentered>,
     /// Files and directories that were passed over at a limit.
     pub unread: Vec<RepoPath>,
+    /// The new and changed untracked files, until it is known whether they are bulk.
+    #[serde(skip)]
+    pub waiting: Vec<WaitingFile>,
+    /// The files that this scan found changed, although git calls them clean.
+    #[serde(skip)]
+    pub rewritten: Vec<(RepoPath, FileState)>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct CopiedFile {
+    pub name: Vec<u8>,
+    pub version: VersionId,
+    pub size: u64,
+}
+
+pub(super) struct WaitingFile {
+    pub name: Vec<u8>,
+    pub stat: Stat,
+    pub ignored: bool,
+    /// The last listing had it.
+    pub is_followed: bool,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Unentered {
+    pub name: Vec<u8>,
+    pub kind: UnenteredKind,
+}
+
+/// Why a scan does not keep what a directory holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum UnenteredKind {
+    Ignored,
+    /// Git does not ignore it, but a tool provably made it.
+    MadeByTool,
+    /// It has too many untracked files, or too large ones. Its tracked files, and some of the
+    /// others, are still kept. This may be said of the root, for the files directly in it.
+    Bulk,
+    /// The `.git` of a nested repository.
+    NestedHistory,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -124,19 +163,47 @@ impl Listing<'_> {
             path,
             context,
             stamp: NO_STAMP,
+            attributes: context.attributes,
+            is_closed: false,
+            depends_on_index: false,
             is_repository: false,
             clean: Cow::default(),
+            copied: Vec::new(),
             uncommitted: Vec::new(),
             subdirs: Vec::new(),
             unentered: Vec::new(),
             unread: Vec::new(),
+            waiting: Vec::new(),
+            rewritten: Vec::new(),
         }
     }
 
     /// The names of all directories in it, whether they are entered or not.
     pub fn dir_names(&self) -> impl Iterator<Item = &Vec<u8>> {
         let entered = self.subdirs.iter().map(|subdir| &subdir.name);
-        entered.chain(&self.unentered)
+        entered.chain(self.unentered.iter().map(|dir| &dir.name))
+    }
+
+    pub fn copied_paths(&self) -> impl Iterator<Item = RepoPath> {
+        self.copied.iter().map(|file| self.path.child(&file.name))
+    }
+
+    /// A new index may vouch for a filtered file, or overlook a changed or absent one.
+    pub fn may_change_with_index(&self) -> bool {
+        let mut uncommitted = self.uncommitted.iter();
+        self.depends_on_index || uncommitted.any(|file| file.state.base.is_some())
+    }
+
+    /// Leaves `path` to the next scan.
+    pub fn pass_over(&mut self, path: RepoPath) {
+        self.stamp = NO_STAMP;
+        self.unread.push(path);
+    }
+
+    pub fn push_uncommitted(&mut self, name: &[u8], stamp: u64, state: FileState) {
+        let name = name.to_vec();
+        self.uncommitted
+            .push(UncommittedFile { name, stamp, state });
     }
 
     pub fn push_clean(&mut self, name: &[u8], stamp: u64, base: &Content) {
@@ -167,8 +234,9 @@ impl Listing<'_> {
         if !self.context.exists {
             return self.unread.is_empty();
         }
-        let Ok(dir) = open_dir(root, &self.path) else {
-            return false;
+        let dir = match open_dir(root, &self.path) {
+            Ok(dir) => dir,
+            Err(error) => return self.is_closed && error == rustix::io::Errno::ACCESS,
         };
 
         let has_stamp = |stat: Option<Stat>, stamp| stat.is_some_and(|stat| stat.stamp == stamp);
@@ -192,7 +260,15 @@ impl Listing<'_> {
     }
 }
 
-impl Cache<'_> {
+impl<'a> Cache<'a> {
+    /// The indexes of the listings that pass `test`.
+    pub fn positions(&self, test: impl Fn(&Listing<'a>) -> bool) -> Vec<usize> {
+        let positions = 0..self.dirs.len();
+        positions
+            .filter(|position| test(&self.dirs[*position]))
+            .collect()
+    }
+
     /// The indexes of the listings that no longer hold, in order.
     pub fn outdated(&self, root: &OwnedFd) -> Vec<usize> {
         let cost: usize = self.dirs.iter().map(Listing::cost).sum();

@@ -10,32 +10,75 @@ use super::{Content, ObjectId, Repository};
 use crate::util::path::RepoPath;
 use crate::util::time::Timestamp;
 
+/// What the index says of a file on disk, compared with one committed or staged content.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Verdict {
+    /// Git has seen the file as it is now, and found it to be that content.
+    Same,
+    /// The file has the size and the time of modification that it had then. Short of running a
+    /// filter, there is no better way to know.
+    LooksSame,
+    /// Its size has changed since, and so `git status` calls it modified without reading it.
+    Resized,
+    /// It is marked `skip-worktree` or `assume-unchanged`, so git takes it for that content.
+    Overlooked,
+    Unknown,
+}
+
 impl Repository {
-    /// Whether git has seen the file as it is now and found it to be `base`. This is the only
-    /// way to know for a file that passes through a filter, short of running the filter.
-    pub(super) fn index_vouches(
+    pub(super) fn index_verdict(
         &self,
         inner: &RepoPath,
         stat: &Stat,
-        base: &Content,
-        index_written: Timestamp,
-    ) -> bool {
-        // A file that changed as the index was written may have changed again unseen.
-        if stat.changed >= index_written {
-            return false;
-        }
-        let Some(index) = self.index() else {
-            return false;
-        };
-        let Some(entry) = index.entry_by_path((*inner.bytes()).into()) else {
-            return false;
+        content: &Content,
+    ) -> Verdict {
+        let Some(entry) = self.index_entry_for(inner, content) else {
+            return Verdict::Unknown;
         };
 
-        entry.id == base.blob.0
-            && entry.mode.bits() == base.mode
-            && entry.stat.size == stat.size as u32
-            && timestamp(entry.stat.mtime) == stat.modified
-            && timestamp(entry.stat.ctime) == stat.changed
+        // In a sparse checkout, git looks at a file that is there although it was left out.
+        let is_skipped = entry.flags.contains(Flags::SKIP_WORKTREE) && !self.config().is_sparse;
+        if is_skipped || entry.flags.contains(Flags::ASSUME_VALID) {
+            return Verdict::Overlooked;
+        }
+
+        if entry.stat.size != stat.size as u32 {
+            // Git writes a size of zero where it does not know the size.
+            return match entry.stat.size {
+                0 => Verdict::Unknown,
+                _ => Verdict::Resized,
+            };
+        }
+        if timestamp(entry.stat.mtime) != stat.modified {
+            return Verdict::Unknown;
+        }
+
+        // A file that changed as the index was written may have changed again unseen.
+        let index_written = self.index().map(|index| index.timestamp());
+        let is_settled = index_written.is_some_and(|written| {
+            stat.changed
+                < Timestamp::from_unix(written.unix_seconds(), written.nanoseconds().into())
+        });
+        if is_settled && timestamp(entry.stat.ctime) == stat.changed {
+            Verdict::Same
+        } else {
+            Verdict::LooksSame
+        }
+    }
+
+    fn index_entry(&self, inner: &[u8]) -> Option<&Entry> {
+        self.index()?.entry_by_path(inner.into())
+    }
+
+    /// The entry at `inner`, if it stages exactly `content`.
+    fn index_entry_for(&self, inner: &RepoPath, content: &Content) -> Option<&Entry> {
+        let entry = self.index_entry(&inner.bytes())?;
+        let staged = staged_content(entry)?;
+        (staged.blob == content.blob && staged.mode == content.mode).then_some(entry)
+    }
+
+    pub(super) fn indexed_blob(&self, inner: &RepoPath) -> Option<ObjectId> {
+        Some(ObjectId(self.index_entry(&inner.bytes())?.id))
     }
 
     /// Whether the worktree's file at `path` is what was staged, but for a filter.
@@ -44,10 +87,11 @@ impl Repository {
         let Some(stat) = Stat::of(&inner.under(&self.root)) else {
             return false;
         };
-        let Some(index) = self.index_stat() else {
-            return false;
-        };
-        self.config().has_filters && self.index_vouches(&inner, &stat, staged, index.modified)
+        match self.index_verdict(&inner, &stat, staged) {
+            Verdict::Same => true,
+            Verdict::LooksSame => self.is_filtered(path),
+            _ => false,
+        }
     }
 
     /// Whether the index has an entry for `path`, a path of the worktree. `None` if the index
@@ -69,26 +113,20 @@ impl Repository {
         Stat::of(&self.index_path())
     }
 
-    /// Whether a sparse checkout leaves `inner` out, so that its absence is no change.
-    pub(super) fn leaves_out(&self, inner: &RepoPath) -> bool {
-        if !self.config().is_sparse {
-            return false;
+    /// Whether git does not look for the file at `inner`, so that its absence is no change.
+    pub(super) fn overlooks(&self, inner: &RepoPath, base: &Content) -> bool {
+        if let Some(entry) = self.index_entry_for(inner, base) {
+            return entry
+                .flags
+                .intersects(Flags::SKIP_WORKTREE | Flags::ASSUME_VALID);
         }
-        let Some(index) = self.index() else {
-            return false;
-        };
 
         // A sparse index has one entry, ending in a slash, for a whole directory that is left out.
-        let is_skipped = |path: &[u8]| {
-            index
-                .entry_by_path(path.into())
-                .is_some_and(|entry| entry.flags.contains(Flags::SKIP_WORKTREE))
+        let is_left_out = |dir: RepoPath| {
+            let entry = self.index_entry(&[&dir.bytes(), &b"/"[..]].concat());
+            entry.is_some_and(|entry| entry.flags.contains(Flags::SKIP_WORKTREE))
         };
-        is_skipped(&inner.bytes())
-            || inner
-                .lineage()
-                .skip(1)
-                .any(|dir| is_skipped(&[&dir.bytes(), &b"/"[..]].concat()))
+        inner.lineage().skip(1).any(is_left_out)
     }
 
     /// The worktree's paths whose staged content is not `HEAD`'s, with that content.

@@ -24,8 +24,8 @@ const DISCARDED_SUFFIX: &str = "discarded";
 const FORGOTTEN_SUFFIX: &str = "forgotten";
 
 pub struct Versions {
-    dir: PathBuf,
-    writable: bool,
+    pub(super) dir: PathBuf,
+    pub(super) writable: bool,
     /// Tells the files that must never be copied.
     is_withheld: Box<dyn Fn(&Path) -> bool>,
     /// Bytes that may still be written, once the disk has been asked.

@@ -11,6 +11,7 @@ mod compaction;
 mod consult;
 mod cooperation;
 mod fail_safe;
+mod git_view;
 mod hook_contract;
 mod host_settings;
 mod install;

@@ -1,17 +1,7 @@
 //! Repositories as people really have them.
 
-use std::collections::BTreeSet;
-
+use crate::git_view::uncommitted;
 use crate::support::{Repo, assert_has, assert_lacks};
-
-fn uncommitted(repo: &Repo) -> BTreeSet<String> {
-    repo.json("status")["uncommitted"]
-        .as_array()
-        .unwrap()
-        .iter()
-        .map(|file| file["path"].as_str().unwrap().to_owned())
-        .collect()
-}
 
 fn assert_work_is_guarded(repo: &Repo, path: &str) {
     let agent = repo.session("clean up");
@@ -47,11 +37,7 @@ fn the_scan_agrees_with_git_status_after_every_step() {
          git checkout -q .; touch crlf.txt",
         "git config filter.up.clean 'tr a-z A-Z'; echo '*.up filter=up' >> .gitattributes; \
          echo low > x.up; sleep 0.05; git add .; git commit -qm up",
-        "mkdir .git/lfs; \
-         git config filter.lfs.clean 'echo oid sha256:$(shasum -a 256 | cut -c1-64)'; \
-         echo '*.bin filter=lfs' >> .gitattributes; echo big > x.bin; git add .; \
-         git commit -qm lfs; touch x.bin",
-        "git config --remove-section filter.lfs; git rm -qf x.bin; git commit -qm plain; \
+        "echo x > x.bin; git add .; git commit -qm add; git rm -qf x.bin; git commit -qm remove; \
          git sparse-checkout set --sparse-index build",
         "git sparse-checkout disable; git reset -q HEAD~1",
     ];
@@ -200,20 +186,4 @@ fn no_symlink_is_followed_out_of_the_project() {
         repo.sh("cat ~/.hookledger/projects/*/versions/*") + &repo.cli("context").ok(),
         &["outside-secret"],
     );
-}
-
-#[test]
-fn past_the_limit_on_files_the_person_is_told_and_tracked_work_is_still_kept() {
-    let repo = Repo::with([("z", "z")]);
-    for number in 0..20_010 {
-        repo.write(format!("many/{}/{number}", number / 500), "");
-    }
-    repo.write("z", "work");
-
-    let agent = repo.agent("codex");
-    assert_has(
-        agent.start("startup").notice,
-        &["not kept yet", "20,000 untracked files"],
-    );
-    assert_has(agent.propose("rm -r many").refusal, &["many/"]);
 }

@@ -8,7 +8,7 @@ use super::area::Place;
 use crate::changes::snapshot::Snapshot;
 use crate::ledger::schema::Store;
 use crate::util::path::{RepoPath, resolve};
-use crate::worktree::{Stat, Worktree, disposable};
+use crate::worktree::{Stat, UnenteredKind, Worktree, disposable};
 
 /// The permissions that a checkout gives, under the two common umasks.
 const USUAL_PERMISSIONS: [u32; 4] = [0o644, 0o755, 0o664, 0o775];
@@ -36,9 +36,13 @@ impl<'a> Coverage<'a> {
     pub fn of(snapshot: &'a Snapshot<'a>) -> Self {
         let scan = &snapshot.scan;
         let unentered = scan.unentered.iter().map(|dir| &dir.path);
+        let mut dirs = scan.unentered.iter();
+        let has_bulk_at_root =
+            dirs.any(|dir| dir.kind == UnenteredKind::Bulk && dir.path.is_root());
         Self {
             snapshot,
             has_listed_untracked: !scan.repositories.is_empty()
+                && !has_bulk_at_root
                 && snapshot.project.worktree.lists_untracked(),
             unscanned: unentered.chain(&scan.unread).collect(),
             private_dirs: OnceCell::new(),

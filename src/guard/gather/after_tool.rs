@@ -39,6 +39,13 @@ impl<'a> Aftermath<'a> {
         let actor = &participant.actor;
 
         let unforeseen = unforeseen(call, snapshot);
+        let claims = if unforeseen.is_empty() {
+            Vec::new()
+        } else {
+            others_claims(state, participant)
+        };
+        let may_match =
+            !claims.is_empty() || (!unforeseen.is_empty() && !call.settings.paths.is_empty());
         Self {
             actor,
             call: call.id,
@@ -47,11 +54,8 @@ impl<'a> Aftermath<'a> {
             is_at_root: call.is_at_root,
             lost_files: lost_files(call, snapshot, actor),
             lost_unkept: lost_without_versions(call, snapshot, actor),
-            claims: if unforeseen.is_empty() {
-                Vec::new()
-            } else {
-                others_claims(state, participant)
-            },
+            spelling: snapshot.project.worktree.spelling_if(may_match),
+            claims,
             unforeseen,
             path_entries: &call.settings.paths,
         }

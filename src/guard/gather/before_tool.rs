@@ -67,6 +67,7 @@ impl<'a> Facts<'a> {
             peers: peers(touches.iter().chain(&touches_elsewhere), participant, state),
             touches,
             touches_elsewhere,
+            spelling: worktree.spelling_if(written.is_some()),
             written,
             claims,
             path_entries: &call.settings.paths,

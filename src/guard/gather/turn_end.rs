@@ -30,6 +30,7 @@ impl<'a> TurnFacts<'a> {
             changed: &turn.changed,
             ever_changed,
             path_entries: &settings.paths,
+            spelling: worktree.spelling_if(!settings.paths.is_empty()),
             checks,
         }
     }

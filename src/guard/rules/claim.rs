@@ -5,6 +5,7 @@ use crate::guard::facts::{Aftermath, Facts, HeldClaim};
 use crate::guard::finding::{Entry, Finding};
 use crate::settings::Rule;
 use crate::util::path::RepoPath;
+use crate::util::spelling::Spelling;
 use crate::util::text::list;
 
 pub(super) fn judge(facts: &Facts<'_>) -> Option<Finding> {
@@ -15,7 +16,7 @@ pub(super) fn judge(facts: &Facts<'_>) -> Option<Finding> {
     let finding = Finding::new(
         Rule::Claim,
         headline,
-        entries(facts.written.as_ref()?, &facts.claims),
+        entries(facts.written.as_ref()?, &facts.claims, facts.spelling),
     )?;
 
     let can_be_asked = facts
@@ -38,26 +39,26 @@ pub(super) fn judge_afterwards(aftermath: &Aftermath<'_>) -> Option<Finding> {
     let finding = Finding::new(
         Rule::Claim,
         headline,
-        entries(&aftermath.unforeseen, &aftermath.claims),
+        entries(&aftermath.unforeseen, &aftermath.claims, aftermath.spelling),
     )?;
 
     let is_claimed = |path: &&RepoPath| {
         aftermath
             .claims
             .iter()
-            .any(|held| held.claim.area.contains(path))
+            .any(|held| aftermath.spelling.is_in(&held.claim.area, path))
     };
     let claimed: Vec<&RepoPath> = aftermath.unforeseen.iter().filter(is_claimed).collect();
     Some(finding.with_way_forward(restore_hint::if_unintended(aftermath, &claimed)))
 }
 
 /// One entry for each claim that holds any of `written`.
-fn entries(written: &[RepoPath], claims: &[HeldClaim]) -> Vec<Entry> {
+fn entries(written: &[RepoPath], claims: &[HeldClaim], spelling: Spelling) -> Vec<Entry> {
     let mut entries = Vec::new();
     for held in claims {
         let paths: Vec<&RepoPath> = written
             .iter()
-            .filter(|path| held.claim.area.contains(path))
+            .filter(|path| spelling.is_in(&held.claim.area, path))
             .collect();
         if !paths.is_empty() {
             // The description counts down the time that is left, so it cannot be part of the key.

@@ -4,14 +4,14 @@ use super::restore_hint;
 use crate::guard::facts::{Aftermath, Facts, TurnFacts};
 use crate::guard::finding::{Entry, Finding};
 use crate::settings::{Mode, PathEntry, Rule};
-use crate::util::glob::matches_any;
 use crate::util::path::RepoPath;
+use crate::util::spelling::Spelling;
 use crate::util::text::{list, one_line, quote};
 
 /// One finding for each entry that protects a file that the call would change.
 pub(super) fn judge(facts: &Facts<'_>) -> Vec<Finding> {
     let judge_entry = |entry: &PathEntry| {
-        let paths = matching(entry, facts.written.as_ref()?);
+        let paths = matching(entry, facts.written.as_ref()?, facts.spelling);
         let headline = format!("{} would change protected files:", facts.subject);
         let mut finding = protected(entry, headline, &paths)?;
         // The agent decides whether to go on, so it is shown what else the change may affect.
@@ -30,7 +30,7 @@ pub(super) fn judge(facts: &Facts<'_>) -> Vec<Finding> {
 /// A script may change a protected file without its command line saying so.
 pub(super) fn judge_afterwards(aftermath: &Aftermath<'_>) -> Vec<Finding> {
     let judge_entry = |entry: &PathEntry| {
-        let paths = matching(entry, &aftermath.unforeseen);
+        let paths = matching(entry, &aftermath.unforeseen, aftermath.spelling);
         let finding = protected(
             entry,
             format!("{} changed protected files:", aftermath.subject),
@@ -49,14 +49,15 @@ pub(super) fn judge_afterwards(aftermath: &Aftermath<'_>) -> Vec<Finding> {
 /// The files that had to change along with this turn's, and have not.
 pub(in crate::guard) fn judge_turn(turn: &TurnFacts<'_>) -> Vec<Finding> {
     let judge_entry = |entry: &PathEntry| {
-        let causes = matching(entry, turn.changed);
+        let causes = matching(entry, turn.changed, turn.spelling);
         if causes.is_empty() {
             return None;
         }
         let has_changed = |pattern: &String| {
-            turn.ever_changed
-                .iter()
-                .any(|path| matches_any(std::slice::from_ref(pattern), path))
+            turn.ever_changed.iter().any(|path| {
+                turn.spelling
+                    .matches_any(std::slice::from_ref(pattern), path)
+            })
         };
         let missing = entry
             .requires
@@ -79,10 +80,10 @@ pub(in crate::guard) fn judge_turn(turn: &TurnFacts<'_>) -> Vec<Finding> {
     turn.path_entries.iter().filter_map(judge_entry).collect()
 }
 
-fn matching<'a>(entry: &PathEntry, paths: &'a [RepoPath]) -> Vec<&'a RepoPath> {
+fn matching<'a>(entry: &PathEntry, paths: &'a [RepoPath], spelling: Spelling) -> Vec<&'a RepoPath> {
     paths
         .iter()
-        .filter(|path| matches_any(&entry.patterns, path))
+        .filter(|path| spelling.matches_any(&entry.patterns, path))
         .collect()
 }
 
