@@ -26,7 +26,7 @@ pub struct Intent {
 impl Intent {
     /// `cwd` is where the call runs, and `worktree` is where its session began.
     pub fn of(tool: &Tool, cwd: &str, worktree: &Worktree) -> Self {
-        let effects = match tool {
+        let mut effects = match tool {
             Tool::Shell(command) => analysis::of_command(command, cwd, worktree),
             Tool::Edit(writes) => Effects {
                 writes: analysis::resolved(writes.clone()),
@@ -39,6 +39,10 @@ impl Intent {
             Tool::External(call) => external_effects(call, worktree),
             Tool::Plan(_) | Tool::Ours | Tool::Other => Effects::default(),
         };
+        for write in &mut effects.writes {
+            worktree.respell(&mut write.target.root);
+        }
+
         let command = match tool {
             Tool::Shell(command) if !effects.is_only_a_patch() => Some(command),
             Tool::External(call) => Some(&call.description),

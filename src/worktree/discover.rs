@@ -182,6 +182,18 @@ impl Worktree {
         }
     }
 
+    /// Spells an absolute path in this worktree as a scan does, so that the two can be compared.
+    pub fn respell(&self, path: &mut String) {
+        if let Some(repository) = &self.repository
+            && let Some(typed) = RepoPath::within(&self.root, Path::new(path))
+        {
+            let spelled = self.names.respelled(repository, typed.clone());
+            if spelled != typed {
+                *path = spelled.under(&self.root).to_string_lossy().into_owned();
+            }
+        }
+    }
+
     pub(super) fn is_gits_own(&self, path: &RepoPath) -> bool {
         let is_in = |git_dir: &Path| {
             git_dir.starts_with(&self.root) && path.under(&self.root).starts_with(git_dir)

@@ -85,7 +85,7 @@ impl NamesOnDisk {
         // Asking the file system is cheaper than reading git's settings.
         let ignores_case = || repository.root.join(".GIT").exists();
         let path = if *self.ignores_case.get_or_init(ignores_case) {
-            self.as_listed(&repository.root, &typed)
+            self.as_scanned(repository, &typed)
         } else {
             typed
         };
@@ -102,18 +102,45 @@ impl NamesOnDisk {
         }
     }
 
-    fn as_listed(&self, root: &Path, typed: &RepoPath) -> RepoPath {
-        let mut by_dir = self.by_dir.borrow_mut();
+    /// Each name is spelled as in `HEAD`, or else as on disk, or else as it was typed.
+    fn as_scanned(&self, repository: &Repository, typed: &RepoPath) -> RepoPath {
         let mut path = RepoPath::default();
+        let mut tree = repository.tree_of(repository.head_commit());
         for name in typed.as_str().split('/').map(RepoPath::from) {
-            let names = by_dir
-                .entry(path.clone())
-                .or_insert_with(|| names_by_folded_form(&path.under(root)));
-            let listed = names.get(&Spelling::LOOSE.fold_path(&name));
-            path = path.join(listed.unwrap_or(&name));
+            let tracked =
+                tree.and_then(|id| repository.with_tree(id, |tree| find_loosely(tree, &name)));
+            tree = tracked.as_ref().and_then(|(_, entry)| entry.dir());
+
+            let spelled = match tracked {
+                Some((tracked_name, _)) => tracked_name,
+                None => self.as_on_disk(&repository.root, &path, name),
+            };
+            path = path.join(&spelled);
         }
         path
     }
+
+    fn as_on_disk(&self, root: &Path, dir: &RepoPath, name: RepoPath) -> RepoPath {
+        let mut by_dir = self.by_dir.borrow_mut();
+        let names = by_dir
+            .entry(dir.clone())
+            .or_insert_with(|| names_by_folded_form(&dir.under(root)));
+        let listed = names.get(&Spelling::LOOSE.fold_path(&name));
+        listed.cloned().unwrap_or(name)
+    }
+}
+
+/// The entry that `name` leads to in any spelling, with its own name.
+fn find_loosely(tree: &Tree, name: &RepoPath) -> Option<(RepoPath, TreeEntry)> {
+    if let Some(entry) = tree.get(&*name.bytes()) {
+        return Some((name.clone(), *entry));
+    }
+
+    let folded = Spelling::LOOSE.fold_path(name);
+    let mut entries = tree
+        .iter()
+        .map(|(name, entry)| (RepoPath::from_bytes(name), *entry));
+    entries.find(|(name, _)| Spelling::LOOSE.fold_path(name) == folded)
 }
 
 fn names_by_folded_form(dir: &Path) -> HashMap<RepoPath, RepoPath> {

@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::io::Write;
 
 use super::{bytes_in_versions, run_unseen, uncommitted};
-use crate::support::Repo;
+use crate::support::{Repo, field_of_each};
 
 /// Hard links are much quicker to make than files.
 fn add_files(repo: &Repo, count: usize, path_of: impl Fn(usize) -> String) {
@@ -115,4 +115,17 @@ fn files_from_before_a_directory_became_bulk_keep_their_authors_and_are_followed
     assert!(uncommitted(&repo).contains("data/9/900.csv"));
     run_unseen(&repo, &agent, "rm -r data/?? data/100");
     assert_eq!(uncommitted(&repo).len(), 1_001);
+}
+
+#[test]
+fn a_dataset_is_named_once_by_its_top_directory() {
+    let repo = Repo::with([("a", "a\n")]);
+    add_files(&repo, 12_000, |number| {
+        format!("../set/{}/{number}.csv", number % 4)
+    });
+    let agent = repo.session("fetch the data");
+
+    run_unseen(&repo, &agent, "cp -rl ../set data");
+    run_unseen(&repo, &agent, "touch data/0/more.csv; mkdir data/4");
+    assert_eq!(field_of_each(&repo.records("directory"), "path"), ["data"]);
 }

@@ -165,3 +165,21 @@ fn the_files_of_a_directory_that_cannot_be_read_do_not_look_deleted() {
         assert_lacks(&closed, &["d/tracked", r#""deleted":true"#, "outside"]);
     }
 }
+
+#[test]
+fn a_typed_name_is_matched_in_the_spelling_of_the_scan() {
+    let repo = Repo::with([("Src/Main.rs", "a\n")]);
+    // That `.GIT` exists is how a file system that ignores case is recognised.
+    repo.sh("ln -s .git .GIT; echo .GIT > .git/info/exclude; echo work > Src/Main.rs; echo work > Notes");
+    let agent = repo.session("tidy up");
+
+    assert_has(
+        agent.propose("echo > src/main.RS").refusal,
+        &["Src/Main.rs"],
+    );
+    assert_has(agent.propose("rm notes").refusal, &["Notes"]);
+    assert_eq!(
+        uncommitted(&repo),
+        ["Notes".into(), "Src/Main.rs".into()].into()
+    );
+}
