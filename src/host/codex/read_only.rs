@@ -25,16 +25,18 @@ const NO_SUBAGENTS: [&str; 2] = ["-c", "agents.enabled=false"];
 const NO_SUBAGENTS_REJECTED: &str = "expected struct AgentRoleToml";
 
 #[rustfmt::skip]
-const FIXED_ARGUMENTS: [&str; 7] = [
+const FIXED_ARGUMENTS: [&str; 9] = [
     "--sandbox", "read-only",
     // A command that a rule allows runs outside the sandbox.
     "--ignore-rules",
     "-c", r#"approval_policy="never""#,
     "-c", "notify=[]",
+    // Some models get subagents with the feature off, but the one thread allowed is the main one.
+    "-c", "features.multi_agent_v2={enabled=false,max_concurrent_threads_per_session=1}",
 ];
 
 /// Codex stops at a feature that it does not know, so each is one that `OLDEST_RELEASE` has.
-const FEATURES_OFF: [&str; 16] = [
+const FEATURES_OFF: [&str; 15] = [
     // These run programs, or bring MCP servers of their own.
     "hooks",
     "plugins",
@@ -43,7 +45,6 @@ const FEATURES_OFF: [&str; 16] = [
     "tool_suggest",
     // An agent's file can name its own MCP servers and `notify`.
     "multi_agent",
-    "multi_agent_v2",
     "enable_fanout",
     // These act outside the sandbox, or widen it.
     "browser_use",
@@ -147,7 +148,8 @@ fn disabled(server: &Item) -> InlineTable {
 
 /// In the releases that have `profile = "NAME"`, that profile overrides the command line.
 fn restricted_profiles(layers: &[Layer]) -> InlineTable {
-    let features = InlineTable::from_iter(FEATURES_OFF.map(|feature| (feature, false)));
+    let mut features = InlineTable::from_iter(FEATURES_OFF.map(|feature| (feature, false)));
+    features.insert("multi_agent_v2", false.into());
     let restricted = InlineTable::from_iter([
         ("approval_policy", Value::from("never")),
         ("features", Value::from(features)),
