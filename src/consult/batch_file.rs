@@ -3,7 +3,7 @@
 //! Each question is paid for, so a file that is neither is an error, and is not taken for lines.
 
 use anyhow::{Context, Result, bail, ensure};
-use jsonc_parser::ParseOptions;
+use jsonc_parser::{ParseOptions, parse_to_serde_value};
 use serde_json::Value;
 
 use super::query::Question;
@@ -19,7 +19,10 @@ pub fn parse(text: &str) -> Result<Vec<Question>> {
 
 /// A batch that was copied from a chat is in a code block, perhaps with sentences around it.
 fn parse_document(text: &str) -> Result<Vec<Question>> {
-    ensure!(!text.contains('\0'), "it is not UTF-8; save it as that");
+    ensure!(
+        !text.contains('\0'),
+        "it has NUL bytes, as UTF-16 does; save it as UTF-8"
+    );
 
     let blocks = code_blocks(text);
     let block = match blocks.as_slice() {
@@ -90,7 +93,7 @@ fn json_entries(text: &str) -> Result<Vec<Value>> {
     let values = match strict {
         Ok(values) => values,
         // People leave trailing commas and write single quotes.
-        Err(_) => Vec::from_iter(jsonc_parser::parse_to_serde_value::<Option<Value>>(
+        Err(_) => Vec::from_iter(parse_to_serde_value::<Option<Value>>(
             &json,
             &ParseOptions::default(),
         )?),
@@ -126,7 +129,8 @@ fn parse_lines(text: &str) -> Result<Vec<Question>> {
         }
 
         if line.starts_with('{') && begins_json(line) && line.ends_with(['}', ',']) {
-            let question = serde_json::from_str(line.trim_end_matches(','));
+            let question =
+                parse_to_serde_value(line.trim_end_matches(','), &ParseOptions::default());
             questions.push(question.with_context(|| format!("line {number}"))?);
         } else if begins_json(line) || is_bracket(line) {
             bail!("line {number} looks like JSON; a JSON batch must be all that the file holds");

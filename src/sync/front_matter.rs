@@ -31,7 +31,10 @@ struct RawField<'a> {
 impl Document {
     pub fn read(path: &Path) -> Result<Self> {
         let text = disk::read_text(path)?.context("it is a link to nothing")?;
-        ensure!(!text.contains('\0'), "it is not UTF-8; save it as that");
+        ensure!(
+            !text.contains('\0'),
+            "it has NUL bytes, as UTF-16 does; save it as UTF-8"
+        );
         Self::parse(&text)
     }
 

@@ -98,6 +98,7 @@ fn a_json_batch_is_understood_in_a_fence_and_is_never_sent_line_by_line() {
         format!("{{\n  \"queries\": {list}\n}}"),
         "// Mine\n[\n  // First\n  'one',\n  \"two\",\n]".into(),
         "{\n  \"query\": \"one\"\n}\n{ \"query\": \"two\" }".into(),
+        "{\"query\": \"one\",}\n{\"query\": \"two\"}".into(),
         "```\none\ntwo\n```".into(),
         "one\r{ \"query\": \"two\" }\r".into(),
     ] {
