@@ -148,7 +148,7 @@ fn heading_mark(text: &str, range: Range<usize>) -> usize {
     range.start + heading.trim_end_matches(['=', '-']).len()
 }
 
-/// What is text in CommonMark but not in more lenient viewers: `##Title`, and a tag without its end.
+/// What is text in CommonMark but not in lenient viewers: `##Title`, and a tag without its end.
 fn lenient_marks(text: &str, range: Range<usize>) -> Vec<usize> {
     let mut marks = Vec::new();
     for (offset, mark) in text[range.clone()].match_indices(['#', '<']) {
@@ -223,8 +223,8 @@ mod tests {
         assert_eq!(code("a`\n<b>"), "`` a`\\n<b> ``");
     }
 
-    const PIECES: &str = "(\n|\n\n|\r|\r\n|\t|    | |#|## A|```|~~~|`|<script>|</script>|<!--|<b|>|- |1\\. |\
-                          ===|---|\\||\\|-\\|-\\||\\\\|!|\\[a\\]|:|\\(javascript:x\\)|é|\u{1b}){0,16}";
+    const PIECES: &str = "(\n|\n\n|\r|\r\n|\t|    | |#|## A|```|~~~|`|<script>|</script>|\
+        <!--|<b|>|- |1\\. |===|---|\\||\\|-\\|-\\||\\\\|!|\\[a\\]|:|\\(javascript:x\\)|é|\u{1b}){0,16}";
 
     proptest::proptest! {
         #![proptest_config(crate::seeded(5_000))]

@@ -1,6 +1,8 @@
 //! Secrets that are known by their place in a command, such as `mysql -p…`.
 
-use super::spans::{MAX_VALUE_BYTES, Span, after, before, is_quoted, skip_blanks, value_at};
+use super::spans::{
+    MAX_VALUE_BYTES, Span, after, before, is_quoted, next_value, skip_blanks, value_at,
+};
 use super::values::is_stand_in;
 use crate::util::text::is_listed;
 
@@ -34,18 +36,23 @@ use Takes::{Attached, Pair, Quoted, Second, Secret};
 
 #[rustfmt::skip]
 pub(super) const OPTIONS: &[SecretOption] = &[
-    SecretOption { programs: "mysql mysqldump mysqladmin mariadb mariadb-dump 7z 7za unrar rar", option: "-p", takes: Attached,
-        sample: "mysqldump -u root -p«otter» shop" },
-    SecretOption { programs: "sshpass login mongo mongosh mongodump mongorestore twine cqlsh unlock-keychain create-keychain", option: "-p", takes: Secret,
-        sample: "docker login -u ci -p «otter» registry" },
-    SecretOption { programs: "sqlcmd bcp zip unzip mosquitto_pub mosquitto_sub ipmitool", option: "-P", takes: Secret,
-        sample: "sqlcmd -U sa -P '«otter»'" },
+    SecretOption {
+        programs: "mysql mysqldump mysqladmin mariadb mariadb-dump 7z 7za unrar rar",
+        option: "-p", takes: Attached, sample: "mysqldump -u root -p«otter» shop" },
+    SecretOption {
+        programs: "sshpass login mongo mongosh mongodump mongorestore twine cqlsh \
+            unlock-keychain create-keychain",
+        option: "-p", takes: Secret, sample: "docker login -u ci -p «otter» registry" },
+    SecretOption {
+        programs: "sqlcmd bcp zip unzip mosquitto_pub mosquitto_sub ipmitool",
+        option: "-P", takes: Secret, sample: "sqlcmd -U sa -P '«otter»'" },
     SecretOption { programs: "redis-cli valkey-cli", option: "-a", takes: Secret,
         sample: "redis-cli -a «otter» ping" },
     SecretOption { programs: "redis-cli valkey-cli", option: "AUTH", takes: Secret,
         sample: "redis-cli AUTH «otter»" },
-    SecretOption { programs: "ldapsearch ldapadd ldapmodify ldapwhoami add-generic-password", option: "-w", takes: Secret,
-        sample: "ldapsearch -D cn=admin -w «otter»" },
+    SecretOption {
+        programs: "ldapsearch ldapadd ldapmodify ldapwhoami add-generic-password",
+        option: "-w", takes: Secret, sample: "ldapsearch -D cn=admin -w «otter»" },
     SecretOption { programs: "ssh-keygen", option: "-N", takes: Secret,
         sample: "ssh-keygen -N '«blue otter»' -f id" },
     SecretOption { programs: "openssl", option: "-k", takes: Secret,
@@ -103,7 +110,8 @@ pub(super) const READERS: &[SecretReader] = &[
     SecretReader { words: "secret set", sample: "printf %s «otter» | gh secret set NAME" },
     SecretReader { words: "secret put", sample: "echo -n «otter» | wrangler secret put NAME" },
     SecretReader { words: "secret create", sample: "echo «otter» | docker secret create db -" },
-    SecretReader { words: "--data-file=-", sample: "echo «otter» | gcloud secrets create db --data-file=-" },
+    SecretReader { words: "--data-file=-",
+        sample: "echo «otter» | gcloud secrets create db --data-file=-" },
 ];
 
 /// Whether a secret can follow `word`, although it is no option with a dash.
@@ -161,7 +169,7 @@ fn option_value(text: &str, word: Span) -> Option<Span> {
         Quoted => text[..value.start].ends_with(['\'', '"']).then_some(value),
         Attached => (skip_blanks(text, start) == start).then_some(value),
         Pair(separator) => second_of_pair(text, value, separator),
-        Second => value_at(text, value.end + usize::from(is_quoted(text, &value))),
+        Second => next_value(text, &value),
     }
 }
 
@@ -189,9 +197,8 @@ fn second_of_pair(text: &str, pair: Span, separator: char) -> Option<Span> {
 /// What `echo` or `printf`, which ends at `start`, pipes to a command that reads a secret.
 fn piped_secret(text: &str, start: usize) -> Option<Span> {
     let mut value = value_at(text, start)?;
-    let argument_end = |value: &Span| value.end + usize::from(is_quoted(text, value));
     if text[value.clone()].starts_with(['-', '%']) {
-        value = value_at(text, argument_end(&value).min(text.len()))?;
+        value = next_value(text, &value)?;
     }
 
     let rest = after(text, value.end, MAX_VALUE_BYTES);

@@ -1,7 +1,7 @@
 //! Secrets that are known by their place in a URL or in an HTTP header.
 
 use super::randomness::{is_number, runs};
-use super::spans::{MAX_VALUE_BYTES, Span, run_end, skip_blanks, value_at};
+use super::spans::{MAX_VALUE_BYTES, Span, run_end, run_start, skip_blanks, value_at};
 use super::values::{is_generated, is_stand_in};
 
 /// An address whose path is the secret.
@@ -29,6 +29,9 @@ pub(super) fn secret_after(text: &str, word: Span) -> Option<Span> {
     match &text[word.clone()] {
         "Authorization" | "authorization" | "Proxy-Authorization" => credentials(text, word.end),
         "Cookie" | "cookie" | "Set-Cookie" | "set-cookie" => cookies(text, word.end),
+        "tcp" | "unix" if text[word.end..].starts_with('(') => {
+            password_before_address(text, word.start)
+        }
         "Basic" => {
             let value = value_at(text, word.end)?;
             is_generated(&text[value.clone()], MIN_CREDENTIAL_BYTES).then_some(value)
@@ -37,6 +40,16 @@ pub(super) fn secret_after(text: &str, word: Span) -> Option<Span> {
         _ if is_before_domain(&text[word.end..]) => secret_path(text, word.start),
         _ => None,
     }
+}
+
+/// Go's MySQL driver takes `user:password@tcp(host)/database`.
+fn password_before_address(text: &str, address_start: usize) -> Option<Span> {
+    let end = text[..address_start].strip_suffix('@')?.len();
+    let start = run_start(text, end, MAX_VALUE_BYTES, |byte| {
+        byte.is_ascii_graphic() && !b"\"'`".contains(&byte)
+    });
+    let (_, password) = text[start..end].split_once(':')?;
+    (!password.is_empty() && !is_stand_in(password)).then_some(end - password.len()..end)
 }
 
 fn is_before_domain(rest: &str) -> bool {

@@ -21,6 +21,7 @@ mod passwords;
 mod pem;
 mod randomness;
 mod spans;
+mod ties;
 mod tokens;
 mod unlabelled;
 mod values;

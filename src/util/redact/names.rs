@@ -2,6 +2,7 @@
 
 use super::randomness::is_number;
 use super::spans::{Span, word_before};
+use crate::util::text::is_listed;
 
 /// The kinds of label, from the one that says least.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -30,18 +31,24 @@ pub(super) const LABEL_WORDS: &[LabelWord] = &[
     LabelWord { word: "password", label: Password, is_suffix: true, sample: "PGPASSWORD=«otter»" },
     LabelWord { word: "passwd", label: Password, is_suffix: true, sample: "passwd='«otter»'" },
     LabelWord { word: "passwort", label: Password, is_suffix: true, sample: "Passwort: «ott3r!»" },
-    LabelWord { word: "passphrase", label: Password, is_suffix: true, sample: "PASSPHRASE='«a b c»'" },
+    LabelWord { word: "passphrase", label: Password, is_suffix: true,
+        sample: "PASSPHRASE='«a b c»'" },
     LabelWord { word: "passcode", label: Password, is_suffix: false, sample: "passcode: «493817»" },
     LabelWord { word: "pass", label: Password, is_suffix: true, sample: "requirepass «otter42»" },
     LabelWord { word: "pwd", label: Password, is_suffix: true, sample: "Uid=sa;Pwd=«otter»;" },
     LabelWord { word: "pw", label: Password, is_suffix: true, sample: "rootpw «otter42»" },
     LabelWord { word: "psk", label: Password, is_suffix: false, sample: "psk=\"«blue otter»\"" },
-    LabelWord { word: "mnemonic", label: Password, is_suffix: false, sample: "MNEMONIC='«ox elk ant»'" },
-    LabelWord { word: "secret", label: Password, is_suffix: true, sample: "JWT_SECRET=«blue-otter»" },
+    LabelWord { word: "masterauth", label: Password, is_suffix: false,
+        sample: "masterauth «otter42»" },
+    LabelWord { word: "mnemonic", label: Password, is_suffix: false,
+        sample: "MNEMONIC='«ox elk ant»'" },
+    LabelWord { word: "secret", label: Password, is_suffix: true,
+        sample: "JWT_SECRET=«blue-otter»" },
     LabelWord { word: "token", label: Token, is_suffix: true, sample: "authtoken: «{x16}»" },
     LabelWord { word: "apikey", label: Token, is_suffix: true, sample: "?apikey=«{x16}»&q=1" },
     LabelWord { word: "credential", label: Token, is_suffix: false, sample: "credential=«{x16}»" },
-    LabelWord { word: "credentials", label: Token, is_suffix: false, sample: "credentials: «{x16}»" },
+    LabelWord { word: "credentials", label: Token, is_suffix: false,
+        sample: "credentials: «{x16}»" },
     LabelWord { word: "creds", label: Token, is_suffix: false, sample: "CREDS=«{x16}»" },
     LabelWord { word: "bearer", label: Token, is_suffix: false, sample: "Bearer «{x16}»" },
     LabelWord { word: "pat", label: Token, is_suffix: false, sample: "AZURE_PAT=«{x16}»" },
@@ -50,7 +57,8 @@ pub(super) const LABEL_WORDS: &[LabelWord] = &[
     LabelWord { word: "keys", label: Vague, is_suffix: false, sample: "APP_KEYS=«{x32}»" },
     LabelWord { word: "auth", label: Vague, is_suffix: true, sample: "\"auth\": \"«{20}»\"" },
     LabelWord { word: "sig", label: Vague, is_suffix: false, sample: "&sig=«{x32}»" },
-    LabelWord { word: "signature", label: Vague, is_suffix: false, sample: "&X-Amz-Signature=«{x64}»" },
+    LabelWord { word: "signature", label: Vague, is_suffix: false,
+        sample: "&X-Amz-Signature=«{x64}»" },
     LabelWord { word: "cookie", label: Vague, is_suffix: false, sample: "ERLANG_COOKIE=«{20}»" },
     LabelWord { word: "sessid", label: Vague, is_suffix: true, sample: "PHPSESSID=«{x32}»" },
     LabelWord { word: "jsessionid", label: Vague, is_suffix: false, sample: "JSESSIONID=«{x32}»" },
@@ -81,7 +89,7 @@ const SECRET_KEYS: &str = "api access private priv signing sign encryption enc m
 /// Before a label word, these make it something that is no secret.
 const NOT_SECRET: &str = "public pub publishable site cache sort partition primary foreign \
     idempotency object row host gpg map group lookup dedup routing storage s3 page next \
-    continuation pagination cancel cancellation sync resume design max min num has is no use \
+    continuation pagination cancel cancellation sync resume design color max min num has is no use \
     require show hide reset forgot invalid missing commit method function type";
 /// Words that end as a label word does.
 const FALSE_ENDINGS: &str = "bypass compass surpass overpass trespass encompass multipass \
@@ -98,6 +106,8 @@ const PROPERTIES: &str = "file files path dir name names id ids url uri endpoint
     stdin label placeholder hint error message prompt command cmd fingerprint address mint \
     storage cache store provider manager";
 
+/// No list of words has a longer one.
+const MAX_LISTED_BYTES: usize = 16;
 const MAX_NAME_BYTES: usize = 80;
 
 /// What a name says about its value.
@@ -148,6 +158,10 @@ fn label_of(part: &str, previous: &str) -> Option<Label> {
     if is_key && (is_among(SECRET_KEYS, qualifier) || qualifier.eq_ignore_ascii_case("secret")) {
         return Some(Token);
     }
+    // In a chart's settings, `existingSecret` is the name of one.
+    if qualifier.eq_ignore_ascii_case("existing") && found.word == "secret" {
+        return None;
+    }
     if found.label != Password && is_among(NOT_SECRET, qualifier) {
         return None;
     }
@@ -187,8 +201,15 @@ fn label_word(part: &[u8]) -> Option<&'static LabelWord> {
 
 /// Whether the space-separated, lower-case `words` include `word` in any case.
 pub(super) fn is_among(words: &str, word: &str) -> bool {
-    let mut listed = words.as_bytes().split(|byte| *byte == b' ');
-    listed.any(|listed| listed.eq_ignore_ascii_case(word.as_bytes()))
+    let mut buffer = [0; MAX_LISTED_BYTES];
+    let Some(lower_case) = buffer.get_mut(..word.len()) else {
+        return false;
+    };
+    lower_case.copy_from_slice(word.as_bytes());
+    lower_case.make_ascii_lowercase();
+
+    // The search for a substring is much faster than the split, and mostly settles it.
+    str::from_utf8(lower_case).is_ok_and(|word| words.contains(word) && is_listed(words, word))
 }
 
 /// The words and numbers of a name in any style: `dbPassword2` has `db`, `Password` and `2`.

@@ -129,6 +129,12 @@ pub(super) fn is_quoted(text: &str, value: &Span) -> bool {
     text[..value.start].ends_with(QUOTES)
 }
 
+/// The value after `previous` and its closing quote.
+pub(super) fn next_value(text: &str, previous: &Span) -> Option<Span> {
+    let has_closing_quote = text[previous.end..].starts_with(QUOTES);
+    value_at(text, previous.end + usize::from(has_closing_quote))
+}
+
 /// A secret that was cut off at `MAX_VALUE_BYTES`, with its rest.
 pub(super) fn whole_secret(text: &str, secret: Span) -> Span {
     if secret.len() < MAX_VALUE_BYTES {

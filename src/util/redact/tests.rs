@@ -129,6 +129,18 @@ fn the_samples_lose_their_secrets_and_look_alikes_stay_whole() {
 }
 
 #[test]
+fn a_sample_that_is_cut_anywhere_is_no_trouble() {
+    for line in include_str!("samples.txt").lines() {
+        let text = Case::from_sample(line).text.concat();
+        for (cut, _) in text.char_indices() {
+            let start = &text[..cut];
+            let clean = redact(start);
+            assert!(clean == start || clean.contains(MARK), "{clean}");
+        }
+    }
+}
+
+#[test]
 fn the_text_around_a_secret_stays() {
     assert_exact([
         "AWS_SECRET_ACCESS_KEY=«/{39}» aws s3 ls",
@@ -223,7 +235,6 @@ impl Totals {
 }
 
 #[test]
-#[expect(clippy::print_stdout)]
 fn the_model_labelled_sets_are_95_percent_caught_and_at_most_2_percent_garbled() {
     let mut files =
         disk::list(&Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/redaction"));
@@ -286,7 +297,8 @@ fn no_repeated_piece_makes_the_time_grow_faster_than_the_text() {
 
 /// Pieces that begin, end or confuse each of the patterns.
 const PIECES: &str = "(token|password|API_KEY|key|value|is|-p|-u|mysql |curl |echo |Bearer|Cookie|\
-    Authorization|://|@|[=:\"'`*/.,|<>(){}$%& \\\\\né密。]|-----BEGIN| PRIVATE KEY-----|-----END |x1|\
+    Authorization|://|@|[=:\"'`*/.,|<>(){}$%& \\\\\né密。]|\
+    -----BEGIN| PRIVATE KEY-----|-----END |x1|\
     Ott3r#9x|q7Zk2Xw9Lp4Vb8Nc5Rt1Ym){0,14}";
 
 proptest::proptest! {

@@ -66,7 +66,8 @@ const PUBLIC_LABELS: &str = "id ids uid uuid guid ulid cuid cid oid sid hash sha
     verification accept mac";
 /// In a URL, an id follows these.
 const ID_DIRECTORIES: &str = "d e folders file files design board document track album playlist \
-    artist episode channel c list ipfs address tx u user users item items status p share s chat thread";
+    artist episode channel c list ipfs address tx u user users item items status p share s chat \
+    thread";
 
 pub(super) enum Verdict {
     Secret(Span),
@@ -231,7 +232,7 @@ pub(super) fn has_public_start(value: &str) -> bool {
 }
 
 fn has_public_label(text: &str, start: usize) -> bool {
-    let label = word_before(text, start, b" \\\"'`:=([");
+    let label = word_before(text, start, b" \\\"'`:=([<");
     let mut words = parts(label).rev().filter(|part| !has_digit(part));
     let last = words.next().unwrap_or_default();
     let before_last = words.next().unwrap_or_default();

@@ -12,12 +12,12 @@ const KEYWORDS: &str = "true false yes no on off null none nil undefined empty u
     text bytes bool boolean int integer number any object required optional enabled disabled \
     default auto always never prompt ask hidden missing invalid expired incorrect wrong unknown \
     password passwd passwort pass pwd passphrase secret token key value credentials write read \
-    include omit inherit changeme change-me change_me";
+    hashed encrypted include omit inherit changeme change-me change_me";
 /// A value with one of these words asks to be replaced.
 const PLACEHOLDER_WORDS: &str = "your yours replace placeholder redacted removed masked filtered \
     todo tbd fixme here insert enter example dummy sample";
-const EXTENSIONS: &str = "pem key crt der pub p8 p12 pfx jks gpg asc enc txt json yaml yml toml env \
-    ini conf cfg xml html md js ts tsx py rb rs go java sh";
+const EXTENSIONS: &str = "pem key crt der pub p8 p12 pfx jks gpg asc enc txt json yaml yml toml \
+    env ini conf cfg xml html md js ts tsx py rb rs go java sh";
 const MASKS: [&str; 6] = ["***", "xxxx", "XXXX", "...", "…", "•••"];
 /// With their digits, these are the names of technologies.
 const TECHNICAL_NAMES: &str = "base sha md utf aes rsa des ed ecdsa secp curve chacha poly argon \
@@ -34,7 +34,12 @@ const MIN_RANDOM_BYTES: usize = 12;
 
 /// Whether `value` only stands in for a secret, or says where one is.
 pub(super) fn is_stand_in(value: &str) -> bool {
-    is_among(KEYWORDS, value) || is_variable(value) || is_placeholder(value) || is_location(value)
+    // `required|min:8` is a list of rules.
+    let first_rule = value.split('|').next().unwrap_or(value);
+    is_among(KEYWORDS, first_rule)
+        || is_variable(value)
+        || is_placeholder(value)
+        || is_location(value)
 }
 
 /// `$NAME`, `${…}`, `{name}`, `<name>`, `%NAME%`, `%s`, `#{…}` and the like.
@@ -210,7 +215,7 @@ fn is_technical(value: &str) -> bool {
     }
 
     // `16*index` is arithmetic, and `a%3Ab` is part of a URL.
-    if let Some((factor, _)) = value.split_once(['*', '+'])
+    if let Some((factor, _)) = value.split_once(['*', '+', '$'])
         && is_number(factor)
     {
         return true;
