@@ -108,6 +108,13 @@ fn was_edited(
     if !state.clean {
         return true;
     }
+    // Two versions may have one blob, as a notebook has with its outputs and without them.
+    let version_of = |content: Option<Content>| content?.version();
+    if let (Some(old), Some(new)) = (version_of(before), version_of(state.content))
+        && old != new
+    {
+        return true;
+    }
     // A commit keeps less of a file's mode than a version does, which is no edit.
     let was_only_committed =
         same_bytes(before, state.content) && survey.taken_by_git(path, before).is_some();

@@ -85,14 +85,12 @@ impl Examiner<'_> {
     /// The state of a file that is too large or cannot be read, and so is not kept.
     pub fn unread(&self, tracked: &TrackedFile<'_>) -> FileState {
         let file = tracked.file;
-        if !tracked.is_vouched_for() {
-            return self.unread_and_uncommitted(file);
-        }
-
-        if tracked.is_surely_in_git() {
+        if tracked.is_surely_in_git() || tracked.matches_lfs_object() {
             self.clean(file, tracked.base, false)
-        } else {
+        } else if tracked.is_vouched_for() {
             self.clean(file, file.unkept(tracked.base.blob), false)
+        } else {
+            self.unread_and_uncommitted(file)
         }
     }
 

@@ -1,14 +1,21 @@
 //! Git LFS, whose own store holds the bytes of its clean files, so that they need no versions.
 
 use std::fs;
-use std::path::PathBuf;
+use std::io::{BufRead, BufReader, Read};
+use std::path::{Path, PathBuf};
 
 use bstr::ByteSlice;
+use sha2::{Digest, Sha256};
 
 use super::{ObjectId, Repository, VersionId};
+use crate::util::disk;
 
 pub(super) const FILTER: &str = "lfs";
 const MAX_POINTER_BYTES: u64 = 1_024;
+
+/// Hashing a larger file would take too much of a hook's time.
+const MAX_HASHED_BYTES: u64 = 512 << 20;
+const BUFFER_BYTES: usize = 1 << 20;
 
 /// What LFS commits in the place of a file.
 pub(super) struct Pointer {
@@ -20,7 +27,7 @@ pub(super) struct Pointer {
 impl Pointer {
     fn parse(blob: &[u8]) -> Option<Self> {
         let field = |key: &str| {
-            let mut lines = blob.lines();
+            let mut lines = ByteSlice::lines(blob);
             let value = lines.find_map(|line| line.strip_prefix(key.as_bytes()))?;
             value.to_str().ok()
         };
@@ -30,6 +37,27 @@ impl Pointer {
             id: VersionId::parse(field("oid sha256:")?)?,
             size: field("size ")?.parse().ok()?,
         })
+    }
+
+    /// Whether it stands for `file`, which is read piece by piece. False if that cannot be told.
+    pub fn stands_for(&self, file: &Path) -> bool {
+        let Ok((file, size)) = disk::open_regular(file) else {
+            return false;
+        };
+        if size != self.size || size > MAX_HASHED_BYTES {
+            return false;
+        }
+
+        let mut hash = Sha256::new();
+        let mut reader = BufReader::with_capacity(BUFFER_BYTES, file.take(size));
+        while let Ok(piece) = reader.fill_buf()
+            && !piece.is_empty()
+        {
+            hash.update(piece);
+            let length = piece.len();
+            reader.consume(length);
+        }
+        VersionId(hash.finalize().into()) == self.id
     }
 }
 

@@ -69,6 +69,14 @@ impl<'a> TrackedFile<'a> {
             .then_some(copy.content)
     }
 
+    /// Whether LFS has just these bytes for it. This reads the file, but holds little of it.
+    pub fn matches_lfs_object(&self) -> bool {
+        let is_same = |pointer: lfs::Pointer| pointer.stands_for(&self.file.on_disk);
+        self.has_committed_mode()
+            && self.is_in_lfs_store()
+            && self.lfs_pointer().is_some_and(is_same)
+    }
+
     fn lfs_pointer(&self) -> Option<lfs::Pointer> {
         if self.conversion.filter.as_deref() != Some(lfs::FILTER) {
             return None;

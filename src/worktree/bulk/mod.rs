@@ -3,7 +3,7 @@
 //! A scan first lists, and only then reads. In between, `choose` weighs each directory tree, the
 //! deepest first, and sets aside the heaviest parts of any that is over the limit. So a dataset
 //! never crowds out the source files elsewhere, or the script beside it. The choice is stored with
-//! the scan's cache, and holds until `BulkDir::is_due` says that the directory must be weighed again.
+//! the scan's cache, and holds until `BulkDir::is_due` says that it must be made again.
 
 mod admit;
 mod choose;

@@ -27,8 +27,16 @@ const NONE: Setting = Setting {
 
 #[rustfmt::skip]
 const SETTINGS: &[Setting] = &[
-    Setting { name: "text for other files", before_commit: "echo '*.md text' >> .gitattributes", ..NONE },
-    Setting { name: "nested eol", before_commit: "echo '*.txt eol=crlf' >> d/.gitattributes", ..NONE },
+    Setting {
+        name: "text for other files",
+        before_commit: "echo '*.md text' >> .gitattributes",
+        ..NONE
+    },
+    Setting {
+        name: "nested eol",
+        before_commit: "echo '*.txt eol=crlf' >> d/.gitattributes",
+        ..NONE
+    },
     Setting { name: "autocrlf", before_commit: "git config core.autocrlf true", ..NONE },
     Setting {
         name: "a macro in the user's attributes",
@@ -61,8 +69,16 @@ const SETTINGS: &[Setting] = &[
             echo '*.ENV' >> .gitignore",
         ..NONE
     },
-    Setting { name: "skip-worktree", after_checkout: "git update-index --skip-worktree a.txt gone.txt", ..NONE },
-    Setting { name: "assume-unchanged", after_checkout: "git update-index --assume-unchanged d/b.txt gone.txt", ..NONE },
+    Setting {
+        name: "skip-worktree",
+        after_checkout: "git update-index --skip-worktree a.txt gone.txt",
+        ..NONE
+    },
+    Setting {
+        name: "assume-unchanged",
+        after_checkout: "git update-index --assume-unchanged d/b.txt gone.txt",
+        ..NONE
+    },
     Setting {
         name: "excludesFile by includeIf",
         before_commit: "echo '*.env' > ~/ignore; git config -f ~/more core.excludesFile '~/ignore'
@@ -70,7 +86,11 @@ const SETTINGS: &[Setting] = &[
         ..NONE
     },
     Setting { name: "reftable", init: "--ref-format=reftable", ..NONE },
-    Setting { name: "separate git dir", layout: "git init -q $INIT --separate-git-dir ../store", ..NONE },
+    Setting {
+        name: "separate git dir",
+        layout: "git init -q $INIT --separate-git-dir ../store",
+        ..NONE
+    },
     Setting {
         name: ".bare",
         layout: "git init -q $INIT --bare ../.bare; echo 'gitdir: ./.bare' > ../.git
@@ -83,7 +103,8 @@ const SETTINGS: &[Setting] = &[
 const REAL_FILTERS: &[Setting] = &[
     Setting {
         name: "git-lfs",
-        before_commit: "git lfs install --skip-repo; echo '*.dat filter=lfs -text' >> d/e/.gitattributes",
+        before_commit: "git lfs install --skip-repo
+            echo '*.dat filter=lfs -text' >> d/e/.gitattributes",
         ..NONE
     },
     Setting {

@@ -111,9 +111,21 @@ fn a_file_in_lfs_comes_back_from_its_store_and_is_copied_only_if_that_lacks_it()
 }
 
 #[test]
+#[ignore = "needs git-lfs"]
+fn a_touched_file_in_lfs_is_clean_even_if_it_is_too_large_for_a_version() {
+    let repo = with_lfs();
+    repo.sh("truncate -s 129M art/x.psd; git commit -qam larger; touch -t 202001010000 art/x.psd");
+    assert_eq!(uncommitted(&repo), [].into());
+
+    repo.sh("printf 'other bytes' | dd of=art/x.psd conv=notrunc");
+    assert_eq!(uncommitted(&repo), ["art/x.psd".into()].into());
+}
+
+#[test]
 fn outputs_that_git_itself_drops_come_back() {
     for loss in [
         "rm nb/n.ipynb; git checkout -q .",
+        "echo b > a; git stash -q; rm nb/n.ipynb; git checkout -q .",
         "git checkout -q HEAD~1",
         "git checkout -q HEAD~1; git checkout -q main",
     ] {

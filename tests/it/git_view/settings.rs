@@ -170,7 +170,8 @@ fn the_files_of_a_directory_that_cannot_be_read_do_not_look_deleted() {
 fn a_typed_name_is_matched_in_the_spelling_of_the_scan() {
     let repo = Repo::with([("Src/Main.rs", "a\n")]);
     // That `.GIT` exists is how a file system that ignores case is recognised.
-    repo.sh("ln -s .git .GIT; echo .GIT > .git/info/exclude; echo work > Src/Main.rs; echo work > Notes");
+    repo.sh("ln -s .git .GIT; echo .GIT > .git/info/exclude
+        echo work > Src/Main.rs; echo work > Notes");
     let agent = repo.session("tidy up");
 
     assert_has(
