@@ -1,13 +1,13 @@
 //! Taking a survey that agrees with the ledger, while other hooks are writing to that.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::scope::ScanScope;
 use super::survey::{Survey, known_heads};
 use crate::ledger::Transaction;
 use crate::project::Project;
 use crate::util::path::RepoPath;
-use crate::worktree::Scan;
+use crate::worktree::{FileState, Scan};
 
 /// If another hook records a commit during a survey, the survey is worthless and is taken again.
 const MAX_ATTEMPTS: usize = 3;
@@ -21,6 +21,8 @@ pub struct Surveyor<'a> {
     was_first_scan: bool,
     new_dirs: BTreeSet<RepoPath>,
     vanished_dirs: BTreeSet<RepoPath>,
+    /// The files whose bytes changed although git calls them clean.
+    rewritten: BTreeMap<RepoPath, FileState>,
 }
 
 impl<'a> Surveyor<'a> {
@@ -30,6 +32,7 @@ impl<'a> Surveyor<'a> {
             was_first_scan: false,
             new_dirs: BTreeSet::new(),
             vanished_dirs: BTreeSet::new(),
+            rewritten: BTreeMap::new(),
         }
     }
 
@@ -41,6 +44,7 @@ impl<'a> Surveyor<'a> {
             attempts += 1;
             let mut survey = Survey::look(self.project, scope, transaction.view(&()));
             self.merge_with_earlier(&mut survey.scan);
+            self.merge_rewritten(&mut survey.on_disk);
             if !transaction.refresh() {
                 return survey;
             }
@@ -51,6 +55,17 @@ impl<'a> Surveyor<'a> {
             if !has_head_moved || attempts == MAX_ATTEMPTS {
                 survey.look_again(&earlier);
                 return survey;
+            }
+        }
+    }
+
+    fn merge_rewritten(&mut self, on_disk: &mut BTreeMap<RepoPath, FileState>) {
+        for (path, earlier) in &self.rewritten {
+            on_disk.entry(path.clone()).or_insert(*earlier).last_clean = earlier.last_clean;
+        }
+        for (path, state) in on_disk {
+            if state.was_rewritten() {
+                self.rewritten.insert(path.clone(), *state);
             }
         }
     }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 use super::clean_copies::CleanCopy;
-use super::{Content, ObjectId, Stat, Store};
+use super::{Content, ObjectId, Stat, Store, same_content};
 use crate::util::path::RepoPath;
 use crate::util::time::Timestamp;
 
@@ -24,6 +24,13 @@ pub struct FileState {
     /// Zero for an absent file.
     pub stamp: u64,
     pub changed: Timestamp,
+}
+
+impl FileState {
+    /// Whether its bytes have changed although it is still clean. Only one look shows this.
+    pub fn was_rewritten(&self) -> bool {
+        self.clean && self.last_clean.is_some() && !same_content(self.last_clean, self.content)
+    }
 }
 
 /// A file on disk, and what is known of its path.

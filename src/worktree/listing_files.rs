@@ -12,7 +12,7 @@ use super::scan_cache::{CleanFile, CopiedFile, Listing, UncommittedFile, Waiting
 use super::staged::Verdict;
 use super::stat::NO_STAMP;
 use super::tracked_file::TrackedFile;
-use super::{Content, FileState, Stat, Store, same_content};
+use super::{Content, FileState, Stat, Store};
 use crate::util::path::RepoPath;
 
 /// The last listing of the directory, by name.
@@ -72,7 +72,7 @@ impl Lister<'_> {
                 state.last_clean.get_or_insert(base);
             }
         }
-        if state.last_clean.is_some() {
+        if state.was_rewritten() {
             listing.rewritten.push((inner, state));
         }
     }
@@ -241,7 +241,7 @@ impl Lister<'_> {
 }
 
 fn add_clean(listing: &mut Listing<'_>, name: &[u8], file: &FoundFile, state: FileState) {
-    if state.last_clean.is_some() && !same_content(state.last_clean, state.content) {
+    if state.was_rewritten() {
         listing.rewritten.push((file.inner.clone(), state));
     }
 

@@ -12,7 +12,7 @@ use super::limits::Limits;
 use super::refresh::{Refreshed, refresh};
 use super::scan_cache::{Cache, UnenteredKind};
 use super::stat::Stat;
-use super::{Content, FileState, HeadMark, Hint, Repository, Versions, Worktree, same_content};
+use super::{Content, FileState, HeadMark, Hint, Repository, Versions, Worktree};
 use crate::util::deadline::Deadline;
 use crate::util::path::RepoPath;
 use crate::util::{disk, fingerprint};
@@ -235,7 +235,7 @@ impl Scanner<'_> {
             }
 
             let state = self.worktree.inspect(&path, Hint::default(), self.versions);
-            if !same_content(state.last_clean, state.content) {
+            if state.was_rewritten() {
                 self.scan.uncommitted.insert(path, state);
             }
         }
