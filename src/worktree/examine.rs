@@ -112,7 +112,8 @@ impl Examiner<'_> {
             Comparison::OnlyOnDisk(blob) => {
                 let mut state = self.clean(file, self.keep(file, blob, bytes), true);
                 // Git overlooks a change to this file, which was `HEAD`'s as far as is known.
-                if blob != base.blob && state.content.is_some_and(|kept| kept.version().is_some()) {
+                let is_kept = state.content.is_some_and(|kept| kept.version().is_some());
+                if blob != base.blob && is_kept && tracked.can_be_compared() {
                     state.last_clean.get_or_insert(base);
                 }
                 state

@@ -58,6 +58,11 @@ impl<'a> TrackedFile<'a> {
         self.conversion.is_opaque()
     }
 
+    /// Whether bytes that are not `HEAD`'s blob, nor known to make it, are surely a change.
+    pub fn can_be_compared(&self) -> bool {
+        !self.is_opaque() || self.lfs_pointer().is_some()
+    }
+
     /// Its last copy, if the file has not changed since and is still clean.
     pub fn unchanged_copy(&self) -> Option<Content> {
         let copy = self.file.last_copy?;
@@ -131,7 +136,7 @@ impl<'a> TrackedFile<'a> {
         if !is_clean {
             return Comparison::Uncommitted(blob);
         }
-        if self.verdict == Verdict::Overlooked && !is_base {
+        if self.verdict == Verdict::Overlooked && !is_base && !self.is_known_form_of_base(bytes) {
             return Comparison::OnlyOnDisk(blob);
         }
 

@@ -293,3 +293,15 @@ fn the_version_of_a_clean_file_can_be_forgotten() {
     run_unseen(&repo, &agent, "true");
     assert_eq!(repo.stored_with("output: 42"), "");
 }
+
+#[test]
+fn a_filtered_file_that_git_overlooks_is_not_taken_for_edited() {
+    let repo = with_notebook();
+    repo.sh("git update-index --assume-unchanged nb/n.ipynb");
+    let agent = repo.session("work");
+    run_unseen(&repo, &agent, "touch nb/n.ipynb");
+    assert_eq!(repo.records("edit").len(), 0);
+
+    repo.restore_before(&run_unseen(&repo, &agent, "echo other > nb/n.ipynb"));
+    assert_eq!(repo.read("nb/n.ipynb"), NOTEBOOK);
+}
