@@ -1,6 +1,6 @@
 //! Adding the files of one directory to its listing, and reading only those that must be read.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use super::bulk::{self, BulkDirs};
 use super::disposable::is_build_file;
@@ -18,8 +18,9 @@ use crate::util::path::RepoPath;
 /// The last listing of the directory, by name.
 #[derive(Default)]
 pub(super) struct Earlier<'a> {
-    /// Without those that have a copy, which says for itself whether it still holds.
     clean: HashMap<&'a [u8], CleanFile<'a>>,
+    /// Those of them that have a copy, which says for itself whether it still holds.
+    copied: HashSet<&'a [u8]>,
     uncommitted: HashMap<&'a [u8], &'a UncommittedFile>,
     /// Tracked files were compared with `HEAD` under the same attributes and settings as now.
     is_comparable: bool,
@@ -28,14 +29,10 @@ pub(super) struct Earlier<'a> {
 impl<'a> Earlier<'a> {
     pub fn of(listing: &'a Listing<'_>, attributes: u64) -> Self {
         let clean = listing.clean_files();
-        let mut clean: HashMap<_, _> = clean.map(|file| (file.name.to_bytes(), file)).collect();
-        for copied in &listing.copied {
-            clean.remove(&copied.name[..]);
-        }
-
         let uncommitted = listing.uncommitted.iter();
         Self {
-            clean,
+            clean: clean.map(|file| (file.name.to_bytes(), file)).collect(),
+            copied: listing.copied.iter().map(|file| &file.name[..]).collect(),
             uncommitted: uncommitted.map(|file| (&file.name[..], file)).collect(),
             is_comparable: listing.attributes == attributes,
         }
@@ -86,6 +83,7 @@ impl Lister<'_> {
         earlier: &Earlier<'_>,
     ) {
         if earlier.is_comparable
+            && !earlier.copied.contains(name)
             && let Some(clean) = earlier.clean.get(name)
             && clean.stamp == stat.stamp
             && clean.base == base_key(&base)

@@ -149,6 +149,9 @@ impl<'a> TrackedFile<'a> {
         };
         if self.is_in_lfs_store() || stored.is_some_and(|stored| self.comes_back(stored, bytes)) {
             Comparison::InGit
+        } else if self.verdict == Verdict::Overlooked && !self.is_opaque() {
+            // With the id of `HEAD`'s blob, a change of its line ends would not be seen as one.
+            Comparison::OnlyOnDisk(raw)
         } else {
             Comparison::OnlyOnDisk(self.base.blob)
         }

@@ -305,3 +305,15 @@ fn a_filtered_file_that_git_overlooks_is_not_taken_for_edited() {
     repo.restore_before(&run_unseen(&repo, &agent, "echo other > nb/n.ipynb"));
     assert_eq!(repo.read("nb/n.ipynb"), NOTEBOOK);
 }
+
+#[test]
+fn the_line_ends_of_a_file_that_git_overlooks_can_be_restored() {
+    let repo = Repo::with([(".gitattributes", "* text\n"), ("conf", "a\n")]);
+    repo.sh("git update-index --skip-worktree conf");
+    let agent = repo.session("work");
+
+    repo.restore_before(&run_unseen(&repo, &agent, "printf 'a\\r\\n' > conf"));
+    assert_eq!(repo.read("conf"), "a\n");
+    repo.restore_before(&run_unseen(&repo, &agent, "rm conf"));
+    assert_eq!(repo.read("conf"), "a\n");
+}
