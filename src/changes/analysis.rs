@@ -2,7 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::shell::{self, Dirs, Effects, How, Target, Write};
+use super::disk_surroundings::{DiskSurroundings, as_text};
+use crate::shell::{self, Dirs, Effects, How, Write};
 use crate::util::env;
 use crate::util::path::{resolve, resolve_parent};
 use crate::worktree::Worktree;
@@ -17,7 +18,7 @@ pub(super) fn of_command(command: &str, cwd: &str, worktree: &Worktree) -> Effec
         top: &top,
     };
 
-    let mut effects = shell::analyze(command, dirs);
+    let mut effects = shell::analyze_in(command, dirs, &DiskSurroundings::new(worktree));
     effects.writes = resolved(effects.writes);
     effects
 }
@@ -26,18 +27,11 @@ pub(super) fn resolved(writes: Vec<Write>) -> Vec<Write> {
     writes.into_iter().flat_map(resolve_write).collect()
 }
 
-/// Resolves symlinks, and finds the repository that a git command works in. A write through a
-/// symlink becomes two: one to the link, and one to the file behind it.
+/// Resolves symlinks. A write through one becomes two: one to the link, and one to the file
+/// behind it.
 fn resolve_write(mut write: Write) -> Vec<Write> {
-    if let Some(git) = &mut write.git {
-        let dir = resolve(Path::new(&git.dir));
-        let top = dir.ancestors().find(|dir| dir.join(".git").exists());
-        git.dir = as_text(top.unwrap_or(&dir));
-        if git.from_top {
-            write.target.root =
-                Target::resolve(&git.dir, write.target.root.trim_start_matches('/')).root;
-            return vec![write];
-        }
+    if let Some(destination) = &mut write.moves_to {
+        *destination = as_text(&resolve(Path::new(destination)));
     }
 
     let root = PathBuf::from(&write.target.root);
@@ -58,8 +52,4 @@ fn resolve_write(mut write: Write) -> Vec<Write> {
     } else {
         vec![write_at(&named)]
     }
-}
-
-fn as_text(path: &Path) -> String {
-    path.to_string_lossy().into_owned()
 }

@@ -50,7 +50,8 @@ fn is_worth_storing(write: &Write, worktree: &Worktree) -> bool {
     // An operand that was mistaken for a path must not carry a secret into the journal.
     let has_no_secret =
         || serde_json::to_string(&write.target).is_ok_and(|json| redact(&json) == json);
-    write.how.touches_files() && may_reach_worktree && has_no_secret()
+    // A write in doubt hardly happens, and must not make the call the author of a change.
+    write.doubt.is_none() && write.how.touches_files() && may_reach_worktree && has_no_secret()
 }
 
 fn to_stored(target: &Target) -> PathSet {

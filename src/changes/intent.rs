@@ -124,6 +124,7 @@ fn external_effects(call: &ExternalCall, worktree: &Worktree) -> Effects {
     let mut argv = vec![EXTERNAL_PROGRAM.to_owned()];
     argv.extend_from_slice(&call.paths);
     effects.runs.push(Run {
+        doubt: None,
         argv,
         dir: Some(call.dir.clone()),
         decides: false,

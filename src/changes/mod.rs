@@ -19,6 +19,7 @@ mod authors;
 mod call_record;
 mod differences;
 mod directories;
+mod disk_surroundings;
 mod expand;
 mod exposure;
 mod files;

@@ -8,7 +8,7 @@ use crate::ledger::schema::{Claim, Content, ObjectId, WorktreeId};
 use crate::ledger::{Actor, Author, CallId};
 use crate::session::Context;
 use crate::settings::{Check, PathEntry};
-use crate::shell::{Effects, How};
+use crate::shell::{Doubt, Effects, How, Write};
 use crate::util::path::RepoPath;
 use crate::util::spelling::Spelling;
 
@@ -75,6 +75,8 @@ pub struct HistoryFacts {
     pub orphans: Vec<Orphan>,
     /// Each default branch that it would overwrite or delete, as `origin/main`.
     pub overwritten_defaults: Vec<String>,
+    /// The doubt on which all of this rests, if it does.
+    pub doubt: Option<Doubt>,
     /// Why git could not say which commits would be lost.
     pub failure: Option<String>,
 }
@@ -159,6 +161,18 @@ impl Facts<'_> {
         self.peers
             .iter()
             .find(|peer| author.is_certainly(&peer.actor))
+    }
+
+    /// The doubt on which it rests that the call reaches `path`, if every write to it has one.
+    pub fn doubt_about(&self, path: &str) -> Option<&Doubt> {
+        let path = self.worktree.root().join(path);
+        let path = path.to_string_lossy();
+        let reaches_it = |write: &&Write| {
+            write.reaches(&path) || (write.how.is_recursive() && write.target.covers(&path, true))
+        };
+        let writes = self.effects.writes.iter().filter(reaches_it);
+        let doubts: Option<Vec<&Doubt>> = writes.map(|write| write.doubt.as_ref()).collect();
+        doubts?.first().copied()
     }
 
     /// Others' work that the call would discard, or would overwrite unread.

@@ -258,7 +258,7 @@ fn checks_run(
     let command = FinishedCommand {
         worktree,
         settings,
-        effects: &result.intent.effects,
+        effects: &result.intent.effects.without_doubts(),
         outcome: result.outcome,
         output: &result.call.output,
         began: open

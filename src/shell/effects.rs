@@ -4,6 +4,7 @@ use std::path::Path;
 
 use serde::Serialize;
 
+use super::doubt::Doubt;
 use super::target::Target;
 
 #[derive(Clone, Debug, Default, Serialize)]
@@ -36,6 +37,21 @@ impl Effects {
         !self.may_write && self.writes.is_empty()
     }
 
+    /// Only what the call does if every `cd` succeeds and every variable has a value.
+    pub fn without_doubts(&self) -> Self {
+        let mut effects = self.clone();
+        effects.runs.retain(|run| run.doubt.is_none());
+        for run in &mut effects.runs {
+            let before = self.writes.iter().take(run.writes_before);
+            run.writes_before = before.filter(|write| write.doubt.is_none()).count();
+        }
+
+        effects.writes.retain(|write| write.doubt.is_none());
+        effects.history.retain(|change| change.doubt.is_none());
+        effects.may_write |= effects.writes.len() < self.writes.len();
+        effects
+    }
+
     /// Whether it is `apply_patch <<EOF` alone, which a host may treat as its patch tool.
     pub fn is_only_a_patch(&self) -> bool {
         self.applies_patch && !self.may_write && self.runs.len() == 1
@@ -64,6 +80,10 @@ pub struct Write {
     pub(crate) how: How,
     /// Set for git's commands, which stay within one repository.
     pub(crate) git: Option<GitScope>,
+    /// For a move of one path, the path that it gets.
+    pub(crate) moves_to: Option<String>,
+    /// Set if the write happens only on a way that the command's author hardly meant.
+    pub(crate) doubt: Option<Doubt>,
 }
 
 impl Write {
@@ -77,7 +97,14 @@ impl Write {
             target,
             how,
             git: None,
+            moves_to: None,
+            doubt: None,
         }
+    }
+
+    /// Whether the directory with this absolute path may be gone afterwards.
+    pub(super) fn removes_dir(&self, dir: &str) -> bool {
+        matches!(self.how, How::Delete { .. } | How::MoveAway) && self.target.covers(dir, true)
     }
 
     /// Whether the file with this absolute path is among those written.
@@ -92,11 +119,11 @@ impl Write {
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct GitScope {
-    /// The directory where git runs.
+    /// The root of the repository.
     pub dir: String,
-    /// The target is relative to the repository's root, which only the disk can tell.
-    pub from_top: bool,
     pub enters_submodules: bool,
+    /// It spares the files that are neither staged nor in conflict, as `git merge --abort` does.
+    pub only_staged: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -134,6 +161,7 @@ pub enum How {
     },
     Stash {
         untracked: bool,
+        ignored: bool,
     },
 }
 
@@ -156,6 +184,7 @@ impl How {
 pub struct HistoryChange {
     pub dir: String,
     pub change: RefChange,
+    pub doubt: Option<Doubt>,
 }
 
 /// A change to git's references that can leave commits unreachable.
@@ -175,7 +204,7 @@ pub enum RefChange {
         entry: Option<String>,
         pop: bool,
     },
-    /// A forced push or a deletion. No `branch` is the current one, and `*` is all.
+    /// A forced push or a deletion. No `branch` is the current one, and a `*` is a wildcard.
     ForcePush {
         remote: String,
         branch: Option<String>,
@@ -187,11 +216,12 @@ pub enum RefChange {
 /// One program that ran.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Run {
-    /// A word that cannot be known is `…`.
+    /// What cannot be known of a word is `…`.
     pub argv: Vec<String>,
     pub dir: Option<String>,
     /// If the whole call succeeds, this program did.
     pub decides: bool,
     /// How many of the call's writes came before it.
     pub writes_before: usize,
+    pub doubt: Option<Doubt>,
 }

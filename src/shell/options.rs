@@ -10,6 +10,13 @@ use crate::util::text::is_listed;
 /// A long option may be cut short to this many bytes, as `--output` is in `--o`.
 const SHORTEST_ABBREVIATION: usize = 3;
 
+/// These are options in their own right, and never short for `--force-create` or the like.
+const WHOLE_NAMES: &str = "--force --exclude --include --file --text --color --ignore --count \
+    --delete --recursive";
+
+/// In a list of safe options, this stands for `-5` and any other number.
+const ANY_NUMBER: &str = "-NUMBER";
+
 /// One word of a command line: plain text, or a shell word whose value may be unknown.
 pub trait Argument: Clone {
     /// The text that the program would see.
@@ -115,7 +122,7 @@ impl OptionStyle {
     /// Whether an option, as it was given, means one of `names`.
     fn is_one_of(self, names: &str, given: &str) -> bool {
         let may_be_cut_short = self == Self::Getopt && given.len() >= SHORTEST_ABBREVIATION;
-        if may_be_cut_short {
+        if may_be_cut_short && !is_listed(WHOLE_NAMES, given) {
             names.split(' ').any(|name| name.starts_with(given))
         } else {
             is_listed(names, given)
@@ -129,7 +136,9 @@ impl<W: Argument> Args<W> {
         let spelling = word.spelling();
         match spelling.split_once('=') {
             Some((name, _)) => self.push(name, Some(word.tail(name.len() + 1))),
-            None if is_listed(valued, &spelling) => self.push(&*spelling, self.next_value(rest)),
+            None if self.style.is_one_of(valued, &spelling) => {
+                self.push(&*spelling, self.next_value(rest));
+            }
             None => self.push(&*spelling, None),
         }
     }
@@ -182,6 +191,23 @@ impl<W: Argument> Args<W> {
             }
         }
         false
+    }
+
+    /// Whether every option is in one of `lists`, and spelled in full. A name that is cut short
+    /// may be the whole name of an option that the lists lack.
+    pub fn has_only(&self, lists: &[&str]) -> bool {
+        let is_in = |list: &&str, name: &str| {
+            let is_number = name[1..].parse::<u32>().is_ok();
+            let mut listed = list.split(' ').map(|listed| listed.trim_end_matches('='));
+            listed.any(|listed| listed == name || (is_number && listed == ANY_NUMBER))
+        };
+        let mut names = self.options.iter().map(|option| &option.name);
+        names.all(|name| lists.iter().any(|list| is_in(list, name)))
+    }
+
+    /// The operands that stand where the program would still take an option.
+    pub fn operands_among_options(&self) -> &[W] {
+        &self.operands[..self.separator.unwrap_or(self.operands.len())]
     }
 
     /// How many times any of `names` is given.

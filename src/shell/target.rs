@@ -25,7 +25,7 @@ pub struct Target {
 pub enum Glob {
     /// `*` stops at a slash and skips hidden names.
     Shell(String),
-    /// As in a pathspec: `*` matches anything.
+    /// A pathspec, which may begin with `:(glob)`.
     Git(String),
 }
 
@@ -137,7 +137,7 @@ impl Filter {
     fn passes(&self, path: &str, depth: usize, is_dir: bool) -> bool {
         let name = path.rsplit('/').next().unwrap_or_default();
         let matches = |pattern: &String| match pattern.strip_prefix(NAME_PREFIX) {
-            Some(name_pattern) => glob::matches(name_pattern, name),
+            Some(name_pattern) => glob::matches_text(name_pattern, name),
             None => glob::matches_pathspec(pattern, path),
         };
 

@@ -35,6 +35,9 @@ fn commands_that_only_look_are_known_as_such() {
         "xxd -ps a; xxd -o 16 -len 32 -s -5 a; uniq -cd a; uniq --skip-fields 1 a",
         "sed -n 's/[^a-z][[:digit:]]/x/Ig;2i text; w' a",
         "# only a comment",
+        "git log --oneline -5 $(git merge-base main HEAD)..HEAD",
+        "PAGER=cat git log; x=1; f() { echo \"$@\"; }; f $x",
+        "ls | while read f; do echo \"$f\"; done",
     ];
     for command in commands {
         let effects = effects(command);
@@ -96,6 +99,29 @@ fn whatever_is_not_provably_read_only_may_write() {
         "sed 's/[/]/x/w d/p' a",
         "awk '{ printf \"%s\",\n $1 > \"f\" }' a",
         "echo 'unterminated",
+        "sort --new-option a",
+        "sort *",
+        "uniq a*",
+        "find . -new-action",
+        "git log $RANGE",
+        "git log --outp=x",
+        "git cat-file --filters HEAD:a",
+        "git ls-remote --upload-pack=./x .",
+        "git --exec-path=. status",
+        "git -c 'core.pager=cat; make' log",
+        "git push --dry-run",
+        "git wipe -h",
+        "git stash -- list",
+        "PAGER=./x git log",
+        "GIT_TRACE=/p/a git status",
+        "env NEW_VARIABLE=1 ls",
+        "for PATH in .; do ls; done",
+        "hash -p ./x cat; cat a",
+        "f() { :; } > a; f",
+        "rm() { :; }; sh -c 'rm a'",
+        "false && make",
+        "c=ls; read c; $c",
+        "x='a[$(make)]'; echo $((x))",
     ];
     for command in commands {
         assert!(!effects(command).is_read_only(), "{command}");
@@ -184,6 +210,24 @@ const WRAPPERS: [&str; 7] = [
     "eval QUOTED",
 ];
 
+/// Ways in which `STEP` may or may not run.
+const BRANCHES: [&str; 5] = [
+    "make && STEP",
+    "make || STEP",
+    "if make; then STEP; fi",
+    "while make; do STEP; done",
+    "case $(make) in a) STEP;; esac",
+];
+
+#[test]
+fn a_discard_is_still_seen_after_more_branches_than_can_be_followed() {
+    let step = |n| format!("make && a{n}=$(cat $b{n}) && cd d{n}; echo $a{n} | cat; cd /p\n");
+    let command = (0..200).map(step).collect::<String>() + "rm /p/a";
+
+    let writes = effects(&command).writes;
+    assert!(writes.iter().any(|write| write.reaches("/p/a")));
+}
+
 fn wrap(wrapper: &str, command: &str) -> String {
     let quoted = shlex::try_quote(command).unwrap();
     wrapper
@@ -198,6 +242,20 @@ proptest::proptest! {
     fn no_text_makes_the_analysis_panic(command in FRAGMENTS) {
         for write in effects(&command).writes {
             write.reaches("/p/é/a");
+        }
+    }
+
+    #[test]
+    fn a_value_from_any_branch_is_followed(branches in vec(0..BRANCHES.len(), 1..7), at in 0..7usize) {
+        let mut command = "file=start".to_owned();
+        for (index, branch) in branches.iter().enumerate() {
+            let step = BRANCHES[*branch].replace("STEP", &format!("file=f{index}"));
+            command += &format!("; {step}");
+        }
+
+        let writes = effects(&format!("{command}; rm $file")).writes;
+        for path in ["/p/start".to_owned(), format!("/p/f{}", at % branches.len())] {
+            assert!(writes.iter().any(|write| write.reaches(&path)), "{command}: {path}");
         }
     }
 

@@ -1,25 +1,19 @@
-//! The state of a walk through a command line, and the effects that it has found so far.
-
-use std::collections::HashMap;
-use std::rc::Rc;
+//! The state of a walk through a command line, and its limits.
 
 use brush_parser::ParserOptions;
-use brush_parser::ast::CompoundCommand;
 
-use super::effects::{Effects, How, Read, Write};
+use super::choices::Choices;
+use super::effects::{Effects, Write};
+use super::scope::{Scope, Value, Variable};
+use super::surroundings::Surroundings;
 use super::word::{Stream, Word};
-use crate::util::text::is_listed;
 
 /// Past either of these limits the command "may write".
 pub(super) const MAX_DEPTH: usize = 12;
 const MAX_STEPS: usize = 20_000;
 
-/// Variables that can make a harmless program run other code.
-const CODE_LOADING_VARIABLES: &str =
-    "PATH BASH_ENV ENV LD_PRELOAD LD_LIBRARY_PATH GIT_EXTERNAL_DIFF RIPGREP_CONFIG_PATH LESSOPEN";
-
-/// Writing to these changes nothing on disk.
-const HARMLESS_FILES: &str = "/dev/null /dev/stdout /dev/stderr /dev/tty /dev/fd/1 /dev/fd/2";
+/// After this many steps on further ways through the same commands, only the likeliest is followed.
+const MAX_REPEATED_STEPS: usize = 4_000;
 
 /// The directories that a command can name without spelling them.
 #[derive(Clone, Copy)]
@@ -31,31 +25,38 @@ pub struct Dirs<'a> {
     pub top: &'a str,
 }
 
-/// What a subshell copies, and its parent gets back unchanged.
-#[derive(Clone, Default)]
-pub(super) struct Scope {
-    /// `None` after a `cd` to somewhere unknown.
-    pub cwd: Option<String>,
-    /// Where `cd -` and `popd` lead, the latest last.
-    pub previous_dirs: Vec<Option<String>>,
-    pub variables: HashMap<String, Word>,
-    /// `$1`, `$2` and so on. `None` outside a function or `sh -c`, where they are unknown.
-    pub arguments: Option<Vec<Word>>,
-    pub exits_on_error: bool,
-    pub pipefail: bool,
-    /// In a pipeline, the index of the first read whose content flows through it.
-    pub first_piped_read: Option<usize>,
-}
-
 /// What earlier git commands on the same line did, which the repository cannot tell yet.
-#[derive(Default)]
+#[derive(Clone, Default, PartialEq)]
 pub(super) struct GitState {
     /// The writes of each stash that was made and not yet taken back.
     pub stashes: Vec<Vec<Write>>,
-    /// Every tracked change was committed or stashed.
-    pub tracked_changes_saved: bool,
+    /// The root of the repository in which every tracked change was committed or stashed.
+    pub saved_in: Option<String>,
     /// The branch that was switched to.
     pub branch: Option<String>,
+    /// What `git config` has set.
+    pub settings: Vec<GitSetting>,
+    /// The revisions that files were put back to.
+    pub checked_out: Vec<String>,
+    /// The writes of `git rm`.
+    pub removed: Vec<Write>,
+    /// A repository or a worktree was made.
+    pub made_repository: bool,
+}
+
+#[derive(Clone, PartialEq)]
+pub(super) struct GitSetting {
+    pub key: String,
+    pub value: String,
+}
+
+/// How many effects of each kind had been noted at some point of the walk.
+#[derive(Clone, Copy)]
+pub(super) struct Mark {
+    pub reads: usize,
+    pub writes: usize,
+    pub runs: usize,
+    pub history: usize,
 }
 
 /// How a command is connected to those around it.
@@ -64,6 +65,12 @@ pub(super) struct Flow<'a> {
     pub input: &'a Stream,
     /// If the whole call succeeds, this command did.
     pub decides: bool,
+    /// What it prints goes into a pipe or a substitution.
+    pub is_captured: bool,
+    /// It is a condition, so its failure does not trip `set -e`.
+    pub is_tested: bool,
+    pub in_loop: bool,
+    pub in_function: bool,
 }
 
 impl<'a> Flow<'a> {
@@ -71,6 +78,17 @@ impl<'a> Flow<'a> {
     pub const DETACHED: Flow<'static> = Flow {
         input: &Stream::Unknown,
         decides: false,
+        is_captured: false,
+        is_tested: false,
+        in_loop: false,
+        in_function: false,
+    };
+
+    /// For the command in a substitution, to which `set -e` does not apply.
+    pub const SUBSTITUTED: Flow<'static> = Flow {
+        is_captured: true,
+        is_tested: true,
+        ..Flow::DETACHED
     };
 
     pub fn with_input(self, input: &'a Stream) -> Self {
@@ -88,32 +106,61 @@ impl<'a> Flow<'a> {
     pub fn not_deciding(self) -> Self {
         self.deciding_only_if(false)
     }
+
+    pub fn tested(self) -> Self {
+        Self {
+            is_tested: true,
+            ..self
+        }
+    }
 }
 
-/// A method that walks a command returns what the command prints.
-#[derive(Default)]
-pub(super) struct Walker {
+/// A method that walks a piece of the grammar takes the scopes in which it begins, and returns
+/// those in which it ends. One that walks a program works on `scope`, and returns what is printed.
+pub(super) struct Walker<'a> {
+    pub surroundings: &'a dyn Surroundings,
     pub effects: Effects,
     pub scope: Scope,
     pub git: GitState,
-    pub functions: HashMap<String, Rc<CompoundCommand>>,
+    pub choices: Choices,
+    /// While commands are walked once more, where the effects of their first walk begin.
+    pub repeated_from: Option<Mark>,
+    /// How many writes were found, with those that had been noted already.
+    pub writes_found: usize,
+    /// The same for runs.
+    pub runs_found: usize,
+    /// The indexes of the writes that only add rules, if they are to an ignore file.
+    pub plain_appends: Vec<usize>,
     pub parser_options: ParserOptions,
     /// The root of the worktree.
     pub top: String,
     depth: usize,
     steps: usize,
+    repeated_steps: usize,
 }
 
-impl Walker {
-    pub fn new(dirs: Dirs<'_>) -> Self {
+impl<'a> Walker<'a> {
+    pub fn new(dirs: Dirs<'_>, surroundings: &'a dyn Surroundings) -> Self {
         let mut walker = Self {
+            surroundings,
+            effects: Effects::default(),
+            scope: Scope::default(),
+            git: GitState::default(),
+            choices: Choices::default(),
+            repeated_from: None,
+            writes_found: 0,
+            runs_found: 0,
+            plain_appends: Vec::new(),
+            parser_options: ParserOptions::default(),
             top: dirs.top.to_owned(),
-            ..Self::default()
+            depth: 0,
+            steps: 0,
+            repeated_steps: 0,
         };
-        walker.scope.cwd = Some(dirs.cwd.to_owned());
-        if let Some(user_home) = dirs.user_home {
-            walker.set_variable("HOME", Word::from(user_home));
-        }
+
+        walker.scope.shell.cwd = Some(dirs.cwd.to_owned());
+        let user_home = dirs.user_home.map_or(Word::Unknown, Word::from);
+        walker.store("HOME", Variable::new(Value::Set(user_home), true));
         walker
     }
 
@@ -125,111 +172,60 @@ impl Walker {
     }
 
     pub fn cwd(&self) -> Option<&str> {
-        self.scope.cwd.as_deref()
+        self.scope.shell.cwd.as_deref()
     }
 
-    pub fn change_directory(&mut self, dir: &Word) {
-        let mut targets = dir.targets(self.cwd()).unwrap_or_default();
-        let new_dir = match targets.pop() {
-            Some(target) if target.is_literal() => Some(target.root),
+    /// The absolute path that `word` names, if it names exactly one.
+    pub fn path_of(&self, word: &Word) -> Option<String> {
+        let mut targets = word.targets(self.cwd())?;
+        match targets.pop() {
+            Some(target) if target.is_literal() && targets.is_empty() => Some(target.root),
             _ => None,
-        };
-
-        let previous = std::mem::replace(&mut self.scope.cwd, new_dir);
-        self.scope.previous_dirs.push(previous);
-    }
-
-    pub fn variable(&self, name: &str) -> Word {
-        if name == "PWD" {
-            return self.cwd().map_or(Word::Unknown, Word::from);
-        }
-        let value = self.scope.variables.get(name);
-        value.cloned().unwrap_or(Word::Unknown)
-    }
-
-    pub fn set_variable(&mut self, name: &str, value: Word) {
-        self.scope.variables.insert(name.to_owned(), value);
-    }
-
-    /// After `PATH=…`, even `ls` could be any program.
-    pub fn note_assignment_to(&mut self, name: &str) {
-        if is_listed(CODE_LOADING_VARIABLES, name) {
-            self.may_write();
         }
     }
 
-    /// The words of `"$@"`.
-    pub fn arguments(&self) -> Vec<Word> {
-        match &self.scope.arguments {
-            Some(arguments) => arguments.clone(),
-            None => vec![Word::Unknown],
-        }
-    }
-
-    /// Notes that what runs here may write files that it does not name.
-    pub fn may_write(&mut self) {
-        self.effects.may_write = true;
-        if let Some(cwd) = &self.scope.cwd
-            && !self.effects.dirs.contains(cwd)
-        {
-            self.effects.dirs.push(cwd.clone());
-        }
-    }
-
-    /// For a command that is not understood: it may write, and what it prints is unknown.
-    pub fn give_up(&mut self) -> Stream {
-        self.may_write();
-        Stream::Unknown
-    }
-
-    pub fn write(&mut self, file: &Word, how: How) {
-        let Some(targets) = file.targets(self.cwd()) else {
-            self.may_write();
-            return;
-        };
-        for target in targets {
-            if !is_listed(HARMLESS_FILES, &target.root) {
-                self.effects.writes.push(Write::new(target, how));
-            }
-        }
-    }
-
-    pub fn write_all(&mut self, files: &[Word], how: How) {
-        for file in files {
-            self.write(file, how);
-        }
-    }
-
-    /// A read of an unknown file is left out, since it puts nothing at risk.
-    pub fn read(&mut self, file: &Word, last_line: Option<usize>) {
-        for target in file.targets(self.cwd()).unwrap_or_default() {
-            self.effects.reads.push(Read { target, last_line });
+    /// Moves to `dir`, as for a program that does not run at all if it cannot.
+    pub fn enter(&mut self, dir: &Word) {
+        if !dir.is("") {
+            self.scope.shell.cwd = self.path_of(dir);
         }
     }
 
     /// Counts one step, and says whether the walk may go on.
     pub fn take_step(&mut self) -> bool {
+        if self.repeated_from.is_some() {
+            self.repeated_steps += 1;
+            return self.repeated_steps <= MAX_STEPS;
+        }
         self.steps += 1;
         self.steps <= MAX_STEPS
     }
 
-    /// Runs `inner` one level deeper, within the limits.
-    pub fn nested(&mut self, inner: impl FnOnce(&mut Self) -> Stream) -> Stream {
+    pub fn has_repeated_enough(&self) -> bool {
+        self.repeated_steps > MAX_REPEATED_STEPS
+    }
+
+    /// Runs `inner` one level deeper. Past the limits it does not, and the command may write.
+    pub fn nested<T>(&mut self, inner: impl FnOnce(&mut Self) -> T) -> Option<T> {
         if !self.take_step() || self.depth >= MAX_DEPTH {
-            return self.give_up();
+            self.may_write();
+            return None;
         }
 
         self.depth += 1;
-        let output = inner(self);
+        let result = inner(self);
         self.depth -= 1;
-        output
+        Some(result)
     }
 
-    /// Runs `inner`, and forgets what it did to the scope.
-    pub fn subshell<T>(&mut self, inner: impl FnOnce(&mut Self) -> T) -> T {
+    /// Walks a program that is a process of its own, and so cannot change the shell.
+    pub fn in_process<T>(&mut self, inner: impl FnOnce(&mut Self) -> T) -> T {
         let outer = self.scope.clone();
-        let output = inner(self);
-        self.scope = outer;
-        output
+        let result = inner(self);
+
+        let ended = std::mem::replace(&mut self.scope, outer);
+        self.scope.doubt = ended.doubt;
+        self.scope.shell.known_dirs = ended.shell.known_dirs;
+        result
     }
 }

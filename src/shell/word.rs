@@ -4,10 +4,13 @@ use std::borrow::Cow;
 
 use super::options::{Args, Argument};
 use super::target::{Glob, Target};
-use crate::util::glob::{escape, has_shell_wildcard, unescape};
+use crate::util::glob::{SHELL_WILDCARDS, escape, has_shell_wildcard, unescape};
 
 /// The spelling of a word that cannot be known.
 pub(super) const UNKNOWN: &str = "…";
+
+/// A variable that doubles on each line must not exhaust memory.
+pub(super) const MAX_WORD_BYTES: usize = 1 << 20;
 
 #[derive(Clone, Debug, PartialEq)]
 pub(super) enum Word {
@@ -16,6 +19,10 @@ pub(super) enum Word {
     Pattern(String),
     /// The paths that a listing such as `find` gives.
     Paths(Vec<Target>),
+    /// One word of which only this beginning is known. That is enough to tell whether it is an
+    /// option, and which.
+    Partial(String),
+    /// Any number of words, options among them.
     Unknown,
 }
 
@@ -24,10 +31,22 @@ pub(super) enum Word {
 pub(super) enum Stream {
     Text(String),
     Paths(Vec<Target>),
+    /// One name, number or date, which is not empty and is no option.
+    SomeName,
     Unknown,
 }
 
+/// Nothing at all.
+impl Default for Stream {
+    fn default() -> Self {
+        Self::Text(String::new())
+    }
+}
+
 impl Word {
+    /// A word that is unknown, but is not empty and is no option.
+    pub const SOME_NAME: Self = Self::Partial(String::new());
+
     pub fn from_pattern(pattern: &str) -> Self {
         if has_shell_wildcard(pattern) {
             Self::Pattern(pattern.to_owned())
@@ -55,7 +74,44 @@ impl Word {
             (Self::Text(text), Self::Pattern(pattern)) => Self::Pattern(escape(&text) + &pattern),
             (Self::Pattern(pattern), Self::Text(text)) => Self::Pattern(pattern + &escape(&text)),
             (Self::Pattern(first), Self::Pattern(second)) => Self::Pattern(first + &second),
+            (Self::Text(start), Self::Partial(more)) => Self::starting_with(start + &more),
+            (Self::Text(start) | Self::Partial(start), _) => Self::starting_with(start),
             _ => Self::Unknown,
+        }
+    }
+
+    fn starting_with(start: String) -> Self {
+        let is_unfinished_option = start.starts_with('-') && !start.contains('=');
+        if is_unfinished_option {
+            Self::Unknown
+        } else {
+            Self::Partial(start)
+        }
+    }
+
+    /// Whether the program gets exactly one word for it.
+    pub fn is_single(&self) -> bool {
+        matches!(self, Self::Text(_) | Self::Partial(_))
+    }
+
+    /// Whether it could turn out to be any option. A wildcard can match a file named `-i`.
+    pub fn may_be_any_option(&self) -> bool {
+        match self {
+            Self::Pattern(pattern) => pattern.starts_with(SHELL_WILDCARDS),
+            Self::Unknown => true,
+            Self::Text(_) | Self::Paths(_) | Self::Partial(_) => false,
+        }
+    }
+
+    /// The two sides of `NAME=value`.
+    pub fn as_assignment(&self) -> Option<(&str, Self)> {
+        let (Self::Text(text) | Self::Partial(text)) = self else {
+            return None;
+        };
+        let (name, value) = text.split_once('=')?;
+        match self {
+            Self::Text(_) => Some((name, Self::from(value))),
+            _ => Some((name, Self::from(value).append(Self::Unknown))),
         }
     }
 
@@ -69,7 +125,7 @@ impl Word {
                 Some(vec![Target::pattern(dir, pattern, Glob::Shell)])
             }
             Self::Paths(targets) => Some(targets.clone()),
-            Self::Unknown => None,
+            Self::Partial(_) | Self::Unknown => None,
         }
     }
 
@@ -77,6 +133,7 @@ impl Word {
     pub fn into_input(self) -> Stream {
         match self {
             Self::Text(text) => Stream::Text(text),
+            Self::Partial(start) if !start.starts_with('-') => Stream::SomeName,
             _ => Stream::Unknown,
         }
     }
@@ -100,12 +157,25 @@ pub(super) fn all_targets(words: &[Word], cwd: Option<&str>) -> Option<Vec<Targe
     Some(targets)
 }
 
-/// Resolves those escapes of `$'…'` and `printf` that matter for file names and commands.
-pub(super) fn unescape_c(text: &str) -> String {
-    text.replace("\\n", "\n")
-        .replace("\\t", "\t")
-        .replace("\\0", "\0")
-        .replace("\\'", "'")
+/// Resolves the escapes of `$'…'` and `printf`. Text with a rarer one is unknown.
+pub(super) fn unescape_c(text: &str) -> Word {
+    let mut plain = String::with_capacity(text.len());
+    let mut chars = text.chars().peekable();
+    while let Some(c) = chars.next() {
+        if c != '\\' {
+            plain.push(c);
+            continue;
+        }
+        plain.push(match chars.next() {
+            Some('n') => '\n',
+            Some('t') => '\t',
+            Some('r') => '\r',
+            Some('0') if !chars.peek().is_some_and(char::is_ascii_digit) => '\0',
+            Some(quoted @ ('\\' | '\'' | '"')) => quoted,
+            _ => return Word::Unknown,
+        });
+    }
+    Word::Text(plain)
 }
 
 impl From<&str> for Word {
@@ -120,12 +190,16 @@ impl Argument for Word {
         match self {
             Self::Text(text) => Cow::Borrowed(text),
             Self::Pattern(pattern) => Cow::Owned(unescape(pattern)),
+            Self::Partial(start) => Cow::Owned(format!("{start}{UNKNOWN}")),
             Self::Paths(_) | Self::Unknown => Cow::Borrowed(UNKNOWN),
         }
     }
 
     fn tail(&self, offset: usize) -> Self {
-        Self::from(&self.spelling()[offset..])
+        match self {
+            Self::Partial(start) => Self::Partial(start.get(offset..).unwrap_or("").to_owned()),
+            _ => Self::from(&self.spelling()[offset..]),
+        }
     }
 }
 
@@ -137,6 +211,22 @@ impl Args<Word> {
 }
 
 impl Stream {
+    /// This stream, and then `next`.
+    pub fn followed_by(self, next: Self) -> Self {
+        match (self, next) {
+            (Self::Text(empty), other) | (other, Self::Text(empty)) if empty.is_empty() => other,
+            (Self::Text(first), Self::Text(second)) if first.len() < MAX_WORD_BYTES => {
+                Self::Text(first + &second)
+            }
+            _ => Self::Unknown,
+        }
+    }
+
+    /// One line of text.
+    pub fn line(text: &str) -> Self {
+        Self::Text(format!("{text}\n"))
+    }
+
     /// The stream split into words, as `xargs` would split it.
     pub fn words(&self) -> Vec<Word> {
         let Self::Text(text) = self else {
@@ -153,6 +243,7 @@ impl Stream {
         match self {
             Self::Text(text) => Word::from(text.trim_end_matches('\n')),
             Self::Paths(targets) => Word::Paths(targets.clone()),
+            Self::SomeName => Word::SOME_NAME,
             Self::Unknown => Word::Unknown,
         }
     }

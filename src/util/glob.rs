@@ -1,16 +1,21 @@
-//! Every kind of glob that the product matches, on one library.
+//! Every kind of glob that the product matches.
 //!
-//! All dialects share one syntax: `*`, `**`, `?`, `[a-z]`, `{a,b}` and `\` as the escape.
+//! All dialects have `*`, `**`, `?`, `[a-z]` and `\` as the escape. Those of our settings also have
+//! `{a,b}`. Those of a command line have classes such as `[[:digit:]]`, and are left to gitoxide.
 //!
 //! | Dialect      | Written in                  | Function             | `*` crosses `/` |
 //! |--------------|-----------------------------|----------------------|-----------------|
-//! | Plain        | an area, `find -name`       | [`matches`]          | no              |
+//! | Plain        | an area                     | [`matches`]          | no              |
 //! | Shell word   | a command's operands        | [`matches_word`]     | no              |
+//! | Shell text   | `case`, `find -name`        | [`matches_text`]     | yes             |
 //! | Pathspec     | git, `find -path`           | [`matches_pathspec`] | yes             |
 //! | Pattern list | `match` and `paths` entries | [`matches_any`]      | no              |
 //!
 //! Git's own ignore files are not matched here, because they must mean exactly what they mean to
 //! git. `worktree::ignore` leaves them to gitoxide.
+
+use gix_glob::wildmatch::Mode;
+use gix_pathspec::{MagicSignature, SearchMode};
 
 use super::path::{RepoPath, prefixes};
 
@@ -26,9 +31,6 @@ pub const WILDCARDS: [char; 4] = ['*', '?', '[', '{'];
 const WILDCARD_ENDS: [char; 4] = ['*', '?', ']', '}'];
 
 const NEEDS_ESCAPE: [char; 8] = ['*', '?', '[', ']', '{', '}', '!', '\\'];
-
-/// Takes the place of `/` in a pathspec and its path, since the library always stops `*` at `/`.
-const SLASH_STAND_IN: &str = "\u{1}";
 
 /// Says what is wrong with a pattern. An invalid one matches nothing.
 pub fn validate(pattern: &str) -> Result<(), Error> {
@@ -47,7 +49,7 @@ pub fn matches_word(pattern: &str, path: &str, is_dir: bool) -> bool {
     }
 
     let pattern = pattern.trim_end_matches('/');
-    if !matches(pattern, path) {
+    if !wildmatch(pattern.as_bytes(), path, Mode::NO_MATCH_SLASH_LITERAL) {
         return false;
     }
 
@@ -57,11 +59,48 @@ pub fn matches_word(pattern: &str, path: &str, is_dir: bool) -> bool {
 
 /// Matches as git's pathspecs and `find -path` do: a wildcard also matches `/`.
 pub fn matches_pathspec(pattern: &str, path: &str) -> bool {
-    let single_stars = pattern.replace("**/", "*").replace("**", "*");
-    matches(
-        &single_stars.replace('/', SLASH_STAND_IN),
-        &path.replace('/', SLASH_STAND_IN),
-    )
+    if !pattern.starts_with(":(") {
+        return wildmatch(pattern.as_bytes(), path, Mode::empty());
+    }
+    let Ok(pathspec) = gix_pathspec::parse(pattern.as_bytes(), Default::default()) else {
+        return false;
+    };
+
+    let mut mode = Mode::empty();
+    mode.set(
+        Mode::IGNORE_CASE,
+        pathspec.signature.contains(MagicSignature::ICASE),
+    );
+    mode.set(
+        Mode::NO_MATCH_SLASH_LITERAL,
+        pathspec.search_mode == SearchMode::PathAwareGlob,
+    );
+    wildmatch(pathspec.path(), path, mode)
+}
+
+/// Matches text that is no path, as `case` does.
+pub fn matches_text(pattern: &str, text: &str) -> bool {
+    gix_glob::wildmatch(pattern.into(), text.into(), Mode::empty())
+}
+
+/// A name such as `[id].tsx` also stands for itself, both to git and to a shell.
+fn wildmatch(pattern: &[u8], path: &str, mode: Mode) -> bool {
+    pattern == path.as_bytes() || gix_glob::wildmatch(pattern.into(), path.into(), mode)
+}
+
+/// The pattern that matches what `pattern` does, with its plain letters in either case.
+pub fn in_any_case(pattern: &str) -> String {
+    let mut folded = String::new();
+    let mut in_brackets = false;
+    for c in pattern.chars() {
+        in_brackets = c == '[' || (in_brackets && c != ']');
+        if c.is_ascii_alphabetic() && !in_brackets {
+            folded.extend(['[', c.to_ascii_lowercase(), c.to_ascii_uppercase(), ']']);
+        } else {
+            folded.push(c);
+        }
+    }
+    folded
 }
 
 /// Matches a list as `.gitignore` does: a pattern without a slash matches at any depth, one that

@@ -1,5 +1,6 @@
 //! Plumbing that every layer shares. Nothing here knows about hosts, sessions or rules.
 
+pub mod archive;
 pub mod area;
 pub mod child;
 pub mod deadline;

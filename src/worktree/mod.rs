@@ -15,6 +15,7 @@ mod discover;
 pub mod disposable;
 mod examine;
 mod file_state;
+mod foresight;
 pub mod git;
 mod git_config;
 mod git_dirs;

@@ -40,7 +40,32 @@ pub(super) fn here(writes: &[Write], snapshot: &Snapshot<'_>, actor: &Actor) -> 
             touches.extend(in_index(write, snapshot, files));
         }
     }
+
+    drop_files_of_other_branches(&mut touches, snapshot);
     touches
+}
+
+fn is_in_conflict(snapshot: &Snapshot<'_>, path: &RepoPath) -> bool {
+    let repository = snapshot.project.worktree.repository_of(path);
+    repository.is_some_and(|repository| repository.is_in_conflict(path))
+}
+
+/// On an orphan branch every file is uncommitted, but one that another branch holds is no work.
+fn drop_files_of_other_branches(touches: &mut Vec<Touch>, snapshot: &Snapshot<'_>) {
+    let Some(repository) = snapshot.project.worktree.repository() else {
+        return;
+    };
+    if repository.head_commit().is_some() || !touches.iter().any(Touch::is_discard) {
+        return;
+    }
+
+    let tips = repository.branch_tips();
+    touches.retain(|touch| {
+        let mut held = tips
+            .iter()
+            .filter_map(|tip| repository.file_in(Some(*tip), &touch.path));
+        !held.any(|held| touch.content.is_some_and(|content| content.same_as(&held)))
+    });
 }
 
 /// What git's index holds where that is not what `HEAD` does.
@@ -67,6 +92,12 @@ fn on_disk(
             .get(path)
             .copied()
             .or_else(|| snapshot.on_disk.get(path)?.base);
+        if write.git.as_ref().is_some_and(|git| git.only_staged)
+            && !staged.contains_key(path)
+            && !is_in_conflict(snapshot, path)
+        {
+            continue;
+        }
         if !affects(write, snapshot, path, file, indexed) {
             continue;
         }
@@ -201,8 +232,9 @@ fn affects(
                 && may_be_untracked()
                 && (directories || is_cleaned_without_entering(write, snapshot, path))
         }
-        How::Stage { untracked } | How::Stash { untracked } => {
-            is_tracked || (untracked && !file.ignored)
+        How::Stage { untracked } => is_tracked || (untracked && !file.ignored),
+        How::Stash { untracked, ignored } => {
+            is_tracked || if file.ignored { ignored } else { untracked }
         }
     }
 }

@@ -9,8 +9,9 @@ use crate::changes::Snapshot;
 use crate::guard::facts::{HistoryFacts, Orphan, OrphanKind};
 use crate::ledger::Author;
 use crate::ledger::schema::ObjectId;
-use crate::shell::{HistoryChange, RefChange};
+use crate::shell::{Doubt, HistoryChange, RefChange};
 use crate::util::deadline::Deadline;
+use crate::util::glob;
 use crate::util::path::{RepoPath, resolve};
 use crate::util::text::one_line;
 use crate::worktree::{CommitSummary, Repository, Worktree};
@@ -19,6 +20,8 @@ use crate::worktree::{CommitSummary, Repository, Worktree};
 pub struct Unreachable {
     commits: Vec<UnreachableCommit>,
     overwritten_defaults: Vec<String>,
+    /// The doubt of each change that loses something.
+    doubts: Vec<Option<Doubt>>,
     /// Why the list may be incomplete.
     pub failure: Option<anyhow::Error>,
 }
@@ -34,12 +37,13 @@ impl Unreachable {
     /// Of those `changes` that happen in `worktree`.
     pub fn find(worktree: &Worktree, changes: &[HistoryChange], deadline: Deadline) -> Self {
         let mut found = Self::default();
-        for HistoryChange { dir, change } in changes {
+        for HistoryChange { dir, change, doubt } in changes {
             let Some(repository) = repository_at(worktree, Path::new(dir)) else {
                 continue;
             };
             if let Some(branch) = overwritten_default(&repository, change) {
                 found.overwritten_defaults.push(branch);
+                found.doubts.push(doubt.clone());
                 continue;
             }
             let git = Git {
@@ -47,7 +51,11 @@ impl Unreachable {
                 deadline,
             };
             match git.commits_lost_by(change) {
-                Ok(commits) => found.commits.extend(commits),
+                Ok(commits) if commits.is_empty() => {}
+                Ok(commits) => {
+                    found.commits.extend(commits);
+                    found.doubts.push(doubt.clone());
+                }
                 Err(error) => found.failure = Some(error),
             }
         }
@@ -85,7 +93,9 @@ impl Unreachable {
                     && !lost_files.iter().all(is_given_back),
             }
         };
+        let doubts: Option<Vec<Doubt>> = self.doubts.iter().cloned().collect();
         HistoryFacts {
+            doubt: doubts.and_then(|doubts| doubts.into_iter().next()),
             orphans: self.commits.iter().map(describe).collect(),
             overwritten_defaults: self.overwritten_defaults.clone(),
             failure: self
@@ -112,12 +122,13 @@ fn overwritten_default(repository: &Repository, change: &RefChange) -> Option<St
     };
     let pushed = branch.as_deref().or(repository.branch())?;
     let default = repository.default_branch(remote);
-    let name = match (pushed, default.as_deref()) {
-        ("*", default) => default.unwrap_or("main"),
-        (_, Some(default)) if default == pushed => pushed,
-        ("main" | "master", None) => pushed,
-        _ => return None,
+    let candidates = match default.as_deref() {
+        Some(default) => vec![default],
+        None => vec!["main", "master"],
     };
+    let name = candidates
+        .into_iter()
+        .find(|name| glob::matches_text(pushed, name))?;
     Some(one_line(&format!("{remote}/{name}"), 80))
 }
 

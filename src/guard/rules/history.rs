@@ -46,7 +46,12 @@ pub(super) fn judge(facts: &Facts<'_>) -> Option<Finding> {
             format!("`git branch NAME {id}` keeps them."),
         ),
     };
-    let headline = format!("{} would {action}:", facts.subject);
+    let mut headline = format!("{} would {action}:", facts.subject);
+    let mut way_forward: String = way_forward;
+    if let Some(doubt) = &facts.history.doubt {
+        headline = format!("{} would {action}, {doubt}:", facts.subject);
+        way_forward = format!("{} {way_forward}", doubt.remedy());
+    }
     Some(Finding::new(Rule::History, headline, entries)?.with_way_forward(way_forward))
 }
 

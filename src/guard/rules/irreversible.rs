@@ -5,7 +5,7 @@ use std::path::Path;
 use crate::guard::facts::{Facts, VitalPlaces, is_discard};
 use crate::guard::finding::{Entry, Finding};
 use crate::settings::Rule;
-use crate::shell::{How, Write};
+use crate::shell::{Doubt, How, Write};
 use crate::util::path::friendly;
 use crate::util::text::{count, is_listed};
 
@@ -28,10 +28,7 @@ pub(super) fn judge(facts: &Facts<'_>) -> Option<Finding> {
         format!("{} could not be undone:", facts.subject)
     };
 
-    let mut entries: Vec<Entry> = harms
-        .into_iter()
-        .map(|harm| Entry::plain(harm, ""))
-        .collect();
+    let mut entries: Vec<Entry> = harms.iter().map(Harm::entry).collect();
     if let Some(command) = for_a_person {
         entries.push(Entry::plain(
             format!("`hookledger {command}` is for a person to run"),
@@ -46,7 +43,15 @@ pub(super) fn judge(facts: &Facts<'_>) -> Option<Finding> {
         entries
             .push(Entry::work("unsaved", work.touch, work.author).with_note("could not be kept"));
     }
-    Finding::new(Rule::Irreversible, headline, entries)
+
+    // The safe spelling is a way forward only if it takes every harm away.
+    let finding = Finding::new(Rule::Irreversible, headline, entries)?;
+    match harms.first().and_then(|harm| harm.doubt) {
+        Some(doubt) if harms.iter().all(|harm| harm.doubt.is_some()) => {
+            Some(finding.with_way_forward(doubt.remedy()))
+        }
+        _ => Some(finding),
+    }
 }
 
 pub(in crate::guard) fn wipes_vital_place(facts: &Facts<'_>) -> bool {
@@ -58,19 +63,36 @@ pub(in crate::guard) fn wipes_vital_place(facts: &Facts<'_>) -> bool {
     writes.any(|write| wiped_by(write, places).is_some())
 }
 
-/// What the call would do that no version covers, each in words.
-fn harms(facts: &Facts<'_>) -> Vec<String> {
+/// Something that a call would do, and that no version covers.
+struct Harm<'a> {
+    words: String,
+    doubt: Option<&'a Doubt>,
+}
+
+impl Harm<'_> {
+    fn entry(&self) -> Entry {
+        match self.doubt {
+            Some(doubt) => Entry::plain(format!("{doubt}, {}", self.words), ""),
+            None => Entry::plain(&self.words, ""),
+        }
+    }
+}
+
+fn harms<'a>(facts: &'a Facts<'_>) -> Vec<Harm<'a>> {
     let mut harms = Vec::new();
+    let mut add = |doubt, words| harms.push(Harm { words, doubt });
     if reaches_unscanned_work(facts) {
         let paths = count(facts.unscanned_paths, "path");
-        harms.push(format!(
-            "it reaches {paths} that a scan had no time or room to keep"
-        ));
+        add(
+            None,
+            format!("it reaches {paths} that a scan had no time or room to keep"),
+        );
     }
     for branch in &facts.history.overwritten_defaults {
-        harms.push(format!(
-            "it would overwrite or delete {branch}, the default branch"
-        ));
+        add(
+            facts.history.doubt.as_ref(),
+            format!("it would overwrite or delete {branch}, the default branch"),
+        );
     }
     let Some(whole_call) = &facts.whole_call else {
         return harms;
@@ -79,21 +101,22 @@ fn harms(facts: &Facts<'_>) -> Vec<String> {
     let writes = &facts.effects.writes;
     for write in writes {
         if is_disk(&write.target.root) {
-            harms.push(format!(
-                "it would wipe the device {}",
-                friendly(write.path())
-            ));
+            add(
+                write.doubt.as_ref(),
+                format!("it would wipe the device {}", friendly(write.path())),
+            );
         } else if let Some(places) = &whole_call.vital_places
             && let Some(place) = wiped_by(write, places)
         {
-            harms.push(format!("it would wipe {place}"));
+            add(write.doubt.as_ref(), format!("it would wipe {place}"));
         }
     }
     if whole_call.unexamined_worktrees > 0 && writes.iter().any(|write| is_discard(write.how)) {
         let worktrees = count(whole_call.unexamined_worktrees, "more worktree");
-        harms.push(format!(
-            "it reaches {worktrees} than a hook looks at; fewer at a time would do"
-        ));
+        add(
+            None,
+            format!("it reaches {worktrees} than a hook looks at; fewer at a time would do"),
+        );
     }
     harms
 }

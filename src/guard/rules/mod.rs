@@ -4,6 +4,7 @@ pub(super) mod checks;
 mod claim;
 mod discard;
 mod discarded;
+mod doubts;
 mod history;
 mod irreversible;
 mod overlap;
@@ -39,6 +40,7 @@ pub fn before_tool(facts: &Facts<'_>) -> Vec<Finding> {
         .into_iter()
         .flatten()
         .chain(path::judge(facts))
+        .map(|finding| doubts::explain(finding, facts))
         .collect()
 }
 

@@ -1,6 +1,8 @@
 //! What git's subcommands do to files and to the index.
 
-use super::pathspec::{HARD_RESET, Pathspecs, exclude};
+use super::clean::CLEAN_IGNORED;
+use super::pathspec::{HARD_RESET, Pathspecs};
+use super::settings::GitPlace;
 use crate::shell::effects::{How, Write};
 use crate::shell::options::{Args, Argument};
 use crate::shell::programs::copy::Transfer;
@@ -23,81 +25,120 @@ enum FileChange<'a> {
     Named(&'a [Word], How),
 }
 
-impl Walker {
-    pub(super) fn git_files(&mut self, subcommand: &str, args: &Args<Word>) {
+impl Walker<'_> {
+    pub(super) fn git_files(&mut self, place: &GitPlace, subcommand: &str, args: &Args<Word>) {
         match subcommand {
-            "clean" => self.git_clean(args),
+            "clean" => self.git_clean(place, args),
             "mv" => self.transfer(Transfer::GitMove, args),
-            "stash" => self.git_stash(args),
-            "submodule" => self.git_submodule(args),
-            "worktree" => self.git_worktree(args),
-            _ => self.note_file_change(subcommand, args),
+            "stash" => self.git_stash(place, args),
+            "submodule" => self.git_submodule(place, args),
+            "worktree" => self.git_worktree(place, args),
+            "merge" | "rebase" | "cherry-pick" | "revert" | "am" if args.has("--abort --skip") => {
+                self.abandon_operation(place, subcommand);
+            }
+            _ => self.note_file_change(place, subcommand, args),
         }
 
+        let stages_everything = |write: &Write| {
+            matches!(write.how, How::Stage { .. }) && write.target.root == place.work_tree
+        };
         if subcommand == "commit" && self.effects.writes.iter().any(stages_everything) {
-            self.git.tracked_changes_saved = true;
+            self.git.saved_in = Some(place.work_tree.clone());
         }
     }
 
-    fn note_file_change(&mut self, subcommand: &str, args: &Args<Word>) {
-        let enters_submodules = args.has("--recurse-submodules");
-        let pathspecs =
-            |how| Pathspecs::new(self.cwd(), how).entering_submodules(enters_submodules);
-        let mut writes = match file_change(subcommand, args) {
-            FileChange::Nothing => return,
+    fn note_file_change(&mut self, place: &GitPlace, subcommand: &str, args: &Args<Word>) {
+        let change = file_change(subcommand, args);
+        let enters_submodules = args.has("--recurse-submodules")
+            || (matches!(change, FileChange::WholeRepository(HARD_RESET))
+                && self.git_flag(place, "submodule.recurse"));
+        let pathspecs = |how| Pathspecs {
+            enters_submodules,
+            only_staged: subcommand == "reset" && args.has("--merge"),
+            ..Pathspecs::new(place, how)
+        };
+        let mut writes = match change {
+            FileChange::Nothing => Vec::new(),
             FileChange::WholeRepository(how) => pathspecs(how).whole_repository(),
             FileChange::Named(paths, how) => pathspecs(how).named(paths),
         };
+
+        self.note_checkout(place, subcommand, args, &writes);
+        if subcommand == "rm" && !args.has("--cached") {
+            self.git.removed.extend_from_slice(&writes);
+        }
 
         // After `git commit -a`, a reset loses nothing, unless it takes that commit back.
         let undoes_commit = subcommand == "reset"
             && self.git.stashes.is_empty()
             && args.operand(0).is_some_and(|commit| commit != "HEAD");
-        if self.git.tracked_changes_saved && !undoes_commit {
+        if self.git.saved_in.as_ref() == Some(&place.work_tree) && !undoes_commit {
             writes.retain(|write| !matches!(write.how, How::Revert { .. } | How::Unstage));
         }
-
-        self.effects.writes.extend(writes);
+        self.note_writes(writes);
     }
 
-    fn git_clean(&mut self, args: &Args<Word>) {
-        let how = How::Clean {
-            untracked: !args.has("-X"),
-            ignored: args.has("-x -X"),
-            directories: args.has("-d") || !args.operands.is_empty(),
-            repositories: args.count(FORCE) > 1,
-        };
-        let excluded: Vec<String> = args
-            .values("-e --exclude")
-            .map(|pattern| format!("*/{}", pattern.spelling().trim_matches('/')))
-            .collect();
-
-        let mut writes = Pathspecs::new(self.cwd(), how).named_or_here(&args.operands);
-        exclude(&mut writes, &excluded);
-        self.effects.writes.extend(writes);
+    /// With nothing under way, `--abort` fails, or takes back only what the same line began.
+    fn abandon_operation(&mut self, place: &GitPlace, subcommand: &str) {
+        if self.surroundings.has_unfinished_operation(&place.top) {
+            let pathspecs = Pathspecs {
+                only_staged: subcommand != "rebase",
+                ..Pathspecs::new(place, HARD_RESET)
+            };
+            self.note_writes(pathspecs.whole_repository());
+        }
     }
 
-    fn git_submodule(&mut self, args: &Args<Word>) {
+    fn git_submodule(&mut self, place: &GitPlace, args: &Args<Word>) {
         let action = args.operand(0).unwrap_or_default();
-        if is_listed("update deinit", action) && args.has(FORCE) {
-            let pathspecs = Pathspecs::new(self.cwd(), HARD_RESET).entering_submodules(true);
-            let writes = pathspecs.named(args.operands_from(1));
-            self.effects.writes.extend(writes);
+        let is_forced = is_listed("update deinit", action) && args.has(FORCE);
+        if !is_forced {
+            return;
+        }
+
+        let named = Pathspecs::new(place, HARD_RESET).named(args.operands_from(1));
+        for root in self.surroundings.submodules(&place.top) {
+            if !named.is_empty() && !named.iter().any(|write| write.target.covers(&root, true)) {
+                continue;
+            }
+            if action == "deinit" {
+                self.write(&Word::Text(root), How::Delete { recursive: true });
+                continue;
+            }
+
+            let submodule = GitPlace::at_top(&root);
+            let pathspecs = Pathspecs {
+                enters_submodules: args.has("--recursive"),
+                ..Pathspecs::new(&submodule, HARD_RESET)
+            };
+            self.note_writes(pathspecs.whole_repository());
         }
     }
 
-    fn git_worktree(&mut self, args: &Args<Word>) {
-        if args.operand(0) == Some("remove") && args.has(FORCE) {
-            self.write_all(args.operands_from(1), How::Delete { recursive: true });
+    fn git_worktree(&mut self, place: &GitPlace, args: &Args<Word>) {
+        let (Some("remove"), Some(name)) = (args.operand(0), args.operands.get(1)) else {
+            return;
+        };
+
+        // To git, the end of exactly one worktree's path is its name.
+        let ending = format!("/{}", name.spelling());
+        let mut roots = self.surroundings.worktrees(&place.top);
+        roots.retain(|root| root.ends_with(&ending));
+        let worktree = match &roots[..] {
+            [root] => Word::from(root.as_str()),
+            _ => name.clone(),
+        };
+
+        if args.has(FORCE) {
+            self.write(&worktree, How::Delete { recursive: true });
+        } else if let Some(root) = self.path_of(&worktree)
+            && self.surroundings.repository_top(&root).as_ref() == Some(&root)
+        {
+            // git refuses if there is any other work, but does not count ignored files.
+            let removed = GitPlace::at_top(&root);
+            self.note_writes(Pathspecs::new(&removed, CLEAN_IGNORED).whole_repository());
         }
     }
-}
-
-fn stages_everything(write: &Write) -> bool {
-    let Some(git) = &write.git else {
-        return false;
-    };
-    matches!(write.how, How::Stage { .. }) && (git.from_top || git.dir == write.target.root)
 }
 
 fn file_change<'a>(subcommand: &str, args: &'a Args<Word>) -> FileChange<'a> {
@@ -165,7 +206,7 @@ fn checkout(args: &Args<Word>) -> FileChange<'_> {
     }
 
     // `git checkout "$branch"` is far more often a switch than a discard.
-    if args.operands == [Word::Unknown] {
+    if matches!(args.operands[..], [Word::Unknown | Word::Partial(_)]) {
         return FileChange::Nothing;
     }
 
@@ -191,10 +232,10 @@ fn checkout_index(args: &Args<Word>) -> FileChange<'_> {
 }
 
 fn reset(args: &Args<Word>) -> FileChange<'_> {
-    if args.has("--hard") {
+    if args.has("--hard --merge") {
         return FileChange::WholeRepository(HARD_RESET);
     }
-    if args.has("--soft --keep --merge") {
+    if args.has("--soft --keep") {
         return FileChange::Nothing;
     }
 

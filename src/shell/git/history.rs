@@ -1,29 +1,26 @@
 //! What git's subcommands do to branches and tags.
 
-use super::push::forced_pushes;
-use crate::shell::effects::{HistoryChange, RefChange, Run};
+use super::settings::GitPlace;
+use crate::shell::effects::{RefChange, Run};
 use crate::shell::options::Args;
 use crate::shell::walker::Walker;
 use crate::shell::word::Word;
 
-impl Walker {
-    pub(super) fn git_history(&mut self, subcommand: &str, args: &Args<Word>) {
-        for change in ref_changes(subcommand, args, self.git.branch.as_deref()) {
+impl Walker<'_> {
+    pub(super) fn git_history(&mut self, place: &GitPlace, subcommand: &str, args: &Args<Word>) {
+        let changes = match subcommand {
+            "push" => self.forced_pushes(place, args),
+            _ => ref_changes(subcommand, args, self.git.branch.as_deref()),
+        };
+        for change in changes {
             let mut earlier_runs = self.effects.runs.iter();
             if !earlier_runs.any(|run| makes_unforeseeable(run, &change)) {
-                self.change_history(change);
+                self.change_history(&place.top, change);
             }
         }
 
         if let Some(branch) = branch_switched_to(subcommand, args) {
             self.git.branch = Some(branch.to_owned());
-        }
-    }
-
-    /// In an unknown directory the repository is unknown too, and nothing can be noted.
-    pub(super) fn change_history(&mut self, change: RefChange) {
-        if let Some(dir) = self.scope.cwd.clone() {
-            self.effects.history.push(HistoryChange { dir, change });
         }
     }
 }
@@ -34,7 +31,6 @@ fn ref_changes(subcommand: &str, args: &Args<Word>, current: Option<&str>) -> Ve
         "branch" => branch(args),
         "checkout" | "switch" => recreated_branch(args),
         "commit" if args.has("--amend") => vec![RefChange::Amend],
-        "push" => forced_pushes(args, current),
         "reset" => reset(args, current),
         "tag" if args.has("-d --delete") => delete_all(args, tag_ref),
         "update-ref" => update_ref(args),

@@ -1,9 +1,12 @@
 //! Turns git's pathspecs into writes.
 
+use gix_pathspec::{MagicSignature, Pattern, SearchMode};
+
+use super::settings::GitPlace;
 use crate::shell::effects::{GitScope, How, Write};
 use crate::shell::target::{Glob, Target};
 use crate::shell::word::Word;
-use crate::util::glob::escape;
+use crate::util::glob::{escape, in_any_case};
 
 /// What `git reset --hard` does to a file.
 pub(super) const HARD_RESET: How = How::Revert {
@@ -11,37 +14,27 @@ pub(super) const HARD_RESET: How = How::Revert {
     resets_index: true,
 };
 
-const EXCLUDE_MAGIC: [&str; 3] = [":!", ":^", ":(exclude)"];
-const TOP_MAGIC: [&str; 2] = [":/", ":(top)"];
-const GLOB_MAGIC: &str = ":(glob)";
-
 /// Where a git command runs, and what it does to the files that its pathspecs name.
 #[derive(Clone, Copy)]
 pub(super) struct Pathspecs<'a> {
-    /// If this is unknown then so is the repository, and no write can be named.
-    dir: Option<&'a str>,
-    how: How,
-    enters_submodules: bool,
+    pub place: &'a GitPlace,
+    pub how: How,
+    pub enters_submodules: bool,
+    pub only_staged: bool,
 }
 
 impl<'a> Pathspecs<'a> {
-    pub fn new(dir: Option<&'a str>, how: How) -> Self {
+    pub fn new(place: &'a GitPlace, how: How) -> Self {
         Self {
-            dir,
+            place,
             how,
             enters_submodules: false,
-        }
-    }
-
-    pub fn entering_submodules(self, enters_submodules: bool) -> Self {
-        Self {
-            enters_submodules,
-            ..self
+            only_staged: false,
         }
     }
 
     pub fn whole_repository(self) -> Vec<Write> {
-        self.named(&[Word::from(":/")])
+        vec![self.write(Target::path(&self.place.work_tree))]
     }
 
     /// For a subcommand that takes the working directory when given no path.
@@ -54,52 +47,76 @@ impl<'a> Pathspecs<'a> {
     }
 
     pub fn named(self, paths: &[Word]) -> Vec<Write> {
-        let Some(dir) = self.dir else {
-            return Vec::new();
-        };
-        let write = |target, from_top| Write {
-            target,
-            how: self.how,
-            git: Some(GitScope {
-                dir: dir.to_owned(),
-                from_top,
-                enters_submodules: self.enters_submodules,
-            }),
-        };
-
-        let mut writes = Vec::new();
+        let mut targets = Vec::new();
         let mut excluded = Vec::new();
         for path in paths {
-            if let Some(pattern) = strip_magic(path, &EXCLUDE_MAGIC) {
-                let relative = pattern.trim_start_matches("./").trim_end_matches('/');
-                excluded.push(format!("{}/{relative}", escape(dir)));
-            } else if let Some(pattern) = strip_magic(path, &TOP_MAGIC) {
-                writes.push(write(Target::pattern("/", pattern, Glob::Git), true));
-            } else {
-                for target in self.targets(dir, path) {
-                    writes.push(write(target, false));
-                }
+            // The shell left the wildcards in quoted text alone, so they are git's.
+            let Some(text) = path.text() else {
+                targets.extend(self.unspelled_targets(path));
+                continue;
+            };
+            // git refuses a pathspec that does not parse.
+            let Ok(pathspec) = gix_pathspec::parse(text.as_bytes(), self.place.pathspec_defaults)
+            else {
+                continue;
+            };
+
+            if !pathspec.is_excluded() {
+                targets.push(self.target(&pathspec));
+            } else if pathspec.attributes.is_empty() {
+                excluded.push(self.absolute_pattern(&pathspec));
             }
         }
 
         // Exclusions alone mean everything else in the directory.
         if !excluded.is_empty() && excluded.len() == paths.len() {
-            writes.push(write(Target::path(dir), false));
+            targets.push(Target::path(&self.place.dir));
         }
+        let mut writes: Vec<Write> = targets
+            .into_iter()
+            .map(|target| self.write(target))
+            .collect();
         exclude(&mut writes, &excluded);
         writes
     }
 
-    fn targets(self, dir: &str, path: &Word) -> Vec<Target> {
-        // The shell left the wildcards in quoted text alone, so they are git's.
-        if let Some(text) = path.text()
-            && !text.is_empty()
-        {
-            let pattern = text.trim_start_matches(GLOB_MAGIC);
-            return vec![Target::pattern(dir, pattern, Glob::Git)];
+    pub fn write(self, target: Target) -> Write {
+        Write {
+            git: Some(GitScope {
+                dir: self.place.work_tree.clone(),
+                enters_submodules: self.enters_submodules,
+                only_staged: self.only_staged,
+            }),
+            ..Write::new(target, self.how)
         }
+    }
 
-        // An unknown path could be any file here. Where work could be lost, it counts as all.
+    fn start_of(self, pathspec: &Pattern) -> &'a str {
+        if pathspec.signature.contains(MagicSignature::TOP) {
+            &self.place.work_tree
+        } else {
+            &self.place.dir
+        }
+    }
+
+    /// One with `attr:` is taken to select all that its path does.
+    fn target(self, pathspec: &Pattern) -> Target {
+        let mut target = Target::pattern(self.start_of(pathspec), &pattern_of(pathspec), Glob::Git);
+        if let Some(Glob::Git(pattern)) = &mut target.glob {
+            pattern.insert_str(0, magic_of(pathspec));
+        }
+        target
+    }
+
+    fn absolute_pattern(self, pathspec: &Pattern) -> String {
+        let start = escape(self.start_of(pathspec));
+        let absolute = Target::resolve(&start, &pattern_of(pathspec)).root;
+        format!("{}{absolute}", magic_of(pathspec))
+    }
+
+    /// An unknown path could be any file here. Where work could be lost, it counts as all.
+    fn unspelled_targets(self, path: &Word) -> Vec<Target> {
+        let dir = &self.place.dir;
         let loses_nothing = matches!(self.how, How::Stage { .. } | How::Edit);
         match path.targets(Some(dir)) {
             Some(targets) => targets,
@@ -109,9 +126,23 @@ impl<'a> Pathspecs<'a> {
     }
 }
 
-fn strip_magic<'a>(path: &'a Word, spellings: &[&str]) -> Option<&'a str> {
-    let text = path.text()?;
-    spellings.iter().find_map(|magic| text.strip_prefix(magic))
+fn pattern_of(pathspec: &Pattern) -> String {
+    let mut pattern = pathspec.path().to_string();
+    if pathspec.search_mode == SearchMode::Literal {
+        pattern = escape(&pattern);
+    }
+    if pathspec.signature.contains(MagicSignature::ICASE) {
+        pattern = in_any_case(&pattern);
+    }
+    pattern
+}
+
+/// The magic that a pattern cannot express by itself.
+fn magic_of(pathspec: &Pattern) -> &'static str {
+    match pathspec.search_mode {
+        SearchMode::PathAwareGlob => ":(glob)",
+        SearchMode::ShellGlob | SearchMode::Literal => "",
+    }
 }
 
 /// Takes the paths that match `patterns`, and all below them, out of `writes`.

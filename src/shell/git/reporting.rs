@@ -1,70 +1,53 @@
 //! The git commands that change nothing, and what some of them print.
 
 use super::pathspec::Pathspecs;
+use super::safe_options::Reporting;
+use super::settings::GitPlace;
 use crate::shell::effects::How;
 use crate::shell::options::Args;
 use crate::shell::target::{Filter, Status};
 use crate::shell::walker::Walker;
 use crate::shell::word::{Stream, Word};
-use crate::util::path::below;
 use crate::util::text::is_listed;
 
-const READ_ONLY: &str = "status log diff show blame annotate grep shortlog describe rev-parse \
-    rev-list ls-files ls-tree ls-remote cat-file merge-base name-rev for-each-ref show-ref \
-    show-branch diff-tree diff-index diff-files range-diff check-ignore check-attr count-objects \
-    cherry whatchanged var version help";
+/// These read files through filters, or show them through a driver, if the settings name one.
+const USES_DRIVERS: &str = "status diff log show blame annotate grep whatchanged stash diff-tree \
+    diff-index diff-files range-diff ls-files describe add rm submodule reflog";
 
-/// With one of these, a read-only subcommand writes a file or runs a program.
-const UNSAFE_OPTIONS: &str = "--output --ext-diff -O --open-files-in-pager";
-
-/// With one of these, a subcommand that could list changes something instead.
-const CHANGING_OPTIONS: &str = "-d -D -m -M -c -C -u -e --edit --unset-upstream --set-upstream-to";
-
-const HAS_DRY_RUN: &str = "clean add rm mv push";
-
-/// For a subcommand that lists when given no operand: the options and actions that also list.
-fn listing_words(subcommand: &str) -> Option<&'static str> {
-    let words = match subcommand {
-        "branch" => "-l --list --contains --merged --no-merged --points-at --show-current",
-        "config" => "--get --get-all --get-regexp -l --list get list",
-        "reflog" => "show -n",
-        "remote" => "get-url show",
-        "submodule" => "status summary",
-        "tag" => "-l --list --contains --points-at",
-        "worktree" => "list",
-        _ => return None,
-    };
-    Some(words)
-}
-
-pub(super) fn only_reports(subcommand: &str, args: &Args<Word>) -> bool {
-    if is_listed(READ_ONLY, subcommand) {
-        return !args.has(UNSAFE_OPTIONS);
-    }
-    if is_listed(HAS_DRY_RUN, subcommand) {
-        return args.has("-n --dry-run");
+impl Walker<'_> {
+    /// Whether the command is proved to change nothing and to run no other program.
+    pub(super) fn only_reports(
+        &self,
+        place: Option<&GitPlace>,
+        subcommand: &str,
+        words: &[Word],
+    ) -> bool {
+        if !Reporting::of(subcommand).is_some_and(|reporting| reporting.accepts(words)) {
+            return false;
+        }
+        let top = place.map_or(&self.top, |place| &place.top);
+        !(is_listed(USES_DRIVERS, subcommand) && self.surroundings.git_runs_programs(top))
     }
 
-    let action = args.operand(0).unwrap_or_default();
-    if subcommand == "stash" {
-        return is_listed("list show", action);
-    }
-
-    let Some(listing) = listing_words(subcommand) else {
-        return false;
-    };
-    let asks_for_list = args.operands.is_empty() || args.has(listing) || is_listed(listing, action);
-    asks_for_list && !args.has(CHANGING_OPTIONS)
-}
-
-impl Walker {
     /// What a reporting command prints, for `xargs` or a substitution.
-    pub(super) fn git_output(&self, subcommand: &str, args: &Args<Word>) -> Stream {
-        let is_in_worktree = self
-            .cwd()
-            .is_some_and(|cwd| below(&self.top, cwd).is_some());
-        if args.has("--show-toplevel") && is_in_worktree {
-            return Stream::Text(self.top.clone());
+    pub(super) fn git_output(
+        &self,
+        place: &GitPlace,
+        subcommand: &str,
+        args: &Args<Word>,
+    ) -> Stream {
+        let asks_for_branch = (subcommand == "branch" && args.has("--show-current"))
+            || (args.has("--abbrev-ref --short")
+                && args.operand(0) == Some("HEAD")
+                && (subcommand == "symbolic-ref" || args.has("--abbrev-ref")));
+        if asks_for_branch && let Some(branch) = self.current_branch(place) {
+            return Stream::line(&branch);
+        }
+        if subcommand == "rev-parse" && args.has("--show-toplevel") {
+            return Stream::line(&place.work_tree);
+        }
+        if is_listed("rev-parse merge-base describe", subcommand) {
+            return Stream::SomeName;
         }
 
         // Before `--`, an operand of `diff` may be a commit.
@@ -80,22 +63,22 @@ impl Walker {
             "diff" if args.has("--name-only") => Status::Tracked,
             _ => return Stream::Unknown,
         };
-        self.listed_files(after_separator, status)
+        listed_files(place, after_separator, status)
     }
+}
 
-    fn listed_files(&self, paths: &[Word], status: Status) -> Stream {
-        let filter = Filter {
-            is_dir: Some(false),
-            status: Some(status),
-            none_of: vec!["*/.git/*".to_owned()],
-            ..Filter::default()
-        };
+fn listed_files(place: &GitPlace, paths: &[Word], status: Status) -> Stream {
+    let filter = Filter {
+        is_dir: Some(false),
+        status: Some(status),
+        none_of: vec!["*/.git/*".to_owned()],
+        ..Filter::default()
+    };
 
-        // The files listed are those that an edit of the same pathspecs would reach.
-        let edits = Pathspecs::new(self.cwd(), How::Edit).named_or_here(paths);
-        let targets = edits
-            .into_iter()
-            .map(|edit| edit.target.filtered(filter.clone()));
-        Stream::Paths(targets.collect())
-    }
+    // The files listed are those that an edit of the same pathspecs would reach.
+    let edits = Pathspecs::new(place, How::Edit).named_or_here(paths);
+    let targets = edits
+        .into_iter()
+        .map(|edit| edit.target.filtered(filter.clone()));
+    Stream::Paths(targets.collect())
 }

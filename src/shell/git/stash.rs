@@ -1,6 +1,7 @@
 //! `git stash`, including a stash that the same line makes and then takes back or drops.
 
 use super::pathspec::{HARD_RESET, Pathspecs};
+use super::settings::GitPlace;
 use crate::shell::effects::{How, RefChange, Write};
 use crate::shell::options::{Args, Argument};
 use crate::shell::walker::Walker;
@@ -11,16 +12,8 @@ const PARTIAL: &str = "-k --keep-index -p --patch -S --staged";
 
 const LATEST_ENTRY: &str = "0";
 
-/// What dropping a stash does to the untracked files in it.
-const CLEAN_UNTRACKED: How = How::Clean {
-    untracked: true,
-    ignored: false,
-    directories: true,
-    repositories: false,
-};
-
-impl Walker {
-    pub(super) fn git_stash(&mut self, args: &Args<Word>) {
+impl Walker<'_> {
+    pub(super) fn git_stash(&mut self, place: &GitPlace, args: &Args<Word>) {
         // In `git stash -- FILE`, the first operand is a path and not an action.
         let action = match args.operand(0) {
             Some(action) if args.separator != Some(0) => action,
@@ -28,20 +21,21 @@ impl Walker {
         };
 
         match action {
-            "push" => self.push_stash(args, args.operands_from(args.separator.unwrap_or(1))),
-            "save" => self.push_stash(args, &[]),
+            "push" => self.push_stash(place, args, args.operands_from(args.separator.unwrap_or(1))),
+            "save" => self.push_stash(place, args, &[]),
             "apply" => self.note_unstash(),
-            "pop" => self.pop_stash(args.operands.get(1)),
-            "branch" => self.pop_stash(args.operands.get(2)),
-            "drop" => self.drop_stash(args.operands.get(1)),
-            "clear" => self.clear_stashes(args.operands.get(1)),
+            "pop" => self.pop_stash(place, args.operands.get(1)),
+            "branch" => self.pop_stash(place, args.operands.get(2)),
+            "drop" => self.drop_stash(place, args.operands.get(1)),
+            "clear" => self.clear_stashes(place, args.operands.get(1)),
             _ => {}
         }
     }
 
-    fn push_stash(&mut self, args: &Args<Word>, paths: &[Word]) {
+    fn push_stash(&mut self, place: &GitPlace, args: &Args<Word>, paths: &[Word]) {
         let untracked = args.has("-u --include-untracked -a --all");
-        let pathspecs = Pathspecs::new(self.cwd(), How::Stash { untracked });
+        let ignored = args.has("-a --all");
+        let pathspecs = Pathspecs::new(place, How::Stash { untracked, ignored });
         let writes = if paths.is_empty() {
             pathspecs.whole_repository()
         } else {
@@ -49,44 +43,48 @@ impl Walker {
         };
 
         if paths.is_empty() && !args.has(PARTIAL) {
-            self.git.tracked_changes_saved = true;
+            self.git.saved_in = Some(place.work_tree.clone());
         }
-        self.effects.writes.extend_from_slice(&writes);
+        self.git.checked_out.push("HEAD".to_owned());
+        self.note_writes(writes.clone());
         self.git.stashes.push(writes);
     }
 
     fn note_unstash(&mut self) {
         self.effects.unstashes = true;
-        self.git.tracked_changes_saved = false;
+        self.git.saved_in = None;
     }
 
-    fn pop_stash(&mut self, entry: Option<&Word>) {
+    fn pop_stash(&mut self, place: &GitPlace, entry: Option<&Word>) {
         self.note_unstash();
         if self.take_own_stash(entry).is_none() {
             let entry = Some(entry_name(entry));
-            self.change_history(RefChange::DropStash { entry, pop: true });
+            self.change_history(&place.top, RefChange::DropStash { entry, pop: true });
         }
     }
 
-    fn drop_stash(&mut self, entry: Option<&Word>) {
-        self.git.tracked_changes_saved = false;
+    fn drop_stash(&mut self, place: &GitPlace, entry: Option<&Word>) {
+        self.git.saved_in = None;
         if let Some(stashed) = self.take_own_stash(entry) {
             self.discard(stashed);
         } else {
             let entry = Some(entry_name(entry));
-            self.change_history(RefChange::DropStash { entry, pop: false });
+            self.change_history(&place.top, RefChange::DropStash { entry, pop: false });
         }
     }
 
-    fn clear_stashes(&mut self, entry: Option<&Word>) {
-        self.git.tracked_changes_saved = false;
+    fn clear_stashes(&mut self, place: &GitPlace, entry: Option<&Word>) {
+        self.git.saved_in = None;
         if let Some(stashed) = self.take_own_stash(entry) {
             self.discard(stashed);
         }
-        self.change_history(RefChange::DropStash {
-            entry: None,
-            pop: false,
-        });
+        self.change_history(
+            &place.top,
+            RefChange::DropStash {
+                entry: None,
+                pop: false,
+            },
+        );
     }
 
     /// A command that names no entry means the latest stash, which this line may have made.
@@ -100,15 +98,22 @@ impl Walker {
     /// Work that one line stashes and then drops is simply discarded.
     fn discard(&mut self, stashed: Vec<Write>) {
         for write in stashed {
-            self.effects.writes.push(Write {
+            self.note_writes([Write {
                 how: HARD_RESET,
                 ..write.clone()
-            });
-            if write.how == (How::Stash { untracked: true }) {
-                self.effects.writes.push(Write {
-                    how: CLEAN_UNTRACKED,
-                    ..write
-                });
+            }]);
+            if let How::Stash {
+                untracked: true,
+                ignored,
+            } = write.how
+            {
+                let how = How::Clean {
+                    untracked: true,
+                    ignored,
+                    directories: true,
+                    repositories: false,
+                };
+                self.note_writes([Write { how, ..write }]);
             }
         }
     }

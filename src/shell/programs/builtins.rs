@@ -1,115 +1,259 @@
-//! The shell's own commands: those that change its state, and `echo` and `printf`.
+//! The shell's own commands that change its variables, its options or its course.
 
+use std::rc::Rc;
+
+use super::invocation::ProgramCall;
+use crate::shell::doubt::Doubt;
 use crate::shell::options::{Args, Argument};
+use crate::shell::scope::{ExitStatus, Jump};
 use crate::shell::walker::{Flow, Walker};
-use crate::shell::word::{Stream, Word, all_targets, unescape_c};
+use crate::shell::word::{Stream, Word, all_targets};
+use crate::util::text::is_listed;
 
-/// A format is repeated for each value, so a long one could exhaust memory.
-const MAX_REPEATED_FORMAT_BYTES: usize = 100;
+/// The options of `set` that are not followed, and that change nothing that is.
+const NEUTRAL_OPTIONS: &str = "x v E C h xtrace verbose errtrace noclobber";
 
-impl Walker {
-    /// Walks `cd`, `pushd` or `popd`.
-    pub(super) fn cd(&mut self, name: &str, args: &Args<Word>) {
-        if name == "popd" || args.operand(0) == Some("-") {
-            self.scope.cwd = self.scope.previous_dirs.pop().flatten();
-            return;
+impl Walker<'_> {
+    pub(super) fn builtin(&mut self, call: &ProgramCall<'_>, flow: Flow<'_>) -> Stream {
+        let ProgramCall {
+            name, words, args, ..
+        } = call;
+        match *name {
+            "cd" | "pushd" | "popd" => return self.cd(name, args, flow),
+            "pwd" => return self.cwd().map_or(Stream::SomeName, Stream::line),
+            "false" => self.scope.status = ExitStatus::Failure,
+            "test" => self.scope.status = ExitStatus::of(self.test(words)),
+            "[" => {
+                let condition = &words[..words.len().saturating_sub(1)];
+                self.scope.status = ExitStatus::of(self.test(condition));
+            }
+            "exit" | "return" | "break" | "continue" => self.jump(name, words, flow),
+            "set" => self.set_options(words),
+            "shift" => self.shift(words),
+            "shopt" => self.shopt(args),
+            "trap" => self.trap(&args.operands),
+            "alias" => self.alias(&args.operands),
+            "unset" => self.unset_all(args),
+            "read" => self.read_variables(args, flow),
+            "export" | "local" | "declare" | "typeset" | "readonly" => {
+                self.declare(name, args, flow)
+            }
+            // An alias counts as both there and not, and `true || make` as a branch like any other.
+            "unalias" | "true" | ":" => {}
+            // `source`, `let`, `getopts` and `mapfile` set variables in ways that are not followed.
+            _ => {
+                self.doubt_all_variables();
+                return self.give_up();
+            }
         }
 
-        match args.operands.first() {
-            Some(dir) => self.change_directory(dir),
-            None => self.change_directory(&self.variable("HOME")),
+        // With no operand, most of these list what they have set.
+        if args.operands.is_empty() && is_listed("set export declare alias trap", name) {
+            return Stream::Unknown;
+        }
+        Stream::default()
+    }
+
+    fn jump(&mut self, name: &str, words: &[Word], flow: Flow<'_>) {
+        let number: Option<usize> = words.first().and_then(|word| word.text()?.parse().ok());
+        self.scope.shell.jump = match name {
+            "exit" => Some(Jump::Exit),
+            "return" if flow.in_function => Some(Jump::Return),
+            "break" if flow.in_loop => Some(Jump::Break(number.unwrap_or(1))),
+            "continue" if flow.in_loop => Some(Jump::Continue(number.unwrap_or(1))),
+            _ => None,
+        };
+        if is_listed("exit return", name) {
+            self.scope.status = ExitStatus::of(number.map(|code| code % 256 == 0));
         }
     }
 
     /// Walks `export`, `local` and their like.
-    pub(super) fn declare(&mut self, args: &Args<Word>) {
-        // A word that is not plain text could assign to any variable, `PATH` included.
-        if args.operands.iter().any(|word| word.text().is_none()) {
-            self.scope.variables.retain(|name, _| name == "HOME");
+    fn declare(&mut self, builtin: &str, args: &Args<Word>, flow: Flow<'_>) {
+        // A later assignment to a read-only variable fails, which is not followed.
+        if builtin == "readonly" {
             self.may_write();
+        }
+        let exports = builtin == "export" || args.has("-x");
+        let is_local =
+            flow.in_function && !is_listed("export readonly", builtin) && !args.has("-g");
+
+        for word in &args.operands {
+            let assignment = word.as_assignment();
+            let Some(name) = assignment.as_ref().map(|(name, _)| *name).or(word.text()) else {
+                self.doubt_all_variables();
+                self.may_write();
+                continue;
+            };
+
+            if is_local {
+                self.scope.hide(name);
+                self.unset(name);
+            }
+            if let Some((name, value)) = assignment {
+                self.assign(name, value);
+            }
+            if exports {
+                self.export(name);
+            }
+        }
+    }
+
+    fn unset_all(&mut self, args: &Args<Word>) {
+        for word in &args.operands {
+            let name = word.spelling();
+            if args.has("-f") || !self.scope.variables.contains_key(&*name) {
+                self.scope.definitions_mut().functions.remove(&*name);
+            }
+            if !args.has("-f") {
+                self.unset(&name);
+            }
+        }
+    }
+
+    /// A single variable stands for all the paths in the input. At its end, `read` fails and
+    /// leaves its variables empty.
+    fn read_variables(&mut self, args: &Args<Word>, flow: Flow<'_>) {
+        if let Some(array) = args.value("-a") {
+            self.assign_array(&array.spelling(), vec![Word::Unknown]);
             return;
         }
 
-        for word in &args.operands {
-            self.assign(word);
+        let names = match &args.operands[..] {
+            [] => &[Word::from("REPLY")],
+            names => names,
+        };
+        let mut value = match flow.input {
+            Stream::Text(text) if names.len() == 1 && text.lines().count() == 1 => {
+                Word::from(text.trim())
+            }
+            input => match all_targets(&input.words(), self.cwd()) {
+                Some(paths) if names.len() == 1 => Word::Paths(paths),
+                _ => Word::Unknown,
+            },
+        };
+
+        let has_line = matches!(flow.input, Stream::Text(text) if !text.is_empty());
+        if (flow.is_tested || !has_line) && self.choose(vec![false, true]) {
+            self.scope.status = ExitStatus::Failure;
+            self.scope
+                .assume(Doubt::Empty(names[0].spelling().into_owned()));
+            value = Word::from("");
         }
-    }
-
-    /// Takes `word` as `NAME=value`, and says whether it was one.
-    pub(super) fn assign(&mut self, word: &Word) -> bool {
-        let Some((name, value)) = word.text().and_then(|text| text.split_once('=')) else {
-            return false;
-        };
-        self.note_assignment_to(name);
-        self.set_variable(name, Word::from(value));
-        true
-    }
-
-    /// Walks `read`. The body of `while read file` is walked only once, so a single variable
-    /// stands for all the paths in the input.
-    pub(super) fn read_variables(&mut self, args: &Args<Word>, flow: Flow<'_>) {
-        let value = match all_targets(&flow.input.words(), self.cwd()) {
-            Some(paths) if args.operands.len() == 1 => Word::Paths(paths),
-            _ => Word::Unknown,
-        };
-        for name in &args.operands {
-            self.set_variable(&name.spelling(), value.clone());
+        for name in names {
+            self.assign(&name.spelling(), value.clone());
         }
     }
 
     /// Walks `set`, whose options are not `getopt`'s: `-e` turns one on and `+e` turns it off.
-    pub(super) fn set(&mut self, words: &[Word]) {
-        for (index, word) in words.iter().enumerate() {
+    fn set_options(&mut self, mut words: &[Word]) {
+        while let Some((word, rest)) = words.split_first() {
             let letters = word.spelling();
+            if letters == "--" || letters == "-" {
+                self.replace_arguments(rest);
+                return;
+            }
             if !letters.starts_with(['-', '+']) {
-                continue;
+                self.replace_arguments(words);
+                return;
             }
 
+            words = rest;
             let turns_on = letters.starts_with('-');
-            let names_long_option = |name: &str| {
-                letters.ends_with('o') && words.get(index + 1).is_some_and(|next| next.is(name))
-            };
-            if letters.contains('e') || names_long_option("errexit") {
-                self.scope.exits_on_error = turns_on;
-            }
-            if names_long_option("pipefail") {
-                self.scope.pipefail = turns_on;
+            for letter in letters.chars().skip(1) {
+                if letter != 'o' {
+                    self.set_option(&letter.to_string(), turns_on);
+                } else if let Some((name, rest)) = words.split_first() {
+                    self.set_option(&name.spelling(), turns_on);
+                    words = rest;
+                }
             }
         }
     }
-}
 
-/// What `echo` or `printf` prints.
-pub(super) fn printed_text(name: &str, words: &[Word]) -> Stream {
-    let texts: Option<Vec<&str>> = words.iter().map(Word::text).collect();
-    match texts {
-        Some(texts) if name == "echo" => Stream::Text(echo(&texts)),
-        Some(texts) => printf(&texts),
-        None => Stream::Unknown,
-    }
-}
-
-fn echo(words: &[&str]) -> String {
-    match words {
-        ["-n", rest @ ..] => rest.join(" "),
-        ["-e", rest @ ..] => unescape_c(&rest.join(" ")),
-        all => all.join(" "),
-    }
-}
-
-/// Knows a format alone, and one with a single `%s`.
-fn printf(words: &[&str]) -> Stream {
-    let Some((format, values)) = words.split_first() else {
-        return Stream::Unknown;
-    };
-    if values.is_empty() {
-        return Stream::Text(unescape_c(format));
-    }
-    if format.matches('%').count() != 1 || format.len() >= MAX_REPEATED_FORMAT_BYTES {
-        return Stream::Unknown;
+    pub(super) fn set_option(&mut self, name: &str, is_on: bool) {
+        let options = &mut self.scope.shell.options;
+        match name {
+            "e" | "errexit" => options.exits_on_error = is_on,
+            "u" | "nounset" => options.exits_on_unset = is_on,
+            "a" | "allexport" => options.exports_all = is_on,
+            "pipefail" => options.pipefail = is_on,
+            _ if is_listed(NEUTRAL_OPTIONS, name) => {}
+            _ => self.may_write(),
+        }
     }
 
-    let format = unescape_c(format);
-    let lines = values.iter().map(|value| format.replace("%s", value));
-    Stream::Text(lines.collect())
+    fn shopt(&mut self, args: &Args<Word>) {
+        self.may_write();
+        if args.operands.iter().any(|option| option.is("dotglob")) {
+            self.scope.shell.options.dotglob = args.has("-s");
+        }
+    }
+
+    fn shift(&mut self, words: &[Word]) {
+        let arguments = self.arguments();
+        let count = match words.first() {
+            Some(word) => word.text().and_then(|text| text.parse().ok()),
+            None => Some(1),
+        };
+        let Some(count) = count else {
+            self.replace_arguments(&[Word::Unknown]);
+            return;
+        };
+
+        // A word such as `*.rs` may stand for several, of which some would be left.
+        if !arguments.iter().take(count).all(Word::is_single) {
+            self.may_write();
+            if arguments.len() <= count {
+                self.replace_arguments(&[Word::Unknown]);
+                return;
+            }
+        }
+        if let Some(rest) = arguments.get(count..) {
+            self.replace_arguments(rest);
+        }
+    }
+
+    fn trap(&mut self, operands: &[Word]) {
+        let Some((action, signals)) = operands.split_first() else {
+            return;
+        };
+        let Some(script) = action.text() else {
+            self.may_write();
+            return;
+        };
+
+        for signal in signals {
+            let signal = match signal.spelling().to_uppercase() {
+                number if number == "0" => "EXIT".to_owned(),
+                name => name,
+            };
+            let traps = &mut self.scope.definitions_mut().traps;
+            let replaced = match script {
+                "" | "-" => traps.remove(&signal),
+                _ => traps.insert(signal.clone(), script.to_owned()),
+            };
+
+            // Any other signal may come at any time, and so before its trap is replaced.
+            if signal != "EXIT" {
+                if let Some(replaced) = replaced {
+                    self.run_aside(&replaced);
+                }
+                self.may_write();
+            }
+        }
+    }
+
+    fn alias(&mut self, operands: &[Word]) {
+        for word in operands {
+            match word.as_assignment() {
+                Some((name, Word::Text(script))) => {
+                    let definitions = Rc::make_mut(&mut self.scope.shell.definitions);
+                    definitions.aliases.insert(name.to_owned(), script);
+                }
+                None if word.text().is_some() => {}
+                _ => self.may_write(),
+            }
+        }
+    }
 }

@@ -10,7 +10,7 @@ use crate::shell::options::Argument;
 use crate::shell::target::{Filter, NAME_PREFIX, Target};
 use crate::shell::walker::Walker;
 use crate::shell::word::{Stream, UNKNOWN, Word, all_targets};
-use crate::util::glob::escape;
+use crate::util::glob::{escape, in_any_case};
 use crate::util::text::is_listed;
 
 /// The options that come before the starting points.
@@ -23,9 +23,22 @@ const TESTS_WITH_A_VALUE: &str = "-mtime -mmin -atime -amin -ctime -cmin -newer 
 /// Words that leave the selection as it is.
 const NEUTRAL: &str = "( ) -a -and -depth -xdev -mount -print -print0 -ls -quit -true";
 
-impl Walker {
+/// The other words that only select.
+const PLAIN_TESTS: &str = "-name -iname -path -ipath -wholename -prune -type -maxdepth -mindepth \
+    ! -not -o -or -empty -executable -readable -writable -false -follow -daystart -nouser -nogroup";
+
+fn is_known_test(word: &str) -> bool {
+    [TESTS_WITH_A_VALUE, NEUTRAL, PLAIN_TESTS]
+        .iter()
+        .any(|list| is_listed(list, word))
+}
+
+impl Walker<'_> {
     pub(super) fn find(&mut self, words: &[Word]) -> Stream {
         let (start_words, expression) = starts_and_expression(words);
+        if words.contains(&Word::Unknown) || start_words.iter().any(Word::may_be_any_option) {
+            self.may_write();
+        }
         let starts = if start_words.is_empty() {
             Word::from(".").targets(self.cwd())
         } else {
@@ -50,8 +63,15 @@ impl Walker {
                     // The command's exit status is a test for whatever follows.
                     selection.is_vague = true;
                 }
-                "-fprint" | "-fprint0" | "-fprintf" | "-fls" | UNKNOWN => self.may_write(),
-                test => selection.apply(test, &mut rest),
+                "-fprint" | "-fprint0" | "-fprintf" | "-fls" => {
+                    self.write(rest.next().unwrap_or(&Word::Unknown), How::Overwrite);
+                }
+                test => {
+                    if !is_known_test(test) {
+                        self.may_write();
+                    }
+                    selection.apply(test, &mut rest);
+                }
             }
             selection.previous = primary.into_owned();
         }
@@ -115,8 +135,12 @@ impl Selection {
         let precedes_or = rest.as_slice().first().is_some_and(|next| next.is("-o"));
 
         match test {
-            "-name" | "-iname" => self.add_pattern(format!("{NAME_PREFIX}{}", take_value(rest))),
-            "-path" | "-ipath" | "-wholename" => self.add_path_pattern(take_value(rest)),
+            "-name" => self.add_pattern(format!("{NAME_PREFIX}{}", take_value(rest))),
+            "-iname" => {
+                self.add_pattern(format!("{NAME_PREFIX}{}", in_any_case(&take_value(rest))));
+            }
+            "-path" | "-wholename" => self.add_path_pattern(take_value(rest)),
+            "-ipath" => self.add_path_pattern(in_any_case(&take_value(rest))),
             "-prune" if precedes_or => self.exclude_matches(),
             "-type" => match take_value(rest).as_str() {
                 "d" => self.filter.is_dir = Some(!self.is_negated()),

@@ -11,11 +11,13 @@ const REPORTING_SUBCOMMANDS: &str =
     "status log context history sessions search show help completions";
 const PERSON_ONLY_SUBCOMMANDS: &str = "allow forget uninstall-hooks";
 
-impl Walker {
+impl Walker<'_> {
     pub(super) fn hookledger(&mut self, args: &Args<Word>) {
         let subcommand = args.operand(0).unwrap_or(UNKNOWN);
+        let asks_for_report =
+            args.has(REPORTING_OPTIONS) && !args.operands.contains(&Word::Unknown);
         if args.operands.is_empty()
-            || args.has(REPORTING_OPTIONS)
+            || asks_for_report
             || is_listed(REPORTING_SUBCOMMANDS, subcommand)
         {
             return;
@@ -28,9 +30,9 @@ impl Walker {
             self.effects.person_only = Some(subcommand.to_owned());
         }
 
-        self.subshell(|walker| {
+        self.in_process(|walker| {
             for dir in args.values("-C") {
-                walker.change_directory(dir);
+                walker.enter(dir);
             }
             walker.may_write();
         });

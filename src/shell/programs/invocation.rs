@@ -1,7 +1,7 @@
 //! A program from the table of commands, together with the words that it was given.
 
-use crate::shell::commands::Program;
 use crate::shell::options::Args;
+use crate::shell::program::Program;
 use crate::shell::word::Word;
 
 pub(super) struct ProgramCall<'a> {

@@ -14,10 +14,16 @@ const PASS_LINES_ON: &str = "cat sort uniq tac";
 /// What `head` and `tail` show when given no number.
 const DEFAULT_LINE_COUNT: usize = 10;
 
-impl Walker {
+impl Walker<'_> {
     pub(super) fn reader(&mut self, invocation: &ProgramCall<'_>, flow: Flow<'_>) -> Stream {
         let last_line = last_line_shown(invocation);
-        self.show(invocation.name, invocation.files(), last_line, flow)
+        let output = self.show(invocation.name, invocation.files(), last_line, flow);
+
+        // An option such as `cat -n` changes the lines, though not the paths that they name.
+        match output {
+            Stream::Text(_) if !invocation.args.options.is_empty() => Stream::Unknown,
+            output => output,
+        }
     }
 
     /// Walks `uniq INPUT OUTPUT` and its like.
@@ -28,6 +34,10 @@ impl Walker {
     ) -> Stream {
         let files = invocation.files();
         let (input, outputs) = files.split_at(files.len().min(1));
+        // A pattern may stand for two files, of which the second would be overwritten.
+        if !input.iter().all(Word::is_single) {
+            self.may_write();
+        }
         self.write_all(outputs, How::Overwrite);
         self.show(invocation.name, input, None, flow)
     }
@@ -73,7 +83,8 @@ impl Walker {
     }
 
     fn check_scripts(&mut self, invocation: &ProgramCall<'_>, only_prints: fn(&str) -> bool) {
-        if !scripts(invocation).all(|script| script.text().is_some_and(only_prints)) {
+        let is_harmless = |script: &Word| script.text().is_some_and(only_prints);
+        if invocation.args.has("-f --file") || !scripts(invocation).all(is_harmless) {
             self.may_write();
         }
     }
@@ -93,10 +104,10 @@ impl Walker {
         }
 
         // In `cat a | head`, it is `head` that says how much of `a` is shown.
-        if let Some(first) = self.scope.first_piped_read
+        if let Some(first) = self.scope.shell.first_piped_read
             && last_line.is_some()
         {
-            for read in &mut self.effects.reads[first..] {
+            for read in self.effects.reads.iter_mut().skip(first) {
                 read.last_line = last_line;
             }
         }

@@ -80,7 +80,8 @@ fn skip_past(chars: &mut Peekable<Chars<'_>>, delimiter: char) -> bool {
 }
 
 pub(super) fn awk_only_prints(script: &str) -> bool {
-    let runs_command = script.contains("system") || script.replace("||", "").contains('|');
+    // gawk loads code and calls functions by name with `@`.
+    let runs_command = script.contains("system") || script.replace("||", "").contains(['|', '@']);
 
     // Before `print`, a `>` is a comparison. After it, even on a later line, it may redirect.
     let after_print = script.split_once("print").map_or("", |(_, after)| after);

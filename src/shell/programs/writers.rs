@@ -10,17 +10,53 @@ use crate::shell::word::Word;
 /// With one of these, a formatter only reports.
 const FORMAT_CHECKS: &str = "--check -l --list-different --diff --dry-run";
 
-impl Walker {
+impl Walker<'_> {
     pub(super) fn writer(&mut self, invocation: &ProgramCall<'_>, how: How) {
+        if matches!(invocation.words, [only] if only.is("--help") || only.is("--version")) {
+            return;
+        }
+        if how == How::Create {
+            self.note_made_dirs(&invocation.args);
+        }
+
         // The files of `tee -a` were noted as edits along with its options.
         if invocation.edits_in_place() {
             return;
         }
 
         if invocation.args.has(invocation.program.recursive) {
-            self.write_all(invocation.files(), How::Delete { recursive: true });
+            for file in invocation.files() {
+                self.write(
+                    &self.behind_final_slash(file),
+                    How::Delete { recursive: true },
+                );
+            }
         } else {
             self.write_all(invocation.files(), how);
+        }
+    }
+
+    /// `rm -r link/` empties the directory that the symlink leads to.
+    fn behind_final_slash(&self, file: &Word) -> Word {
+        match (file.text(), self.path_of(file)) {
+            (Some(text), Some(path)) if text.ends_with('/') => {
+                Word::Text(self.surroundings.resolve(&path))
+            }
+            _ => file.clone(),
+        }
+    }
+
+    /// `curl -O` names its file as the address does.
+    pub(super) fn curl(&mut self, args: &Args<Word>) {
+        self.may_write();
+        if !args.has("-O --remote-name") || args.has("--output-dir") {
+            return;
+        }
+        for address in args.operands.iter().filter_map(Word::text) {
+            let path = address.split(['?', '#']).next().unwrap_or_default();
+            if let Some((_, name)) = path.rsplit_once('/') {
+                self.write(&Word::from(name), How::Overwrite);
+            }
         }
     }
 
@@ -48,10 +84,11 @@ impl Walker {
         };
 
         if let Some(text) = patch.text()
-            && let Some(cwd) = &self.scope.cwd
+            && let Some(cwd) = &self.scope.shell.cwd
         {
             self.effects.applies_patch = true;
-            self.effects.writes.extend(patch::writes(text, cwd));
+            let writes = patch::writes(text, cwd);
+            self.note_writes(writes);
         } else {
             self.may_write();
         }

@@ -3,9 +3,12 @@
 mod braces;
 mod compound;
 mod expand;
+mod fields;
+mod loops;
+mod parameter;
 mod parse;
 mod redirect;
 mod script;
 mod simple;
 
-pub use script::analyze;
+pub use script::{analyze, analyze_in};

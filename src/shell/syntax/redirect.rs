@@ -8,20 +8,56 @@ use crate::shell::effects::How;
 use crate::shell::walker::{Flow, Walker};
 use crate::shell::word::Stream;
 
-impl Walker {
-    /// Returns the new standard input, if any of the redirections gives one.
-    pub(super) fn redirects(&mut self, redirects: Option<&ast::RedirectList>) -> Option<Stream> {
-        let mut input = None;
-        for redirect in &redirects?.0 {
-            if let Some(new_input) = self.redirect(redirect) {
-                input = Some(new_input);
-            }
+const STANDARD_OUTPUT: ast::IoFd = 1;
+
+/// Where the redirections of one command have sent its input and output.
+#[derive(Default)]
+pub(super) struct Redirected {
+    /// Set if standard input is redirected.
+    input: Option<Stream>,
+    diverts_output: bool,
+    /// Its output is added to the end of a file.
+    pub appends: bool,
+}
+
+impl Redirected {
+    /// How the command is connected, if those around it are connected by `outer`.
+    pub fn flow<'a>(&'a self, outer: Flow<'a>) -> Flow<'a> {
+        Flow {
+            input: self.input.as_ref().unwrap_or(outer.input),
+            is_captured: outer.is_captured && !self.diverts_output,
+            ..outer
         }
-        input
+    }
+}
+
+impl Walker<'_> {
+    pub(super) fn redirects(&mut self, redirects: Option<&ast::RedirectList>) -> Redirected {
+        let mut redirected = Redirected::default();
+        for redirect in redirects.iter().flat_map(|list| &list.0) {
+            self.redirect(redirect, &mut redirected);
+        }
+        redirected
+    }
+
+    pub(super) fn redirect(&mut self, redirect: &IoRedirect, redirected: &mut Redirected) {
+        if let Some(input) = self.open(redirect) {
+            redirected.input = Some(input);
+            return;
+        }
+
+        match redirect {
+            IoRedirect::File(None | Some(STANDARD_OUTPUT), kind, _) => {
+                redirected.diverts_output |= !matches!(kind, Kind::DuplicateInput);
+                redirected.appends = matches!(kind, Kind::Append);
+            }
+            IoRedirect::OutputAndError(..) => redirected.diverts_output = true,
+            _ => {}
+        }
     }
 
     /// Returns the new standard input, if the redirection gives one.
-    pub(super) fn redirect(&mut self, redirect: &IoRedirect) -> Option<Stream> {
+    fn open(&mut self, redirect: &IoRedirect) -> Option<Stream> {
         match redirect {
             IoRedirect::HereDocument(_, document) => Some(self.here_document(document)),
             IoRedirect::HereString(_, word) => Some(self.expand_unsplit(&word.value).into_input()),
@@ -77,7 +113,10 @@ impl Walker {
 
     /// Walks `<(command)` or `>(command)`.
     pub(super) fn process_substitution(&mut self, subshell: &ast::SubshellCommand) -> Stream {
-        self.nested(|walker| walker.subshell(|walker| walker.list(&subshell.list, Flow::DETACHED)))
+        let output = self.nested(|walker| {
+            walker.subshell(|walker, scopes| walker.list(&subshell.list, scopes, Flow::SUBSTITUTED))
+        });
+        output.unwrap_or(Stream::Unknown)
     }
 }
 
