@@ -2,6 +2,8 @@
 
 mod commits;
 mod discards;
+mod doubts;
+mod foresight;
 mod irreversible;
 mod overlaps;
 mod setup;
