@@ -28,7 +28,7 @@ pub(super) struct Shell {
     pub previous_dir: Option<String>,
     /// Where `popd` leads, the latest last.
     pub pushed_dirs: Vec<Option<String>>,
-    /// The directories that the line has made, or has tested for. `…` is one with an unknown name.
+    /// The directories that the line has made or tested for. `…` is one with an unknown name.
     pub known_dirs: Rc<Vec<String>>,
     /// `$1`, `$2` and so on. `None` where they are unknown.
     pub arguments: Option<Rc<Vec<Word>>>,

@@ -111,6 +111,7 @@ fn whatever_is_not_provably_read_only_may_write() {
         "git -c 'core.pager=cat; make' log",
         "git push --dry-run",
         "git wipe -h",
+        "git config a.b --get",
         "git stash -- list",
         "PAGER=./x git log",
         "GIT_TRACE=/p/a git status",
@@ -246,7 +247,10 @@ proptest::proptest! {
     }
 
     #[test]
-    fn a_value_from_any_branch_is_followed(branches in vec(0..BRANCHES.len(), 1..7), at in 0..7usize) {
+    fn a_value_from_any_branch_is_followed(
+        branches in vec(0..BRANCHES.len(), 1..7),
+        at in 0..7usize,
+    ) {
         let mut command = "file=start".to_owned();
         for (index, branch) in branches.iter().enumerate() {
             let step = BRANCHES[*branch].replace("STEP", &format!("file=f{index}"));

@@ -2,9 +2,15 @@
 
 use crate::guard::facts::Facts;
 use crate::guard::finding::Finding;
+use crate::settings::Rule;
 
 /// Marks each entry that rests on a doubt, and says how to write the command without it.
 pub(super) fn explain(mut finding: Finding, facts: &Facts<'_>) -> Finding {
+    // These two word their own doubts, since their entries are not paths.
+    if matches!(finding.rule, Rule::Irreversible | Rule::History) {
+        return finding;
+    }
+
     let mut remedies = Vec::new();
     for entry in &mut finding.entries {
         // An entry about a file or a directory has its path for a label.

@@ -36,7 +36,9 @@ impl Walker<'_> {
             let forces_it = |write: &Write| {
                 matches!(write.how, How::Revert { .. }) && write.reaches(&obstacle.path)
             };
-            if !writes.iter().any(forces_it) && !(obstacle.is_ignored && overwrites_ignored) {
+            let is_lost =
+                writes.iter().any(forces_it) || (obstacle.is_ignored && overwrites_ignored);
+            if !is_lost {
                 continue;
             }
 

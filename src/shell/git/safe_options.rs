@@ -116,7 +116,12 @@ impl Reporting {
 
     /// Whether `words`, which follow the subcommand, are one of its reporting forms.
     pub fn accepts(&self, words: &[Word]) -> bool {
-        let args = OptionStyle::Getopt.parse(words, self.valued);
+        // In `git config a.b --get`, the last word is the new value.
+        let args = if self.names == "config" {
+            OptionStyle::Getopt.parse_leading(words, self.valued)
+        } else {
+            OptionStyle::Getopt.parse(words, self.valued)
+        };
 
         // An address such as `ext::sh` names a program.
         let is_open =

@@ -160,9 +160,13 @@ fn an_orphan_branch_may_drop_what_another_branch_holds() {
     let agent = repo.session("start afresh");
     repo.sh("git checkout -q --orphan pages");
     agent.propose("git rm -rf .").assert_silent();
+    agent.stop();
 
     repo.write("README.md", "by hand\n");
     assert_refused(&agent, "git rm -rf .", &["README.md"]);
+
+    repo.sh("git checkout -q .");
+    agent.shell("git rm -qrf .").assert_silent();
 }
 
 #[test]
