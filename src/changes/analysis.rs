@@ -9,7 +9,12 @@ use crate::util::path::{resolve, resolve_parent};
 use crate::worktree::Worktree;
 
 /// `cwd` is where the command runs, and `worktree` is where its session began.
-pub(super) fn of_command(command: &str, cwd: &str, worktree: &Worktree) -> Effects {
+pub(super) fn of_command(
+    command: &str,
+    cwd: &str,
+    worktree: &Worktree,
+    before_slow_work: &dyn Fn(Effects),
+) -> Effects {
     let user_home = env::user_home().map(|dir| as_text(&dir));
     let top = worktree.root.to_string_lossy();
     let dirs = Dirs {
@@ -18,7 +23,9 @@ pub(super) fn of_command(command: &str, cwd: &str, worktree: &Worktree) -> Effec
         top: &top,
     };
 
-    let mut effects = shell::analyze_in(command, dirs, &DiskSurroundings::new(worktree));
+    let warn = || before_slow_work(shell::analyze(command, dirs));
+    let surroundings = DiskSurroundings::new(worktree, &warn);
+    let mut effects = shell::analyze_in(command, dirs, &surroundings);
     effects.writes = resolved(effects.writes);
     effects
 }

@@ -1,6 +1,6 @@
 //! Answers the shell analysis from the disk. Nothing is read until it is asked for.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
@@ -25,13 +25,22 @@ pub(super) struct DiskSurroundings<'a> {
     /// Where the session began.
     own: &'a Worktree,
     others: RefCell<HashMap<String, Rc<Worktree>>>,
+    /// Called once, before the first question whose answer may take long.
+    before_slow_work: Cell<Option<&'a dyn Fn()>>,
 }
 
 impl<'a> DiskSurroundings<'a> {
-    pub fn new(own: &'a Worktree) -> Self {
+    pub fn new(own: &'a Worktree, before_slow_work: &'a dyn Fn()) -> Self {
         Self {
             own,
             others: RefCell::default(),
+            before_slow_work: Cell::new(Some(before_slow_work)),
+        }
+    }
+
+    fn begin_slow_work(&self) {
+        if let Some(warn) = self.before_slow_work.take() {
+            warn();
         }
     }
 
@@ -50,6 +59,7 @@ impl<'a> DiskSurroundings<'a> {
     }
 
     fn repository(&self, top: &str) -> Option<Rc<Repository>> {
+        self.begin_slow_work();
         self.in_worktree(top, |worktree| worktree.repository().cloned())
     }
 }
@@ -82,6 +92,7 @@ impl Surroundings for DiskSurroundings<'_> {
     }
 
     fn archive_members(&self, path: &str) -> Vec<String> {
+        self.begin_slow_work();
         archive::members(Path::new(path))
     }
 
@@ -104,7 +115,7 @@ impl Surroundings for DiskSurroundings<'_> {
 
     /// This is asked before each `git status`, so the one file is searched and not parsed.
     fn git_runs_programs(&self, top: &str) -> bool {
-        let Some(repository) = self.repository(top) else {
+        let Some(repository) = self.in_worktree(top, |tree| tree.repository().cloned()) else {
             return false;
         };
         match disk::read_text(&repository.common_dir().join("config")) {

@@ -26,8 +26,20 @@ pub struct Intent {
 impl Intent {
     /// `cwd` is where the call runs, and `worktree` is where its session began.
     pub fn of(tool: &Tool, cwd: &str, worktree: &Worktree) -> Self {
+        Self::with_warning(tool, cwd, worktree, &|_| {})
+    }
+
+    /// As [`Self::of`]. Before it reads anything that may take long, such as git's references,
+    /// `before_slow_work` is told what the call's words alone say.
+    pub fn with_warning(
+        tool: &Tool,
+        cwd: &str,
+        worktree: &Worktree,
+        before_slow_work: &dyn Fn(&Self),
+    ) -> Self {
+        let warn = |effects| before_slow_work(&Self::new(tool, effects));
         let mut effects = match tool {
-            Tool::Shell(command) => analysis::of_command(command, cwd, worktree),
+            Tool::Shell(command) => analysis::of_command(command, cwd, worktree, &warn),
             Tool::Edit(writes) => Effects {
                 writes: analysis::resolved(writes.clone()),
                 ..Effects::default()
@@ -42,7 +54,10 @@ impl Intent {
         for write in &mut effects.writes {
             worktree.respell(&mut write.target.root);
         }
+        Self::new(tool, effects)
+    }
 
+    fn new(tool: &Tool, effects: Effects) -> Self {
         let command = match tool {
             Tool::Shell(command) if !effects.is_only_a_patch() => Some(command),
             Tool::External(call) => Some(&call.description),
@@ -115,7 +130,7 @@ impl Intent {
 /// Whatever else the call is known to do, it may write any file.
 fn external_effects(call: &ExternalCall, worktree: &Worktree) -> Effects {
     let mut effects = match &call.equivalent {
-        Some(command) => analysis::of_command(command, &call.dir, worktree),
+        Some(command) => analysis::of_command(command, &call.dir, worktree, &|_| {}),
         None => Effects::default(),
     };
     effects.may_write = true;

@@ -165,15 +165,7 @@ impl Facts<'_> {
 
     /// The doubt on which it rests that the call reaches `path`, if every write to it has one.
     pub fn doubt_about(&self, path: &str) -> Option<&Doubt> {
-        let places = self
-            .whole_call
-            .as_ref()
-            .and_then(|call| call.vital_places.as_ref());
-        let user_home = places.and_then(|places| places.user_home.as_ref());
-        let path = match (path.strip_prefix("~/"), user_home) {
-            (Some(rest), Some(user_home)) => user_home.join(rest),
-            _ => self.worktree.root().join(path),
-        };
+        let path = self.worktree.root().join(path);
         let path = path.to_string_lossy();
         let reaches_it = |write: &&Write| {
             write.reaches(&path) || (write.how.is_recursive() && write.target.covers(&path, true))

@@ -33,7 +33,11 @@ fn handle(hook: &Hook<'_>, reply: &mut Reply) -> Result<()> {
     let Kind::PreTool(call) = &hook.event.kind else {
         return Ok(());
     };
-    let intent = Intent::of(&call.tool, &hook.event.cwd, &hook.project.worktree);
+    let worktree = &hook.project.worktree;
+    let intent = Intent::with_warning(&call.tool, &hook.event.cwd, worktree, &|from_words| {
+        let settings = hook.user_settings.with_sections_for(worktree);
+        prepare_fallback_refusal(hook, from_words, &settings);
+    });
     hook.trace.intent(&intent);
 
     *reply = if intent.effects.is_read_only() {

@@ -46,13 +46,16 @@ impl<'a> Aftermath<'a> {
         };
         let may_match =
             !claims.is_empty() || (!unforeseen.is_empty() && !call.settings.paths.is_empty());
+        let mut lost_files = lost_files(call, snapshot, actor);
+        super::touches::drop_files_of_other_branches(&mut lost_files, snapshot);
+
         Self {
             actor,
             call: call.id,
             subject: call.intent.subject(),
             worktree: &snapshot.project.worktree.id,
             is_at_root: call.is_at_root,
-            lost_files: lost_files(call, snapshot, actor),
+            lost_files,
             lost_unkept: lost_without_versions(call, snapshot, actor),
             spelling: snapshot.project.worktree.spelling_if(may_match),
             claims,

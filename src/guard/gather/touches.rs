@@ -51,7 +51,7 @@ fn is_in_conflict(snapshot: &Snapshot<'_>, path: &RepoPath) -> bool {
 }
 
 /// On an orphan branch every file is uncommitted, but one that another branch holds is no work.
-fn drop_files_of_other_branches(touches: &mut Vec<Touch>, snapshot: &Snapshot<'_>) {
+pub(super) fn drop_files_of_other_branches(touches: &mut Vec<Touch>, snapshot: &Snapshot<'_>) {
     let Some(repository) = snapshot.project.worktree.repository() else {
         return;
     };

@@ -21,7 +21,7 @@ fn at_the_deadline_a_known_discard_is_refused_and_anything_else_runs_with_a_noti
         "echo > auth.rs",
         "hookledger allow 1",
     ] {
-        let said = time_out_after(&agent, "intent", command);
+        let said = time_out_after(&agent, "event", command);
         assert_has(said.refusal, &[command, "did not finish"]);
         assert_has(said.notice, &["ran out of time"]);
     }

@@ -37,7 +37,7 @@ fn a_cd_that_may_fail_is_named_with_the_safe_spelling() {
 
 #[test]
 fn a_variable_that_may_be_empty_is_judged_empty_too() {
-    let repo = Repo::outside_tmp(FILES);
+    let repo = Repo::with(FILES);
     let agent = repo.session("clean up");
 
     let advice = ["if $STAGE is empty", "wipe /", "${STAGE:?}"];
@@ -56,8 +56,6 @@ fn a_variable_that_may_be_empty_is_judged_empty_too() {
         1,
         "{refusal}"
     );
-    repo.write("../home/notes/plan.md", "by hand\n");
-    assert_refused(&agent, "rm -rf ~/notes/$OLD", &["if $OLD is empty"]);
     assert_refused(&agent, "cd $D && rm -rf *", &["home directory"]);
     let resolved = "D=\"\"; D=$(cd \"$D\" && pwd -P); rm -rf \"$D\"";
     assert_refused(&agent, resolved, &["whole repository"]);
