@@ -1,5 +1,7 @@
-//! Every integration test, in one program. Those marked `ignore` drive a real host; `scripts/test` runs them.
+//! Every integration test, in one program. Those marked `ignore` need a real host or another
+//! program, and `scripts/test` runs them.
 
+mod any_command;
 mod attribution;
 mod backups;
 mod briefing;

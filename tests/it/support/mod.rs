@@ -20,7 +20,7 @@ use serde_json::Value;
 pub use agent::{Agent, patch, program_for};
 pub use ran::Ran;
 pub use repo::{Repo, program};
-pub use said::Said;
+pub use said::{Call, Said};
 
 /// Property tests try the same cases on every run.
 pub fn seeded(cases: u32) -> Config {
