@@ -8,6 +8,7 @@ use anyhow::{Result, bail, ensure};
 use super::backed_up::CallsFiles;
 use super::call::{HeadMove, RecordedCall};
 use super::history::{Version, visit_versions};
+use crate::changes::Files;
 use crate::ledger::{Body, State};
 use crate::project::Project;
 use crate::util::path::{RepoPath, friendly};
@@ -139,11 +140,15 @@ fn changed_by(state: &State, call: &RecordedCall) -> Result<WantedFiles> {
         }
     }
 
+    let files: Files = state.view(&());
     for change in call.changes.iter().filter(|change| change.staged) {
         let Some(dropped) = change.before else {
             continue;
         };
-        let file = wanted.add(Wanted::as_before(change));
+        // Work in the file that the call left alone is newer than what the index held, and stays.
+        let on_disk = files.uncommitted(&change.worktree, &change.path);
+        let content = on_disk.and_then(|file| file.content).or(change.before);
+        let file = wanted.add(Wanted::new(&change.worktree, &change.path, content));
 
         // A file that was already deleted on disk had nothing but its staged content.
         if file.content.is_none() {

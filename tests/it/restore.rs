@@ -135,3 +135,15 @@ fn the_ledger_outlives_the_project() {
     repo.cli(&format!("restore --before {}", last.id)).ok();
     assert_eq!(repo.read("a"), "first");
 }
+
+#[test]
+fn taking_back_an_unstaging_leaves_the_newer_work_in_the_file() {
+    let repo = Repo::with([("a", "committed\n")]);
+    repo.sh("echo staged > a && git add a && echo newer > a");
+    let call = repo.session("unstage it").insist("git reset -q");
+
+    let report = repo.restore_before(&call.id);
+
+    assert_eq!(repo.read("a"), "newer\n");
+    assert_has(report, &["its staged content is version"]);
+}
