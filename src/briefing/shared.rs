@@ -84,7 +84,7 @@ pub(super) fn add_claims(
     reader: Option<&Actor>,
     rank: u32,
 ) {
-    const HEADING: &str = "Claims (other agents' writes there are refused):";
+    const HEADING: &str = "Claims (other agents' edits there are refused):";
     const RANK_STEP: usize = 3;
 
     let is_reader = |holder: &Actor| reader.is_some_and(|reader| reader.same_owner(holder));

@@ -173,7 +173,7 @@ pub fn describe(names: &ActorNames<'_>, holder: &Actor, claim: &Claim) -> String
 
 pub fn claimed_text(request: &ClaimRequest<'_>) -> String {
     format!(
-        "Claimed {} for {}. Other agents' writes there are refused.",
+        "Claimed {} for {}. Other agents' edits there are refused.",
         list(request.areas, SHOWN_AREAS),
         rough(request.duration)
     )

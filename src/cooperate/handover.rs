@@ -12,8 +12,9 @@ use crate::ledger::schema::Handover;
 use crate::ledger::views::Session;
 use crate::ledger::{Author, Body, SessionId};
 use crate::project::Project;
+use crate::util::markdown;
 use crate::util::path::RepoPath;
-use crate::util::text::{escape_controls, list, slug};
+use crate::util::text::{list, slug};
 use crate::util::time::Timestamp;
 
 const MAX_TEXT_BYTES: usize = 8_000;
@@ -127,7 +128,10 @@ impl LoggedHandover {
 
     fn markdown(&self) -> String {
         let handover = &self.handover;
-        let files = handover.files.iter().map(|path| format!("- `{path}`"));
+        let files = handover
+            .files
+            .iter()
+            .map(|path| format!("- {}", markdown::code(path.as_str())));
         let checks = handover.checks.iter().map(|check| format!("- {check}"));
         let time = self.at.local("%Y-%m-%d %H:%M");
 
@@ -144,5 +148,5 @@ fn section(title: &str, body: &str) -> String {
     if body.is_empty() {
         return String::new();
     }
-    format!("\n## {title}\n\n{}\n", escape_controls(body, "\n\t"))
+    format!("\n## {title}\n\n{}\n", markdown::block(body))
 }

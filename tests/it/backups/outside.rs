@@ -45,7 +45,7 @@ fn an_editing_tool_keeps_an_outside_file_too() {
         call.assert_silent();
 
         assert_has(
-            &repo.cli("history").ok(),
+            repo.cli("history").ok(),
             &["~/.bashrc", "its backup has 1 file"],
         );
         assert_eq!(
