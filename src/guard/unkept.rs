@@ -75,13 +75,7 @@ fn describe(area: &ExposedArea, root: &Path) -> String {
         Place::Untracked | Place::Scanned => "not in git",
         Place::History => "a repository's history",
         Place::OutsideProject => "outside the project",
-        Place::Withheld(WhyWithheld::Credentials) => "credentials, which are never copied",
-        Place::Withheld(WhyWithheld::HiddenByHost) => {
-            "hidden by the host's settings, so never copied"
-        }
-        Place::Withheld(WhyWithheld::SettingsUnreadable) => {
-            "not copied while a host's settings cannot be read"
-        }
+        Place::Withheld(why) => why.in_words(),
     };
     let files = count(area.file_count, "file");
     let bytes = size(area.bytes);

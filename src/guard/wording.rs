@@ -1,5 +1,7 @@
 //! Findings as the agent and the person read them: a fact, its sources, then the way forward.
 
+use std::collections::BTreeMap;
+
 use super::finding::{Entry, Finding};
 use super::impact;
 use crate::changes::Snapshot;
@@ -8,11 +10,12 @@ use crate::ledger::{CallId, State};
 use crate::project::Project;
 use crate::session::ActorNames;
 use crate::settings::Settings;
+use crate::util::path::RepoPath;
 use crate::util::redact::redact;
 use crate::util::text::{count, list, size};
 use crate::util::time::Timestamp;
 use crate::worktree::backup::Settled;
-use crate::worktree::{MAX_FILE_BYTES, MAX_IGNORED_FILE_BYTES};
+use crate::worktree::{MAX_FILE_BYTES, MAX_IGNORED_FILE_BYTES, UnenteredDir, UnenteredKind};
 
 const MAX_ENTRIES: usize = 6;
 /// One very long path does not push the other lines' details off the screen.
@@ -113,6 +116,16 @@ pub struct Notice {
     pub text: String,
 }
 
+impl Notice {
+    /// One that is shown again only if its words are different.
+    fn of(text: String) -> Self {
+        Self {
+            topic: text.clone(),
+            text,
+        }
+    }
+}
+
 /// What a limit kept from being saved when `snapshot` was taken.
 pub fn unkept_notices(snapshot: &Snapshot<'_>) -> Vec<Notice> {
     let mut notices = Vec::new();
@@ -123,26 +136,42 @@ pub fn unkept_notices(snapshot: &Snapshot<'_>) -> Vec<Notice> {
             .is_some_and(|content| content.store == Store::Nowhere)
             && !(edit.ignored && edit.before.is_some())
     };
-    let unkept: Vec<&Edit> = snapshot
+    let mut by_reason: BTreeMap<String, Vec<&RepoPath>> = BTreeMap::new();
+    for edit in snapshot
         .edits
         .iter()
         .map(|found| &found.edit)
         .filter(is_unkept)
-        .collect();
-    if !unkept.is_empty() {
-        let paths = list(unkept.iter().map(|edit| &edit.path), 5);
-        let text = format!("hookledger: not kept ({}): {paths}", why_unkept(&unkept));
-        notices.push(Notice {
-            topic: text.clone(),
-            text,
-        });
+    {
+        by_reason
+            .entry(why_unkept(snapshot, edit))
+            .or_default()
+            .push(&edit.path);
+    }
+    for (reason, paths) in by_reason {
+        notices.push(Notice::of(format!(
+            "hookledger: not kept ({reason}): {}",
+            list(paths, 5)
+        )));
+    }
+
+    let unentered = snapshot.scan.unentered.iter();
+    let new_bulk = unentered.filter(|dir| dir.kind == UnenteredKind::Bulk && dir.is_new);
+    let new_bulk: Vec<String> = new_bulk.map(|dir| format!("{}/", dir.path)).collect();
+    if !new_bulk.is_empty() {
+        let text = format!(
+            "hookledger: too many or too large untracked files to keep versions of: {}. They are \
+             still kept before a command that is known to delete them.",
+            list(new_bulk, 5)
+        );
+        notices.push(Notice::of(text));
     }
 
     if let Some(example) = snapshot.scan.unread.first() {
         let paths = count(snapshot.scan.unread.len(), "path");
         let text = format!(
-            "hookledger: {paths} not kept yet, such as {example}. A scan stops after 5 s or \
-             20,000 untracked files; ignoring generated files in .gitignore helps."
+            "hookledger: {paths} not kept yet, such as {example}. A scan stops after 5 s, and the \
+             next one goes on from there."
         );
         notices.push(Notice {
             topic: "unread".into(),
@@ -167,23 +196,26 @@ pub fn large_backup_notice(
         size(settled.bytes),
         call.short()
     );
-    Some(Notice {
-        topic: text.clone(),
-        text,
-    })
+    Some(Notice::of(text))
 }
 
-fn why_unkept(edits: &[&Edit]) -> String {
-    let limit = |edit: &Edit| {
-        if edit.ignored {
-            MAX_IGNORED_FILE_BYTES
-        } else {
-            MAX_FILE_BYTES
-        }
+fn why_unkept(snapshot: &Snapshot<'_>, edit: &Edit) -> String {
+    let limit = if edit.ignored {
+        MAX_IGNORED_FILE_BYTES
+    } else {
+        MAX_FILE_BYTES
     };
-    let is_too_large = |edit: &&Edit| edit.after.is_some_and(|content| content.size > limit(edit));
-    match edits.iter().map(|edit| limit(edit)).min() {
-        Some(lowest) if edits.iter().all(is_too_large) => format!("larger than {}", size(lowest)),
-        _ => "unreadable, or the disk is nearly full".into(),
+    let project = snapshot.project;
+    let is_bulk =
+        |dir: &UnenteredDir| dir.kind == UnenteredKind::Bulk && edit.path.is_in(&dir.path);
+
+    if let Some(why) = project.withheld.why(&edit.path.under(project.root())) {
+        why.in_words().into()
+    } else if edit.after.is_some_and(|content| content.size > limit) {
+        format!("larger than {}", size(limit))
+    } else if snapshot.scan.unentered.iter().any(is_bulk) {
+        "among too many or too large untracked files".into()
+    } else {
+        "unreadable, or the disk is nearly full".into()
     }
 }

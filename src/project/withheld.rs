@@ -32,6 +32,16 @@ pub enum WhyWithheld {
     SettingsUnreadable,
 }
 
+impl WhyWithheld {
+    pub fn in_words(self) -> &'static str {
+        match self {
+            Self::Credentials => "credentials, which are never copied",
+            Self::HiddenByHost => "hidden by the host's settings, so never copied",
+            Self::SettingsUnreadable => "not copied while a host's settings cannot be read",
+        }
+    }
+}
+
 /// What all hosts hide. Any of them can read what another one's hook has kept.
 #[derive(Default)]
 struct HostSettings {

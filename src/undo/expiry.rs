@@ -259,7 +259,7 @@ fn add_backups(
     Ok(())
 }
 
-/// The versions of what is still uncommitted, which never expire.
+/// The versions of what is still in a worktree and not in git, which never expire.
 fn versions_in_use(
     ledger: &Ledger,
     store: &Versions,
@@ -290,6 +290,10 @@ fn versions_in_use(
                 .or_fail()?;
         }
         in_use.extend(held);
+
+        let of_clean_files = store.of_clean_files(id.root());
+        let still_there = of_clean_files.into_iter().filter(|(_, file)| file.exists());
+        in_use.extend(still_there.map(|(version, _)| version));
     }
     Ok(in_use)
 }

@@ -50,7 +50,7 @@ pub use keep::{MAX_FILE_BYTES, MAX_IGNORED_FILE_BYTES};
 pub use objects::CommitSummary;
 pub use reflog::Move;
 pub use repository::Repository;
-pub use scan::{Scan, ScannedRepository, forget_scans};
+pub use scan::{Scan, ScannedRepository, UnenteredDir, forget_scans};
 pub use scan_cache::UnenteredKind;
 pub use stat::Stat;
 pub use versions::{Versions, Worth};

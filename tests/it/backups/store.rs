@@ -73,3 +73,28 @@ fn a_file_too_large_to_copy_is_asked_about_before_it_is_overwritten() {
         &["~/disk.img   outside the project; 200 MiB; not kept"],
     );
 }
+
+#[test]
+fn bulk_is_named_once_and_is_kept_before_a_known_delete() {
+    let repo = project();
+    repo.sh("mkdir videos && for n in 1 2 3; do truncate -s 130M videos/$n.raw; done");
+    repo.sh("for n in 4 5 6; do truncate -s 100M videos/$n.raw; done");
+    let agent = repo.agent("codex");
+
+    assert_has(
+        agent.start("startup").notice,
+        &["too large untracked files", "videos/"],
+    );
+    agent.shell("touch a").assert_silent();
+    assert_has(repo.cli("doctor").stdout, &["0 B of kept files"]);
+
+    let call = agent.insist("git clean -fd");
+    let report = repo
+        .cli(&format!("restore --dry-run --before {}", call.id))
+        .ok();
+    assert_eq!(
+        report.matches("would restore  videos/").count(),
+        6,
+        "{report}"
+    );
+}
