@@ -2,15 +2,17 @@
 
 use std::cell::LazyCell;
 
+use super::attribution::{Attribution, CLOCK_TICK};
 use super::finished_call::FinishedCall;
 use super::survey::Survey;
-use super::uncommitted::{FormerContents, Uncommitted};
+use super::uncommitted::{FormerContents, OpenCall, Uncommitted};
 use crate::ledger::schema::{Content, Edit, Store, same_bytes, same_content};
 use crate::ledger::{Actor, Author, Body, SessionId};
+use crate::util::disk::creation_of;
 use crate::util::fingerprint;
 use crate::util::path::RepoPath;
 use crate::util::time::Timestamp;
-use crate::worktree::FileState;
+use crate::worktree::{FileState, disposable};
 
 pub(super) struct Differences {
     /// The files whose content changed. Who changed them is not worked out yet.
@@ -37,7 +39,17 @@ pub(super) fn find(
             None => content_at_former_head(survey, path, state),
         };
 
-        if was_edited(survey, path, before, state) || is_reported_by_host(survey, path, finished) {
+        if before.is_none() && was_only_revealed(survey, path, state) {
+            status_changes.push(Body::Uncommitted {
+                worktree: worktree.clone(),
+                path: path.clone(),
+                content: state.content,
+                authors: vec![Attribution::Outside.author(state.changed)],
+                ignored: state.ignored,
+            });
+        } else if was_edited(survey, path, before, state)
+            || is_reported_by_host(survey, path, finished)
+        {
             edits.push(Edit {
                 worktree: worktree.clone(),
                 path: path.clone(),
@@ -94,6 +106,38 @@ fn content_at_former_head(
         Some(git) if git.head_moved() => git.repository.file_in(git.old.commit, path),
         _ => state.base,
     }
+}
+
+/// Whether a file that the ledger lacks was there all along, where no scan looked. That happens when
+/// a call changes the ignore rules. As that call's creation, it would be removed by a restore.
+fn was_only_revealed(survey: &Survey<'_>, path: &RepoPath, state: &FileState) -> bool {
+    if state.clean || state.content.is_none() || survey.named.contains(path) {
+        return false;
+    }
+    let worktree = &survey.project.worktree;
+    let open_calls = survey
+        .files
+        .open_calls
+        .iter()
+        .filter(|open| open.call.worktree == worktree.id);
+    let Some(began) = open_calls.filter_map(OpenCall::known_start).max() else {
+        return false;
+    };
+
+    // Most files with a name like build output are new, so these must be older beyond doubt.
+    let made_before = if survey
+        .scan
+        .formerly_unentered
+        .iter()
+        .any(|dir| path.is_in(dir))
+    {
+        began
+    } else if disposable::is_build_file(path) {
+        began.minus(CLOCK_TICK)
+    } else {
+        return false;
+    };
+    creation_of(&path.under(&worktree.root)).unwrap_or(state.changed) < made_before
 }
 
 fn was_edited(

@@ -21,6 +21,7 @@ pub struct Surveyor<'a> {
     was_first_scan: bool,
     new_dirs: BTreeSet<RepoPath>,
     vanished_dirs: BTreeSet<RepoPath>,
+    formerly_unentered: BTreeSet<RepoPath>,
     /// The files whose bytes changed although git calls them clean.
     rewritten: BTreeMap<RepoPath, FileState>,
 }
@@ -32,6 +33,7 @@ impl<'a> Surveyor<'a> {
             was_first_scan: false,
             new_dirs: BTreeSet::new(),
             vanished_dirs: BTreeSet::new(),
+            formerly_unentered: BTreeSet::new(),
             rewritten: BTreeMap::new(),
         }
     }
@@ -76,6 +78,11 @@ impl<'a> Surveyor<'a> {
 
         self.vanished_dirs.extend(scan.vanished.drain(..));
         scan.vanished.extend(self.vanished_dirs.iter().cloned());
+
+        self.formerly_unentered
+            .extend(scan.formerly_unentered.drain(..));
+        scan.formerly_unentered
+            .extend(self.formerly_unentered.iter().cloned());
 
         for dir in &mut scan.unentered {
             if dir.is_new {

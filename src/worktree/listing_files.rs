@@ -82,6 +82,9 @@ impl Lister<'_> {
         base: Content,
         earlier: &Earlier<'_>,
     ) {
+        if !self.would_be_checked_out_with(&stat) {
+            listing.unusual_modes.push(name.to_vec());
+        }
         if earlier.is_comparable
             && !earlier.copied.contains(name)
             && let Some(clean) = earlier.clean.get(name)

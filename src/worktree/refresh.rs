@@ -1,5 +1,6 @@
 //! Bringing one repository's scan cache up to date, by reading only what has changed.
 
+use std::cell::OnceCell;
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::fs::File;
 
@@ -61,6 +62,7 @@ pub(super) fn refresh<'a>(
         limits,
         staged: &staged,
         has_new_index: summary.index_stamp != old.summary.index_stamp,
+        git_dir_mode: OnceCell::new(),
     };
 
     let mut outdated: BTreeSet<usize> = old.outdated(&root).into_iter().collect();

@@ -39,6 +39,10 @@ pub struct Scan {
     pub unentered: Vec<UnenteredDir>,
     /// Such directories that were there at the last scan and are gone.
     pub vanished: Vec<RepoPath>,
+    /// Those that are still there. Files may show up in them that are older than the last scan.
+    pub formerly_unentered: Vec<RepoPath>,
+    /// The committed files whose permissions a checkout would not give them again.
+    pub unusual_modes: Vec<RepoPath>,
     pub repositories: Vec<ScannedRepository>,
     /// No complete scan came before this one, so what it finds may be of any age.
     pub is_first: bool,
@@ -128,7 +132,7 @@ impl Scanner<'_> {
 
         let refreshed = refresh(&repository, old, tracked_only, self.versions, &self.limits);
         if refreshed.changed {
-            self.collect_vanished(&repository, &were_unentered);
+            self.collect_formerly_unentered(&repository, &were_unentered);
             if self.save {
                 // If this fails the next scan is slower, but still right.
                 let _ = disk::save_cache(&cache_path, &refreshed.cache);
@@ -156,10 +160,14 @@ impl Scanner<'_> {
         self.project_dir.join(format!("{CACHE_DIR}/{key:016x}"))
     }
 
-    fn collect_vanished(&mut self, repository: &Repository, were_unentered: &[RepoPath]) {
+    fn collect_formerly_unentered(&mut self, repository: &Repository, were_unentered: &[RepoPath]) {
         for dir in were_unentered {
             if Stat::of(&dir.under(&repository.root)).is_none() {
                 self.scan.vanished.push(repository.prefix.join(dir));
+            } else {
+                self.scan
+                    .formerly_unentered
+                    .push(repository.prefix.join(dir));
             }
         }
     }
@@ -190,6 +198,11 @@ impl Scanner<'_> {
             }
             for (path, state) in &dir.rewritten {
                 self.scan.uncommitted.insert(prefix.join(path), *state);
+            }
+            for name in &dir.unusual_modes {
+                self.scan
+                    .unusual_modes
+                    .push(prefix.join(&dir.path.child(name)));
             }
             for path in &dir.unread {
                 self.scan.unread.push(prefix.join(path));

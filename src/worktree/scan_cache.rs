@@ -68,6 +68,8 @@ pub(super) struct Listing<'a> {
     pub copied: Vec<CopiedFile>,
     /// This also has the clean files that need a version and have none.
     pub uncommitted: Vec<UncommittedFile>,
+    /// The names of the committed files whose permissions a checkout would not give them again.
+    pub unusual_modes: Vec<Vec<u8>>,
     pub subdirs: Vec<Subdir>,
     /// Ignored and cache directories, which are not entered.
     pub unentered: Vec<Unentered>,
@@ -170,6 +172,7 @@ impl Listing<'_> {
             clean: Cow::default(),
             copied: Vec::new(),
             uncommitted: Vec::new(),
+            unusual_modes: Vec::new(),
             subdirs: Vec::new(),
             unentered: Vec::new(),
             unread: Vec::new(),

@@ -17,6 +17,9 @@ const FINE_TICK: Duration = Duration::from_millis(20);
 const COARSE_TICK: Duration = Duration::from_secs(2);
 const MICROS_PER_SECOND: i64 = 1_000_000;
 
+/// What a checkout gives, under the two common umasks.
+const USUAL_PERMISSIONS: [u32; 4] = [0o644, 0o755, 0o664, 0o775];
+
 /// A change further in the future than this was made under a wrong clock, and is not recent.
 const MAX_CLOCK_SKEW: Duration = Duration::from_secs(60);
 
@@ -61,6 +64,10 @@ impl Stat {
 
     pub fn is_dir(&self) -> bool {
         self.kind() == FileType::Directory
+    }
+
+    pub fn has_usual_permissions(&self) -> bool {
+        self.is_symlink() || USUAL_PERMISSIONS.contains(&(self.mode & 0o7777))
     }
 
     /// A regular file or a symlink: what git can hold.

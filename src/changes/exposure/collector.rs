@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::area::{ExposedArea, Exposure, Place, Threat};
 use super::call::ExposingCall;
-use super::coverage::{Region, has_usual_permissions};
+use super::coverage::Region;
 use super::methods::MethodChooser;
 use super::ownership::Ownership;
 use crate::changes::snapshot::Snapshot;
@@ -130,7 +130,7 @@ impl<'a> Collector<'a> {
                 || area
                     .to_keep
                     .iter()
-                    .any(|dir| !has_usual_permissions(dir.stat))
+                    .any(|dir| !dir.stat.has_usual_permissions())
         };
         Exposure {
             areas: self.areas.into_values().filter(is_worth_keeping).collect(),

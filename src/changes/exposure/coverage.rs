@@ -10,9 +10,6 @@ use crate::ledger::schema::Store;
 use crate::util::path::{RepoPath, resolve};
 use crate::worktree::{Stat, UnenteredKind, Worktree, disposable};
 
-/// The permissions that a checkout gives, under the two common umasks.
-const USUAL_PERMISSIONS: [u32; 4] = [0o644, 0o755, 0o664, 0o775];
-
 /// What holds for everything below one directory.
 #[derive(Clone)]
 pub(super) struct Region {
@@ -114,7 +111,8 @@ impl<'a> Coverage<'a> {
         let Some(path) = self.worktree().relative(file) else {
             return false;
         };
-        let git_has_it = || !region.is_beyond_git && stat().is_none_or(has_usual_permissions);
+        let git_has_it =
+            || !region.is_beyond_git && stat().is_none_or(|stat| stat.has_usual_permissions());
 
         let looked_at = self.snapshot.on_disk.get(&path);
         match looked_at.and_then(|state| state.content) {
@@ -125,8 +123,4 @@ impl<'a> Coverage<'a> {
             None => self.worktree().committed(&path).is_some() && git_has_it(),
         }
     }
-}
-
-pub(super) fn has_usual_permissions(stat: Stat) -> bool {
-    stat.is_symlink() || USUAL_PERMISSIONS.contains(&(stat.mode & 0o7777))
 }

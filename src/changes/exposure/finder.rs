@@ -7,17 +7,20 @@ use std::time::Duration;
 use super::area::{Exposure, Place, Threat};
 use super::call::ExposingCall;
 use super::collector::{Collector, Found};
-use super::coverage::{Coverage, Region, has_usual_permissions};
+use super::coverage::{Coverage, Region};
 use super::named::paths_named;
 use crate::changes::expand::{selects_below, takes_whole};
 use crate::changes::snapshot::Snapshot;
 use crate::shell::{How, Status, Target, Write};
 use crate::util::deadline::Deadline;
+use crate::util::path::RepoPath;
 use crate::worktree::{Stat, disposable};
 
 const MAX_FILES: usize = 200_000;
 /// A directory that is only named is probably only read, so it is worth less time.
 const MAX_FILES_IN_NAMED_DIRECTORY: usize = 2_000;
+/// With more files than this, a mode is not unusual in that repository.
+const MAX_UNUSUAL_MODES: usize = 200;
 const TIME_LIMIT: Duration = Duration::from_secs(3);
 /// What looks like a file in these is not stored anywhere.
 const KERNEL_DIRS: [&str; 3] = ["/dev", "/proc", "/sys"];
@@ -38,7 +41,12 @@ impl Exposure {
 
         let mut named = paths_named(call.effects, call.text);
         named.retain(|named| named.path.starts_with(snapshot.project.root()));
-        if writes.is_empty() && named.is_empty() && call.also_replaces.is_empty() {
+        let unusual_modes = unusual_modes_at_risk(call, snapshot);
+        if writes.is_empty()
+            && named.is_empty()
+            && unusual_modes.is_empty()
+            && call.also_replaces.is_empty()
+        {
             return Self::default();
         }
 
@@ -55,6 +63,12 @@ impl Exposure {
         for path in &call.also_replaces {
             finder.add_single_file(path, Threat::Deleted);
         }
+        for path in unusual_modes {
+            finder.add_single_file(
+                &path.under(snapshot.project.root()),
+                Threat::PossiblyDeleted,
+            );
+        }
         for named in named {
             if named.stat.is_dir() {
                 finder.add_named_directory(&named.path);
@@ -63,6 +77,24 @@ impl Exposure {
             }
         }
         finder.collector.finish()
+    }
+}
+
+/// Many git commands make a file anew, and it then gets git's permissions in place of its own.
+fn unusual_modes_at_risk<'a>(
+    call: &ExposingCall<'_>,
+    snapshot: &'a Snapshot<'_>,
+) -> &'a [RepoPath] {
+    let files = &snapshot.scan.unusual_modes;
+    let runs_git = call.effects.runs.iter().any(|run| {
+        run.argv
+            .first()
+            .is_some_and(|program| program.ends_with("git"))
+    });
+    if runs_git && files.len() <= MAX_UNUSUAL_MODES {
+        files
+    } else {
+        &[]
     }
 }
 
@@ -285,7 +317,7 @@ impl Finder<'_> {
         let region = &dir.region;
         if dir.taken_whole.is_some()
             && let Some(stat) = Stat::of(&dir.path)
-            && (region.place != Place::Scanned || !has_usual_permissions(stat))
+            && (region.place != Place::Scanned || !stat.has_usual_permissions())
         {
             let area = walk.area_of(dir);
             self.collector.add(Found {

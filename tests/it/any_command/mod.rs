@@ -13,7 +13,7 @@ use crate::support::{Repo, in_parallel};
 use trial::{Trial, Verdict};
 
 const USUAL_SEEDS: &str = "0..200";
-const THREADS: usize = 2;
+const THREADS: usize = 4;
 const SEEDS_PER_REPOSITORY: usize = 50;
 
 fn seeds() -> Vec<u64> {

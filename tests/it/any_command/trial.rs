@@ -5,6 +5,8 @@ use std::fs;
 use std::os::unix::ffi::OsStringExt;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
+use std::thread;
+use std::time::Duration;
 
 use serde_json::json;
 
@@ -35,6 +37,7 @@ const SETUP: &str = r#"
     chmod 600 key .env
     mkdir ../template; cp -a ../project ../home ../beside ../template
 "#;
+const CLOCK_TICKS: Duration = Duration::from_millis(25);
 const STAGED_TEXT: &str = "only in the index";
 /// The directories that a command may write in.
 const WRITABLE: [&str; 3] = ["project", "home", "beside"];
@@ -131,6 +134,9 @@ impl Trial {
                      cp -a template/* .";
         let mut shell = self.repo.command("/bin/sh");
         Ran::without_input(shell.args(["-c", reset]).current_dir(&self.repo.base)).ok();
+
+        // The hooks tell by a file's time that it is older than a call, and that clock is coarse.
+        thread::sleep(CLOCK_TICKS);
         self.repo.agent("codex")
     }
 

@@ -195,3 +195,24 @@ fn a_restore_from_a_backup_keeps_what_it_replaces() {
     repo.restore_before(undo.as_str().unwrap());
     assert_eq!(repo.read("out/r.csv"), "second");
 }
+
+#[test]
+fn files_that_a_call_stops_ignoring_do_not_become_its_own() {
+    let repo = project();
+    repo.write("data/set.csv", "rows");
+    repo.write("m.obj", "a 3D model");
+    std::thread::sleep(std::time::Duration::from_millis(50));
+    let agent = repo.session("start over");
+
+    let call = agent.shell("rm .gitignore");
+
+    assert_has(
+        agent.shell("git clean -fd").refusal(),
+        &["data/set.csv", "m.obj"],
+    );
+    repo.restore_before(&call.id);
+    assert_eq!(
+        repo.read("data/set.csv") + &repo.read("m.obj"),
+        "rowsa 3D model"
+    );
+}
