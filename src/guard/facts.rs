@@ -1,6 +1,6 @@
 //! What the rules are told. `gather/` fills these in from the disk and the ledger.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::unkept::Unkept;
 use crate::checks::CheckStatus;
@@ -164,7 +164,7 @@ impl Facts<'_> {
     }
 
     /// The doubt on which it rests that the call reaches `path`, if every write to it has one.
-    pub fn doubt_about(&self, path: &str) -> Option<&Doubt> {
+    pub fn doubt_about(&self, path: &Path) -> Option<&Doubt> {
         let path = self.worktree.root().join(path);
         let path = path.to_string_lossy();
         let reaches_it = |write: &&Write| {

@@ -40,6 +40,7 @@ const COMMANDS: &[Program] = &[
     reads("sort").valued("-k -t -S --key --field-separator").outputs("-o --output")
         .flags("-b -c -C -d -f -g -h -i -M -m -n -R -r -s -u -V -z --numeric-sort --reverse \
             --unique --stable --version-sort --human-numeric-sort --ignore-case"),
+    reads("shuf").flags("-r -z").valued("-n --head-count").outputs("-o --output"),
     reads("grep egrep fgrep").flags(ANY).after_script("-e -f --regexp --file")
         .valued("-A -B -C -m"),
     reads("rg").after_script("-e -f --regexp --file").no_script_with("--files --type-list")
@@ -60,7 +61,7 @@ const COMMANDS: &[Program] = &[
         .flags("-r -e -n -c -C -M -N -P -y"),
     writes("rm", How::Delete { recursive: false }).recursive("-r -R --recursive"),
     writes("unlink rmdir", How::Delete { recursive: false }),
-    writes("shred", How::Delete { recursive: false }).valued("-n -s --iterations --size"),
+    special("shred", Role::Shreds).flags(ANY).valued("-n -s --iterations --size"),
     writes("trash trash-put rimraf", How::Delete { recursive: true }),
     writes("truncate", How::Overwrite).valued("-s -r --size --reference"),
     writes("tee", How::Overwrite).in_place("-a --append"),
@@ -69,7 +70,7 @@ const COMMANDS: &[Program] = &[
     writes("sponge dos2unix unix2dos", How::Edit),
     writes("chown chgrp", How::Edit).after_script("--reference"),
     // A mode such as `-x` is parsed as an option.
-    writes("chmod", How::Edit).after_script("--reference")
+    special("chmod", Role::ChangesMode).flags(ANY).after_script("--reference")
         .no_script_with("-r -w -x -X -s -t -u -g -o"),
     writes("mkfs mke2fs mkswap wipefs blkdiscard", How::Overwrite).valued("-t -L"),
     formats("rustfmt gofmt goimports prettier black isort clang-format shfmt stylua"),

@@ -15,6 +15,8 @@ pub struct Effects {
     pub history: Vec<HistoryChange>,
     /// It may write files that are not in `writes`.
     pub may_write: bool,
+    /// It deletes or overwrites files whose names cannot be known, as in `rm $(cat list)`.
+    pub destroys_unknown_files: bool,
     /// Where its programs that may write run.
     pub dirs: Vec<String>,
     /// The programs that write or may write, without their wrappers.
@@ -82,6 +84,8 @@ pub struct Write {
     pub(crate) git: Option<GitScope>,
     /// For a move of one path, the path that it gets.
     pub(crate) moves_to: Option<String>,
+    /// Set for an edit that changes only permissions.
+    pub(crate) mode_change: Option<ModeChange>,
     /// Set if the write happens only on a way that the command's author hardly meant.
     pub(crate) doubt: Option<Doubt>,
 }
@@ -98,6 +102,7 @@ impl Write {
             how,
             git: None,
             moves_to: None,
+            mode_change: None,
             doubt: None,
         }
     }
@@ -115,6 +120,13 @@ impl Write {
             self.target.selects(file, false)
         }
     }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum ModeChange {
+    Single,
+    Recursive,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize)]

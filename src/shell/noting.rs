@@ -29,7 +29,10 @@ impl Doubtful for Write {
     }
 
     fn is_like(&self, other: &Self) -> bool {
-        self.target == other.target && self.how == other.how && self.git == other.git
+        self.target == other.target
+            && self.how == other.how
+            && self.git == other.git
+            && self.mode_change == other.mode_change
     }
 }
 
@@ -93,6 +96,8 @@ impl Walker<'_> {
 
     pub fn write(&mut self, file: &Word, how: How) {
         let Some(targets) = file.targets(self.cwd()) else {
+            self.effects.destroys_unknown_files |=
+                matches!(how, How::Delete { .. } | How::Overwrite);
             self.may_write();
             return;
         };

@@ -24,6 +24,9 @@ pub(super) enum Role {
     Writes(How),
     /// Changes its operands in place, and perhaps more.
     Formats,
+    ChangesMode,
+    /// Overwrites its operands in place, and may then delete them.
+    Shreds,
     /// May write anything.
     Opaque,
     Copies,

@@ -17,6 +17,7 @@ pub enum Threat {
     Deleted,
     /// This includes a move, since the same call may go on to destroy it under its new name.
     PossiblyDeleted,
+    ModeChanged,
     /// A program that may write anything is given its path.
     Named,
     /// Such a program is given the path of a directory above it.
@@ -28,6 +29,7 @@ impl Threat {
     pub(super) fn of(write: &Write) -> Option<Self> {
         match write.how {
             _ if write.target.status() == Some(Status::Tracked) => None,
+            _ if write.mode_change.is_some() => Some(Self::ModeChanged),
             How::Overwrite => Some(Self::Overwritten),
             How::Edit => Some(Self::Edited),
             How::Delete { .. } | How::Clean { .. } => Some(Self::Deleted),

@@ -8,17 +8,17 @@ use super::area::{Exposure, Place, Threat};
 use super::call::ExposingCall;
 use super::collector::{Collector, Found};
 use super::coverage::{Coverage, Region};
-use super::named::paths_named;
+use super::named::{NamedPath, paths_named};
 use crate::changes::expand::{selects_below, takes_whole};
 use crate::changes::snapshot::Snapshot;
-use crate::shell::{How, Status, Target, Write};
+use crate::shell::{How, ModeChange, Status, Target, Write};
 use crate::util::deadline::Deadline;
 use crate::util::path::RepoPath;
 use crate::worktree::{Stat, disposable};
 
 const MAX_FILES: usize = 200_000;
-/// A directory that is only named is probably only read, so it is worth less time.
-const MAX_FILES_IN_NAMED_DIRECTORY: usize = 2_000;
+/// For a directory that is only named or moved, and so will probably lose nothing.
+const MAX_UNHARMED_FILES: usize = 2_000;
 /// With more files than this, a mode is not unusual in that repository.
 const MAX_UNUSUAL_MODES: usize = 200;
 const TIME_LIMIT: Duration = Duration::from_secs(3);
@@ -42,6 +42,9 @@ impl Exposure {
         let mut named = paths_named(call.effects, call.text);
         named.retain(|named| named.path.starts_with(snapshot.project.root()));
         let unusual_modes = unusual_modes_at_risk(call, snapshot);
+        if call.effects.destroys_unknown_files {
+            named.extend(unentered_dirs(snapshot));
+        }
         if writes.is_empty()
             && named.is_empty()
             && unusual_modes.is_empty()
@@ -78,6 +81,16 @@ impl Exposure {
         }
         finder.collector.finish()
     }
+}
+
+fn unentered_dirs(snapshot: &Snapshot<'_>) -> impl Iterator<Item = NamedPath> {
+    snapshot.scan.unentered.iter().filter_map(|dir| {
+        let path = dir.path.under(snapshot.project.root());
+        Some(NamedPath {
+            stat: Stat::of(&path)?,
+            path,
+        })
+    })
 }
 
 /// Many git commands make a file anew, and it then gets git's permissions in place of its own.
@@ -146,20 +159,44 @@ impl Finder<'_> {
             return;
         };
 
+        let is_literal = write.target.is_literal();
         if !Stat::of(start).is_some_and(|stat| stat.is_dir()) {
             if write.reaches(&start.to_string_lossy()) {
                 self.add_single_file(start, threat);
             }
-        } else if write.target.is_literal() && threat <= Threat::Edited {
-            // As with `chmod -R` or a formatter, it is not known which of the files change.
+        } else if is_literal && threat <= Threat::Edited {
+            // As with a formatter, it is not known which of the files change.
             self.add_named_directory(start);
         } else {
+            let max_files = self.max_files_for(write, threat);
             self.walk(&Walk {
                 write,
                 threat,
                 start,
-                max_files: MAX_FILES,
+                max_files,
             });
+        }
+    }
+
+    /// A write that loses no content is worth less time than a delete.
+    fn max_files_for(&self, write: &Write, threat: Threat) -> usize {
+        let goes_on_to_destroy = |destination: &String| {
+            let writes = self.call.effects.writes.iter();
+            let mut deletes =
+                writes.filter(|other| matches!(other.how, How::Delete { .. } | How::Clean { .. }));
+            deletes.any(|delete| {
+                delete.target.covers(destination, true) || delete.path().starts_with(destination)
+            })
+        };
+        let is_plain_move = write
+            .moves_to
+            .as_ref()
+            .is_some_and(|destination| !goes_on_to_destroy(destination));
+
+        if threat == Threat::ModeChanged || is_plain_move {
+            MAX_UNHARMED_FILES
+        } else {
+            MAX_FILES
         }
     }
 
@@ -172,7 +209,7 @@ impl Finder<'_> {
         let (Some(stat), Some(dir)) = (Stat::of(path).filter(Stat::is_file), path.parent()) else {
             return;
         };
-        let region = self.region_of(dir);
+        let region = self.region_of(dir, threat);
         if self.coverage.covers(path, &region, || Some(stat))
             || !self.is_ours(path)
             || self.is_exempt(dir, &region)
@@ -189,7 +226,7 @@ impl Finder<'_> {
     }
 
     fn add_named_directory(&mut self, dir: &Path) {
-        let region = self.region_of(dir);
+        let region = self.coverage.region_of(dir);
         // Each build names its output directory, and what it holds is then rebuilt anyway.
         let is_data = matches!(region.place, Place::Ignored | Place::Untracked)
             && !self.collector.is_build_output(dir, &region);
@@ -202,13 +239,15 @@ impl Finder<'_> {
             write: &everything,
             threat: Threat::InNamedDirectory,
             start: dir,
-            max_files: MAX_FILES_IN_NAMED_DIRECTORY,
+            max_files: MAX_UNHARMED_FILES,
         });
     }
 
-    fn region_of(&self, dir: &Path) -> Region {
+    fn region_of(&self, dir: &Path, threat: Threat) -> Region {
         let mut region = self.coverage.region_of(dir);
-        region.is_beyond_git = dir.ancestors().any(|above| self.deletes_history_of(above));
+        // git knows only whether a file is executable.
+        region.is_beyond_git = threat == Threat::ModeChanged
+            || dir.ancestors().any(|above| self.deletes_history_of(above));
         region
     }
 
@@ -229,7 +268,7 @@ impl Finder<'_> {
         let head = dir.join(".git/HEAD");
         let deletes_it = |write: &Write| {
             let deletes_repositories = match write.how {
-                How::Delete { .. } => true,
+                How::Delete { .. } | How::MoveAway => true,
                 How::Clean { repositories, .. } => repositories && !is_run_in(write, dir),
                 _ => false,
             };
@@ -239,7 +278,7 @@ impl Finder<'_> {
     }
 
     fn walk(&mut self, walk: &Walk<'_>) {
-        let region = self.region_of(walk.start);
+        let region = self.region_of(walk.start, walk.threat);
         if self.is_exempt(walk.start, &region) {
             return;
         }
@@ -317,7 +356,9 @@ impl Finder<'_> {
         let region = &dir.region;
         if dir.taken_whole.is_some()
             && let Some(stat) = Stat::of(&dir.path)
-            && (region.place != Place::Scanned || !stat.has_usual_permissions())
+            && (region.place != Place::Scanned
+                || threat == Threat::ModeChanged
+                || !stat.has_usual_permissions())
         {
             let area = walk.area_of(dir);
             self.collector.add(Found {
@@ -360,7 +401,9 @@ impl Finder<'_> {
 impl Walk<'_> {
     /// A glob that a program edits by does not make it enter the directories that match.
     fn takes_whole(&self, dir: &Path) -> bool {
-        self.threat != Threat::Edited && takes_whole(self.write, dir)
+        let is_shallow =
+            self.threat == Threat::Edited || self.write.mode_change == Some(ModeChange::Single);
+        !is_shallow && takes_whole(self.write, dir)
     }
 
     /// `None` where the write selects files by a status that none in this place has.

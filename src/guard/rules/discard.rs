@@ -35,8 +35,12 @@ pub(super) fn judge(facts: &Facts<'_>) -> Option<Finding> {
     } else {
         "did not make"
     };
-    let headline =
-        format!("{subject} would discard uncommitted changes that this session {whose}:");
+    let what = if at_risk.is_empty() {
+        "destroy files that git does not have, and"
+    } else {
+        "discard uncommitted changes"
+    };
+    let headline = format!("{subject} would {what} that this session {whose}:");
     let finding = Finding::new(Rule::Discard, headline, dirs.chain(files))?;
 
     let own_files = facts.own_files();

@@ -42,8 +42,13 @@ pub(super) fn judge(aftermath: &Aftermath<'_>) -> Option<Finding> {
     } else {
         format!("{command} puts back what was kept.")
     };
+    let what = if entries.len() == aftermath.lost_unkept.len() {
+        "files that git does not have, and"
+    } else {
+        "uncommitted changes"
+    };
     let headline = format!(
-        "{} removed uncommitted changes that this session did not make:",
+        "{} removed {what} that this session did not make:",
         aftermath.subject
     );
     Some(Finding::new(Rule::Discarded, headline, entries)?.with_way_forward(way_forward))

@@ -1,5 +1,7 @@
 //! Says so when a finding holds only if a `cd` fails or a variable is empty.
 
+use std::path::Path;
+
 use crate::guard::facts::Facts;
 use crate::guard::finding::Finding;
 use crate::settings::Rule;
@@ -14,7 +16,9 @@ pub(super) fn explain(mut finding: Finding, facts: &Facts<'_>) -> Finding {
     let mut remedies = Vec::new();
     for entry in &mut finding.entries {
         // An entry about a file or a directory has its path for a label.
-        let Some(doubt) = facts.doubt_about(entry.label.trim_end_matches('/')) else {
+        let unversioned = facts.unkept.iter().find(|area| area.label == entry.label);
+        let path = unversioned.map_or(Path::new(&entry.label), |area| &area.path);
+        let Some(doubt) = facts.doubt_about(path) else {
             continue;
         };
 

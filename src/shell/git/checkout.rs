@@ -16,6 +16,9 @@ impl Walker<'_> {
         args: &Args<Word>,
         writes: &[Write],
     ) {
+        if let Some(revision) = revision_merged(subcommand, args) {
+            self.note_merge(place, revision);
+        }
         let Some(revision) = self.revision_checked_out(subcommand, args) else {
             return;
         };
@@ -51,6 +54,18 @@ impl Walker<'_> {
         }
     }
 
+    /// A merge overwrites ignored files too. Which of them it brings depends on the common
+    /// ancestor, so each that it might is noted as an edit, which is kept and not refused.
+    fn note_merge(&mut self, place: &GitPlace, revision: &str) {
+        let obstacles = self
+            .surroundings
+            .obstacles(&place.top, revision, &place.work_tree);
+        let ignored = obstacles.into_iter().filter(|obstacle| obstacle.is_ignored);
+        self.note_writes(
+            ignored.map(|obstacle| Write::new(Target::path(obstacle.path), How::Edit)),
+        );
+    }
+
     fn revision_checked_out<'a>(&self, subcommand: &str, args: &'a Args<Word>) -> Option<&'a str> {
         let first = match args.operands.first() {
             _ if args.separator == Some(0) => "HEAD",
@@ -70,5 +85,14 @@ impl Walker<'_> {
             "reset" if args.has("--hard --keep --merge") => Some(first),
             _ => None,
         }
+    }
+}
+
+/// For a pull, this is only what has been fetched so far.
+fn revision_merged<'a>(subcommand: &str, args: &'a Args<Word>) -> Option<&'a str> {
+    match (subcommand, args.operands.first()) {
+        ("merge" | "rebase" | "cherry-pick", Some(revision)) => revision.text(),
+        ("pull", None) => Some("@{upstream}"),
+        _ => None,
     }
 }

@@ -1,7 +1,7 @@
 //! Programs that show files or list them, and how much of each file they show.
 
 use super::invocation::ProgramCall;
-use super::scripts::{awk_only_prints, sed_last_line, sed_only_prints};
+use super::scripts::{awk_only_prints, sed_last_line, sed_only_prints, sed_outputs};
 use crate::shell::effects::How;
 use crate::shell::options::{Args, Argument};
 use crate::shell::walker::{Flow, Walker};
@@ -44,6 +44,10 @@ impl Walker<'_> {
 
     pub(super) fn sed(&mut self, invocation: &ProgramCall<'_>, flow: Flow<'_>) -> Stream {
         self.check_scripts(invocation, sed_only_prints);
+        let outputs = scripts(invocation).filter_map(|script| sed_outputs(script.text()?));
+        for file in outputs.flatten() {
+            self.write(&Word::Text(file), How::Overwrite);
+        }
         if invocation.edits_in_place() {
             return Stream::Unknown;
         }

@@ -132,6 +132,8 @@ impl Walker<'_> {
             Role::Inert => {}
             Role::Opaque => self.may_write(),
             Role::Writes(how) => self.writer(invocation, how),
+            Role::ChangesMode => self.chmod(invocation),
+            Role::Shreds => self.shred(invocation),
             Role::Formats => self.formatter(invocation),
             Role::Dd => self.dd(words),
             Role::Patch => self.apply_patch(args, flow),

@@ -7,14 +7,24 @@ use std::str::Chars;
 const HARMLESS_IN_SED: &str = "$,;!~+{}=pPdDqQnNgGhHxlzIM";
 const HARMLESS_SUBSTITUTION_FLAGS: &str = "gpiImM0123456789 \t";
 
-/// Whatever is not known to be harmless fails, and so `w`, which writes a file, and `e`, which
-/// runs a command, fail both as commands and as flags of `s`.
 pub(super) fn sed_only_prints(script: &str) -> bool {
+    sed_outputs(script).is_some_and(|files| files.is_empty())
+}
+
+/// The files that a script writes with `w`, as a command or as a flag of `s`. `None` if it has
+/// anything else that is not known to be harmless, such as `e`, which runs a command.
+pub(super) fn sed_outputs(script: &str) -> Option<Vec<String>> {
+    let mut files = Vec::new();
     let mut chars = script.chars().peekable();
     while let Some(command) = chars.next() {
         let is_harmless = match command {
             '/' => skip_pattern(&mut chars, '/'),
             's' | 'y' => skip_substitution(&mut chars),
+            'w' | 'W' => {
+                let rest_of_line: String = chars.by_ref().take_while(|c| *c != '\n').collect();
+                files.push(rest_of_line.trim_start().to_owned());
+                true
+            }
             // The rest of the line is text to print.
             'a' | 'i' | 'c' => {
                 skip_past(&mut chars, '\n');
@@ -25,10 +35,10 @@ pub(super) fn sed_only_prints(script: &str) -> bool {
             }
         };
         if !is_harmless {
-            return false;
+            return None;
         }
     }
-    true
+    Some(files)
 }
 
 /// Consumes `/from/to/`, with any delimiter, and its harmless flags. Says whether it was complete.

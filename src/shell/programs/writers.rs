@@ -1,7 +1,7 @@
 //! Programs that write or delete the files that they are given.
 
 use super::invocation::ProgramCall;
-use crate::shell::effects::How;
+use crate::shell::effects::{How, ModeChange, Write};
 use crate::shell::options::Args;
 use crate::shell::patch;
 use crate::shell::walker::{Flow, Walker};
@@ -34,6 +34,30 @@ impl Walker<'_> {
         } else {
             self.write_all(invocation.files(), how);
         }
+    }
+
+    pub(super) fn chmod(&mut self, invocation: &ProgramCall<'_>) {
+        let mode_change = if invocation.args.has("-R --recursive") {
+            ModeChange::Recursive
+        } else {
+            ModeChange::Single
+        };
+        for file in invocation.files() {
+            let Some(targets) = file.targets(self.cwd()) else {
+                self.may_write();
+                continue;
+            };
+            self.note_writes(targets.into_iter().map(|target| Write {
+                mode_change: Some(mode_change),
+                ..Write::new(target, How::Edit)
+            }));
+        }
+    }
+
+    /// A hard link would not outlive the overwrite, so that is noted as well as the delete.
+    pub(super) fn shred(&mut self, invocation: &ProgramCall<'_>) {
+        self.writer(invocation, How::Overwrite);
+        self.writer(invocation, How::Delete { recursive: false });
     }
 
     /// `rm -r link/` empties the directory that the symlink leads to.
