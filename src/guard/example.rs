@@ -81,7 +81,7 @@ impl Example {
             claims: Vec::new(),
             path_entries: &[],
             spelling: Default::default(),
-            unkept: Vec::new(),
+            unversioned: Vec::new(),
             unscanned_paths: 0,
             history: HistoryFacts::default(),
             whole_call: Some(WholeCallFacts {

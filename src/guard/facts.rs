@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::unkept::Unkept;
+use super::unversioned::Unversioned;
 use crate::checks::CheckStatus;
 use crate::ledger::schema::{Claim, Content, ObjectId, WorktreeId};
 use crate::ledger::{Actor, Author, CallId};
@@ -34,7 +34,7 @@ pub struct Facts<'a> {
     pub path_entries: &'a [PathEntry],
     /// How paths are matched against claims and entries.
     pub spelling: Spelling,
-    pub unkept: Vec<Unkept>,
+    pub unversioned: Vec<Unversioned>,
     /// How many paths it would remove that a scan had to pass over.
     pub unscanned_paths: usize,
     pub history: HistoryFacts,
@@ -220,7 +220,7 @@ pub struct Aftermath<'a> {
     pub is_at_root: bool,
     /// The uncommitted content that it removed.
     pub lost_files: Vec<Touch>,
-    pub lost_unkept: Vec<Unkept>,
+    pub lost_unversioned: Vec<Unversioned>,
     /// The files that it changed although its words did not say so.
     pub unforeseen: Vec<RepoPath>,
     pub claims: Vec<HeldClaim>,

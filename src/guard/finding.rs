@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::facts::Touch;
-use super::unkept::Unkept;
+use super::unversioned::Unversioned;
 use crate::ledger::Author;
 use crate::ledger::schema::{Content, WorktreeId};
 use crate::settings::{Mode, Rule};
@@ -124,17 +124,17 @@ impl Entry {
         }
     }
 
-    pub fn unkept(unkept: &Unkept) -> Self {
+    pub fn unversioned(area: &Unversioned) -> Self {
         Self::plain(
-            &unkept.label,
+            &area.label,
             format!(
                 "{}{}",
-                unkept.description,
-                if unkept.is_kept { "" } else { "; not kept" }
+                area.description,
+                if area.is_kept { "" } else { "; not kept" }
             ),
         )
         // A directory that is still being written is the same fact while it grows.
-        .with_key(&(&unkept.label, unkept.is_kept))
+        .with_key(&(&area.label, area.is_kept))
     }
 
     pub fn with_note(self, note: impl Into<String>) -> Self {

@@ -24,7 +24,7 @@ mod response;
 pub mod rules;
 pub mod safety_net;
 mod summary;
-mod unkept;
+mod unversioned;
 mod wording;
 
 pub use decision::{Decision, decide, decide_after_tool, decide_at_turn_end};
@@ -33,5 +33,5 @@ pub use gather::{EndedCall, PendingCall, Unreachable};
 pub use repeats::Repeats;
 pub use response::{Promises, Response};
 pub use summary::summarize_findings;
-pub use unkept::Unkept;
+pub use unversioned::Unversioned;
 pub use wording::{Wording, large_backup_notice, unkept_notices};

@@ -23,10 +23,10 @@ impl Facts<'_> {
             format!("{} ({whose})", touch.path)
         };
         format!(
-            "uncommitted files reached [{}], unkept directories [{}], commits lost {}, \
+            "uncommitted files reached [{}], without versions [{}], commits lost {}, \
              others' claims {}",
             list(self.touches.iter().map(describe), MAX_ITEMS),
-            list(self.unkept.iter().map(|dir| &dir.label), MAX_ITEMS),
+            list(self.unversioned.iter().map(|dir| &dir.label), MAX_ITEMS),
             self.history.orphans.len(),
             self.claims.len()
         )

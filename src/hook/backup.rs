@@ -8,7 +8,7 @@ use anyhow::ensure;
 
 use super::context::Hook;
 use crate::changes::Exposure;
-use crate::guard::{self, Unkept};
+use crate::guard::{self, Unversioned};
 use crate::ledger::{Actor, CallId};
 use crate::undo;
 use crate::worktree::backup::{BackupSummary, FileToKeep, Settled};
@@ -48,7 +48,7 @@ impl<'a> CallBackup<'a> {
         let areas = &exposure.areas;
         let in_question = areas
             .iter()
-            .filter(|area| Unkept::in_question(area, project.root()).is_some());
+            .filter(|area| Unversioned::in_question(area, project.root()).is_some());
         let asked_about: Vec<&Path> = in_question.map(|area| &*area.root).collect();
 
         let summary = BackupSummary::new(actor, self.call, &asked_about, exposure.worth());

@@ -4,7 +4,7 @@ use super::ownership::{authors_that_count, others_claims};
 
 use crate::changes::{Intent, Snapshot};
 use crate::guard::facts::{Aftermath, Touch};
-use crate::guard::unkept::Unkept;
+use crate::guard::unversioned::Unversioned;
 use crate::ledger::schema::Edit;
 use crate::ledger::{Actor, CallId, State};
 use crate::session::Participant;
@@ -56,7 +56,7 @@ impl<'a> Aftermath<'a> {
             worktree: &snapshot.project.worktree.id,
             is_at_root: call.is_at_root,
             lost_files,
-            lost_unkept: lost_without_versions(call, snapshot, actor),
+            lost_unversioned: lost_without_versions(call, snapshot, actor),
             spelling: snapshot.project.worktree.spelling_if(may_match),
             claims,
             unforeseen,
@@ -71,7 +71,7 @@ fn lost_without_versions(
     call: &EndedCall<'_>,
     snapshot: &Snapshot<'_>,
     actor: &Actor,
-) -> Vec<Unkept> {
+) -> Vec<Unversioned> {
     let root = snapshot.project.root();
     let mut lost = Vec::new();
     if call.is_sessions_own {
@@ -79,9 +79,9 @@ fn lost_without_versions(
             let files = call.backed_up.files_under(path).count();
             if files > 0 {
                 let is_dir = !call.backed_up.holds_file(path);
-                lost.push(Unkept {
+                lost.push(Unversioned {
                     is_kept: true,
-                    ..Unkept::new(path, is_dir, root, count(files, "file"))
+                    ..Unversioned::new(path, is_dir, root, count(files, "file"))
                 });
             }
         }
@@ -98,7 +98,7 @@ fn lost_without_versions(
             || snapshot.is_part_of_environment(&dir)
             || snapshot.is_in_own_directory(actor, &dir);
         if !is_no_loss {
-            lost.push(Unkept::new(&dir, true, root, "not in git".into()));
+            lost.push(Unversioned::new(&dir, true, root, "not in git".into()));
         }
     }
     lost

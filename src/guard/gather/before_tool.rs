@@ -71,7 +71,7 @@ impl<'a> Facts<'a> {
             written,
             claims,
             path_entries: &call.settings.paths,
-            unkept: Vec::new(),
+            unversioned: Vec::new(),
             unscanned_paths: unscanned_at_risk(writes, snapshot),
             history: call.unreachable.with_makers(snapshot),
             whole_call: is_sessions_own.then(|| WholeCallFacts {

@@ -7,7 +7,7 @@ use super::before_tool::PendingCall;
 use crate::changes::{ExposingCall, Exposure, Place, Snapshot};
 use crate::guard::facts::{Facts, Touch};
 use crate::guard::rules;
-use crate::guard::unkept::Unkept;
+use crate::guard::unversioned::Unversioned;
 use crate::ledger::schema::Store;
 use crate::ledger::views::Session;
 use crate::undo;
@@ -48,8 +48,8 @@ impl Facts<'_> {
     /// `root` is that of the session's worktree.
     pub fn take_in(&mut self, exposure: &Exposure, root: &Path) {
         let areas = exposure.areas.iter();
-        self.unkept = areas
-            .filter_map(|area| Unkept::in_question(area, root))
+        self.unversioned = areas
+            .filter_map(|area| Unversioned::in_question(area, root))
             .collect();
 
         if !self.touches.iter().any(has_no_version) {

@@ -9,11 +9,11 @@ use crate::util::text::list;
 pub(super) fn judge(facts: &Facts<'_>) -> Option<Finding> {
     let subject = &facts.subject;
     let at_risk = facts.work_at_risk();
-    let dirs = facts.unkept.iter().map(Entry::unkept);
+    let dirs = facts.unversioned.iter().map(Entry::unversioned);
     let files = at_risk
         .iter()
         .map(|work| Entry::work("discard", work.touch, work.author));
-    let only_files = facts.unkept.is_empty();
+    let only_files = facts.unversioned.is_empty();
 
     if only_files && at_risk.iter().all(|work| work.touch.how == How::Overwrite) {
         let headline = format!(

@@ -12,8 +12,8 @@ pub(super) fn judge(aftermath: &Aftermath<'_>) -> Option<Finding> {
     let call = aftermath.call;
     let mut entries = Vec::new();
     let mut kept: Vec<PathBuf> = Vec::new();
-    for lost in &aftermath.lost_unkept {
-        entries.push(Entry::unkept(lost).with_key(&(call, &lost.label)));
+    for lost in &aftermath.lost_unversioned {
+        entries.push(Entry::unversioned(lost).with_key(&(call, &lost.label)));
         if lost.is_kept {
             kept.push(lost.path.clone());
         }
@@ -42,7 +42,7 @@ pub(super) fn judge(aftermath: &Aftermath<'_>) -> Option<Finding> {
     } else {
         format!("{command} puts back what was kept.")
     };
-    let what = if entries.len() == aftermath.lost_unkept.len() {
+    let what = if entries.len() == aftermath.lost_unversioned.len() {
         "files that git does not have, and"
     } else {
         "uncommitted changes"

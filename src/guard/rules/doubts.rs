@@ -16,7 +16,10 @@ pub(super) fn explain(mut finding: Finding, facts: &Facts<'_>) -> Finding {
     let mut remedies = Vec::new();
     for entry in &mut finding.entries {
         // An entry about a file or a directory has its path for a label.
-        let unversioned = facts.unkept.iter().find(|area| area.label == entry.label);
+        let unversioned = facts
+            .unversioned
+            .iter()
+            .find(|area| area.label == entry.label);
         let path = unversioned.map_or(Path::new(&entry.label), |area| &area.path);
         let Some(doubt) = facts.doubt_about(path) else {
             continue;

@@ -8,7 +8,7 @@ use crate::util::path::friendly_from;
 use crate::util::text::{count, size};
 
 /// A directory or a file that no scan keeps.
-pub struct Unkept {
+pub struct Unversioned {
     pub path: PathBuf,
     /// Its path as it is shown.
     pub label: String,
@@ -18,7 +18,7 @@ pub struct Unkept {
     pub is_kept: bool,
 }
 
-impl Unkept {
+impl Unversioned {
     /// `root` is that of the session's worktree.
     pub fn new(path: &Path, is_dir: bool, root: &Path, description: String) -> Self {
         let mut label = friendly_from(root, path);
