@@ -101,8 +101,10 @@ impl Surroundings for DiskSurroundings<'_> {
             return Some(dir.to_owned());
         }
         let dir = resolve(Path::new(dir));
+        // The session's own repository has no `.git` where `GIT_DIR` names it.
+        let is_own_root = |dir: &Path| dir == self.own.root && self.own.repository().is_some();
         dir.ancestors()
-            .find(|dir| dir.join(".git").exists())
+            .find(|dir| is_own_root(dir) || dir.join(".git").exists())
             .map(as_text)
     }
 

@@ -15,7 +15,7 @@ pub struct Effects {
     pub history: Vec<HistoryChange>,
     /// It may write files that are not in `writes`.
     pub may_write: bool,
-    /// It deletes or overwrites files whose names cannot be known, as in `rm $(cat list)`.
+    /// It deletes or changes files whose names cannot be known, as in `rm $(cat list)`.
     pub destroys_unknown_files: bool,
     /// Where its programs that may write run.
     pub dirs: Vec<String>,

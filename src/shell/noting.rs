@@ -97,7 +97,7 @@ impl Walker<'_> {
     pub fn write(&mut self, file: &Word, how: How) {
         let Some(targets) = file.targets(self.cwd()) else {
             self.effects.destroys_unknown_files |=
-                matches!(how, How::Delete { .. } | How::Overwrite);
+                matches!(how, How::Delete { .. } | How::Overwrite | How::Edit);
             self.may_write();
             return;
         };

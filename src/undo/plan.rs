@@ -146,8 +146,7 @@ fn changed_by(state: &State, call: &RecordedCall) -> Result<WantedFiles> {
             continue;
         };
         // Work in the file that the call left alone is newer than what the index held, and stays.
-        let on_disk = files.uncommitted(&change.worktree, &change.path);
-        let content = on_disk.and_then(|file| file.content).or(change.before);
+        let content = work_in_file(state, &files, change)?.or(change.before);
         let file = wanted.add(Wanted::new(&change.worktree, &change.path, content));
 
         // A file that was already deleted on disk had nothing but its staged content.
@@ -162,6 +161,22 @@ fn changed_by(state: &State, call: &RecordedCall) -> Result<WantedFiles> {
     }
 
     Ok(wanted)
+}
+
+/// What the file of a change to the index holds, if that is uncommitted or was until that change.
+fn work_in_file(state: &State, files: &Files, change: &Version) -> Result<Option<Content>> {
+    if let Some(file) = files.uncommitted(&change.worktree, &change.path) {
+        return Ok(file.content);
+    }
+
+    let mut left_behind = BTreeSet::from([change.path.clone()]);
+    remove_unchanged_on_disk(state, change.at, &mut left_behind)?;
+    let was_committed_then = left_behind.is_empty();
+    if was_committed_then {
+        Ok(Worktree::at(change.worktree.root()).committed(&change.path))
+    } else {
+        Ok(None)
+    }
 }
 
 /// The files that changed only because `HEAD` moved, as in a reset to an earlier commit.
