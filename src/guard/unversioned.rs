@@ -80,7 +80,7 @@ fn describe(area: &ExposedArea, root: &Path) -> String {
     let files = count(area.file_count, "file");
     let bytes = size(area.bytes);
     match area.example() {
-        _ if area.is_cut_short => format!("{place}; more than {files}"),
+        _ if area.is_cut_short => format!("{place}; more files than a hook can list"),
         Some(file) if file != area.root => {
             format!(
                 "{place}; {files}, {bytes}, such as {}",

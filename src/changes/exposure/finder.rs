@@ -8,122 +8,19 @@ use super::area::{Exposure, Place, Threat};
 use super::call::ExposingCall;
 use super::collector::{Collector, Found};
 use super::coverage::{Coverage, Region};
-use super::named::{NamedPath, paths_named};
-use crate::changes::expand::{selects_below, takes_whole};
+use super::walk::{ReachedDir, Walk};
+use crate::changes::expand::selects_below;
 use crate::changes::snapshot::Snapshot;
-use crate::shell::{How, ModeChange, Status, Target, Write};
+use crate::shell::{How, Target, Write};
 use crate::util::deadline::Deadline;
-use crate::util::path::RepoPath;
 use crate::worktree::{Stat, disposable};
 
 const MAX_FILES: usize = 200_000;
 /// For a directory that is only named or moved, and so will probably lose nothing.
 const MAX_UNHARMED_FILES: usize = 2_000;
-/// With more files than this, a mode is not unusual in that repository.
-const MAX_UNUSUAL_MODES: usize = 200;
 const TIME_LIMIT: Duration = Duration::from_secs(3);
-/// What looks like a file in these is not stored anywhere.
-const KERNEL_DIRS: [&str; 3] = ["/dev", "/proc", "/sys"];
 
-impl Exposure {
-    /// What `call` endangers in the snapshot's worktree. For the worktree where the session began,
-    /// this includes all that lies in no worktree.
-    pub fn find(call: &ExposingCall<'_>, snapshot: &Snapshot<'_>) -> Self {
-        let mut writes: Vec<(Threat, &Write)> = Vec::new();
-        for write in &call.effects.writes {
-            if let Some(threat) = Threat::of(write)
-                && !is_plainly_safe(write, snapshot)
-            {
-                writes.push((threat, write));
-            }
-        }
-        writes.sort_by_key(|(threat, _)| *threat);
-
-        let mut named = paths_named(call.effects, call.text);
-        named.retain(|named| named.path.starts_with(snapshot.project.root()));
-        let unusual_modes = unusual_modes_at_risk(call, snapshot);
-        if call.effects.destroys_unknown_files {
-            named.extend(unentered_dirs(snapshot));
-        }
-        if writes.is_empty()
-            && named.is_empty()
-            && unusual_modes.is_empty()
-            && call.also_replaces.is_empty()
-        {
-            return Self::default();
-        }
-
-        let mut finder = Finder {
-            call,
-            snapshot,
-            coverage: Coverage::of(snapshot),
-            collector: Collector::new(call, snapshot),
-            deadline: Deadline::after(snapshot.project.home.deadline().allow(TIME_LIMIT)),
-        };
-        for (threat, write) in writes {
-            finder.follow(write, threat);
-        }
-        for path in &call.also_replaces {
-            finder.add_single_file(path, Threat::Deleted);
-        }
-        for path in unusual_modes {
-            finder.add_single_file(
-                &path.under(snapshot.project.root()),
-                Threat::PossiblyDeleted,
-            );
-        }
-        for named in named {
-            if named.stat.is_dir() {
-                finder.add_named_directory(&named.path);
-            } else {
-                finder.add_single_file(&named.path, Threat::Named);
-            }
-        }
-        finder.collector.finish()
-    }
-}
-
-fn unentered_dirs(snapshot: &Snapshot<'_>) -> impl Iterator<Item = NamedPath> {
-    snapshot.scan.unentered.iter().filter_map(|dir| {
-        let path = dir.path.under(snapshot.project.root());
-        Some(NamedPath {
-            stat: Stat::of(&path)?,
-            path,
-        })
-    })
-}
-
-/// Many git commands make a file anew, and it then gets git's permissions in place of its own.
-fn unusual_modes_at_risk<'a>(
-    call: &ExposingCall<'_>,
-    snapshot: &'a Snapshot<'_>,
-) -> &'a [RepoPath] {
-    let files = &snapshot.scan.unusual_modes;
-    let runs_git = call.effects.runs.iter().any(|run| {
-        run.argv
-            .first()
-            .is_some_and(|program| program.ends_with("git"))
-    });
-    if runs_git && files.len() <= MAX_UNUSUAL_MODES {
-        files
-    } else {
-        &[]
-    }
-}
-
-/// Nearly every write is to one file that has just been kept, or that does not exist yet.
-fn is_plainly_safe(write: &Write, snapshot: &Snapshot<'_>) -> bool {
-    let path = write.path();
-    if KERNEL_DIRS.iter().any(|dir| path.starts_with(dir)) && !path.starts_with("/dev/shm") {
-        return true;
-    }
-    let relative = snapshot.project.worktree.relative(path);
-    let state = relative.and_then(|path| snapshot.on_disk.get(&path));
-    let content = state.and_then(|state| state.content);
-    content.is_some_and(|content| content.version().is_some()) || Stat::of(path).is_none()
-}
-
-struct Finder<'a> {
+pub(super) struct Finder<'a> {
     call: &'a ExposingCall<'a>,
     snapshot: &'a Snapshot<'a>,
     coverage: Coverage<'a>,
@@ -131,24 +28,22 @@ struct Finder<'a> {
     deadline: Deadline,
 }
 
-/// One walk through the directories that a write reaches.
-struct Walk<'a> {
-    write: &'a Write,
-    threat: Threat,
-    start: &'a Path,
-    max_files: usize,
-}
+impl<'a> Finder<'a> {
+    pub fn new(call: &'a ExposingCall<'a>, snapshot: &'a Snapshot<'a>) -> Self {
+        Self {
+            call,
+            snapshot,
+            coverage: Coverage::of(snapshot),
+            collector: Collector::new(call, snapshot),
+            deadline: Deadline::after(snapshot.project.home.deadline().allow(TIME_LIMIT)),
+        }
+    }
 
-/// A directory that a walk has reached.
-struct ReachedDir {
-    path: PathBuf,
-    region: Region,
-    /// The topmost directory, of this one and those above it, that the write takes as a whole.
-    taken_whole: Option<PathBuf>,
-}
+    pub fn finish(self) -> Exposure {
+        self.collector.finish()
+    }
 
-impl Finder<'_> {
-    fn follow(&mut self, write: &Write, threat: Threat) {
+    pub fn follow(&mut self, write: &Write, threat: Threat) {
         let root = self.snapshot.project.root();
         let path = write.path();
         let start = if self.is_ours(path) {
@@ -205,7 +100,7 @@ impl Finder<'_> {
         self.call.locator.root_of(path).as_deref() == Some(self.snapshot.project.root())
     }
 
-    fn add_single_file(&mut self, path: &Path, threat: Threat) {
+    pub fn add_single_file(&mut self, path: &Path, threat: Threat) {
         let (Some(stat), Some(dir)) = (Stat::of(path).filter(Stat::is_file), path.parent()) else {
             return;
         };
@@ -225,7 +120,7 @@ impl Finder<'_> {
         });
     }
 
-    fn add_named_directory(&mut self, dir: &Path) {
+    pub fn add_named_directory(&mut self, dir: &Path) {
         let region = self.coverage.region_of(dir);
         // Each build names its output directory, and what it holds is then rebuilt anyway.
         let is_data = matches!(region.place, Place::Ignored | Place::Untracked)
@@ -278,13 +173,13 @@ impl Finder<'_> {
     }
 
     fn walk(&mut self, walk: &Walk<'_>) {
-        let region = self.region_of(walk.start, walk.threat);
-        if self.is_exempt(walk.start, &region) {
+        let start_region = self.region_of(walk.start, walk.threat);
+        if self.is_exempt(walk.start, &start_region) {
             return;
         }
         let first = ReachedDir {
             path: walk.start.to_owned(),
-            region,
+            region: start_region.clone(),
             taken_whole: walk.takes_whole(walk.start).then(|| walk.start.to_owned()),
         };
         if first.taken_whole.is_none() && !selects_below(walk.write, walk.start) {
@@ -303,8 +198,13 @@ impl Finder<'_> {
             for entry in dir.path.read_dir().into_iter().flatten().flatten() {
                 let found_files = self.collector.file_count() - files_before;
                 if found_files >= walk.max_files || self.deadline.has_passed() {
+                    // What was not reached may lie anywhere below the start, and be anybody's.
                     self.collector
                         .cut_short(walk.area_of(&dir), &dir.region, threat);
+                    if !pending.is_empty() {
+                        self.collector
+                            .cut_short(walk.start, &start_region, walk.threat);
+                    }
                     return;
                 }
                 if !entry.file_type().is_ok_and(|kind| kind.is_dir()) {
@@ -394,50 +294,6 @@ impl Finder<'_> {
                 region,
                 area,
             });
-        }
-    }
-}
-
-impl Walk<'_> {
-    /// A glob that a program edits by does not make it enter the directories that match.
-    fn takes_whole(&self, dir: &Path) -> bool {
-        let is_shallow =
-            self.threat == Threat::Edited || self.write.mode_change == Some(ModeChange::Single);
-        !is_shallow && takes_whole(self.write, dir)
-    }
-
-    /// `None` where the write selects files by a status that none in this place has.
-    fn threat_in(&self, place: Place) -> Option<Threat> {
-        let is_certain = match (self.write.how, place) {
-            (How::Clean { ignored: false, .. }, Place::Ignored) => return None,
-            (_, Place::Ignored) if self.write.target.status() == Some(Status::Untracked) => {
-                return None;
-            }
-            (How::Clean { directories, .. }, Place::Ignored) => directories,
-            (
-                How::Clean {
-                    directories,
-                    untracked,
-                    ..
-                },
-                Place::Untracked,
-            ) => directories && untracked,
-            _ => true,
-        };
-        Some(if is_certain {
-            self.threat
-        } else {
-            Threat::PossiblyDeleted
-        })
-    }
-
-    /// The directory that a person would name for the files of `dir`.
-    fn area_of<'d>(&'d self, dir: &'d ReachedDir) -> &'d Path {
-        let named = dir.taken_whole.as_deref().unwrap_or(self.start);
-        if dir.region.root.starts_with(named) {
-            &dir.region.root
-        } else {
-            named
         }
     }
 }
