@@ -180,6 +180,26 @@ fn the_model_restores_destroyed_work_from_inside_the_sandbox() {
     assert_eq!(repo.authors("src/auth.rs"), authors_before);
 }
 
+#[test]
+#[ignore = "needs Codex"]
+fn the_model_restores_an_ignored_directory_from_inside_the_sandbox() {
+    let repo = Repo::outside_tmp([(".gitignore", "data/\n")]).with_codex();
+    repo.write("data/set.csv", "rows\n");
+    repo.write("data/notes.md", "notes\n");
+    let replace = || shell("rm -r data && mkdir data && echo new > data/notes.md");
+    let steps = vec![replace(), replace(), Step::Decide(restore_as_advised)];
+
+    let run = repo.codex(&["start afresh"], steps);
+
+    let told = [
+        "ignored by git; 2 files",
+        "restored  data/set.csv",
+        "To undo this",
+    ];
+    assert_has(run.last_input(), &told);
+    assert_eq!(repo.sh("cat data/*"), "notes\nrows\n");
+}
+
 const TWO_CHECKS: &str = "\
 [[check]]
 name = 'tests'

@@ -216,3 +216,61 @@ fn files_that_a_call_stops_ignoring_do_not_become_its_own() {
         "rowsa 3D model"
     );
 }
+
+#[test]
+fn what_an_archive_a_download_or_a_merge_overwrites_is_kept() {
+    let repo = project();
+    repo.sh(
+        "mkdir out && echo archived > out/r.csv && tar czf old.tgz out && gzip -k out/r.csv
+             git checkout -qb side && git add -f out/r.csv && git commit -qm Results
+             git checkout -q main && git add old.tgz && git commit -qm Archive",
+    );
+    repo.write("out/r.csv", "today's results");
+    repo.stub("curl", "echo downloaded > r.csv");
+    let agent = repo.session("get the old results");
+
+    for command in [
+        "tar xzf old.tgz",
+        "gunzip -f out/r.csv.gz",
+        "cd out && curl -O https://example.com/r.csv",
+        "git merge -q side",
+    ] {
+        assert_silently_kept(&agent, command, "out");
+    }
+}
+
+#[test]
+fn an_ignored_file_is_kept_when_the_delete_does_not_say_which() {
+    let repo = project();
+    repo.write("data/set.csv", "rows");
+    repo.write("list", "data/set.csv\n");
+    let agent = repo.session("tidy");
+
+    assert_silently_kept(&agent, "xargs rm < list", "data");
+}
+
+#[test]
+fn a_file_too_large_for_a_quick_copy_outlives_shred() {
+    let repo = project();
+    repo.sh("mkdir out && yes | head -c 20M > out/big");
+    let agent = repo.session("wipe it");
+
+    assert_silently_kept(&agent, "shred -n1 -u out/big", "out");
+}
+
+#[test]
+fn a_worktree_in_an_ignored_directory_goes_in_silence_unless_it_holds_work() {
+    let repo = project();
+    repo.sh("git worktree add -q var/clean && git worktree add -q var/busy");
+    repo.write("var/busy/data/set.csv", "rows");
+    let agent = repo.session("remove the worktrees");
+
+    agent
+        .shell("git worktree remove --force var/clean")
+        .assert_silent();
+
+    let command = "git worktree remove var/busy";
+    assert_has(agent.shell(command).refusal(), &["var/busy/data/"]);
+    repo.restore_before(&agent.insist(command).id);
+    assert_eq!(repo.read("var/busy/data/set.csv"), "rows");
+}

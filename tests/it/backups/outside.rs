@@ -168,3 +168,15 @@ fn forgetting_a_file_removes_it_from_backups() {
 
     assert!(!repo.store_holds("alias ll"));
 }
+
+#[test]
+fn a_directory_that_an_empty_variable_would_take_is_named_with_that_doubt() {
+    let repo = project_and_home();
+
+    let refusal = repo
+        .session("tidy")
+        .propose("rm -rf ~/Documents/$OLD")
+        .refusal;
+
+    assert_has(refusal, &["~/Documents/", "if $OLD is empty"]);
+}

@@ -180,3 +180,18 @@ fn a_report_is_scanned_around_where_the_repository_names_a_program_for_it() {
     agent.shell("git diff");
     assert_eq!(repo.records("call").len(), 1);
 }
+
+#[test]
+fn abandoning_a_rebase_or_a_cherry_pick_would_discard_a_resolved_conflict() {
+    for start in ["rebase", "cherry-pick"] {
+        let repo = Repo::with(FILES);
+        repo.sh("git switch -qc side; echo side > README.md; git commit -qam side");
+        repo.sh("git switch -q main; echo main > README.md; git commit -qam main");
+        repo.sh(&format!("git {start} side; echo resolved > README.md"));
+        let agent = repo.session("give up");
+
+        for ending in ["--abort", "--skip"] {
+            assert_refused(&agent, &format!("git {start} {ending}"), &["README.md"]);
+        }
+    }
+}
