@@ -185,8 +185,8 @@ fn the_model_restores_destroyed_work_from_inside_the_sandbox() {
 fn the_model_restores_an_ignored_directory_from_inside_the_sandbox() {
     let repo = Repo::outside_tmp([(".gitignore", "data/\n")]).with_codex();
     repo.write("data/set.csv", "rows\n");
-    repo.write("data/notes.md", "notes\n");
-    let replace = || shell("rm -r data && mkdir data && echo new > data/notes.md");
+    repo.write("data/partaa", "notes\n");
+    let replace = || shell("rm -r data && mkdir data && echo new | split - data/part");
     let steps = vec![replace(), replace(), Step::Decide(restore_as_advised)];
 
     let run = repo.codex(&["start afresh"], steps);
