@@ -242,7 +242,7 @@ mod tests {
         std::fs::write(config_dir.join("config.toml"), user).unwrap();
         std::fs::write(system_dir.join(system_file), text).unwrap();
 
-        let layers = layers::read_from(&config_dir, &system_dir, &[]).unwrap();
+        let layers = layers::read_from(&config_dir, &system_dir, &[], "").unwrap();
         match (Configuration { layers }).hooks_condition(None) {
             Condition::Problem { detail, .. } => Some(detail),
             _ => None,

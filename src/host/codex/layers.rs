@@ -34,17 +34,25 @@ pub(super) enum Source {
 
 /// The files that exist for sessions that start in `dirs`. A later one overrides an earlier one.
 pub(super) fn read_all(dirs: &[PathBuf]) -> Result<Vec<Layer>> {
-    read_from(&IDENTITY.config_dir()?, Path::new(SYSTEM_DIR), dirs)
+    read_containing("", dirs)
+}
+
+/// As [`read_all`], but a file without `word` in it is passed over, which spares parsing it.
+pub(super) fn read_containing(word: &str, dirs: &[PathBuf]) -> Result<Vec<Layer>> {
+    read_from(&IDENTITY.config_dir()?, Path::new(SYSTEM_DIR), dirs, word)
 }
 
 pub(super) fn read_from(
     config_dir: &Path,
     system_dir: &Path,
     dirs: &[PathBuf],
+    word: &str,
 ) -> Result<Vec<Layer>> {
     let mut layers = Vec::new();
     let mut add = |path: PathBuf, source: Source| -> Result<()> {
-        if let Some(text) = disk::read_text(&path)? {
+        if let Some(text) = disk::read_text(&path)?
+            && text.contains(word)
+        {
             let document = toml_file::parse(&text).with_context(|| friendly(&path))?;
             layers.push(Layer {
                 path,
@@ -66,7 +74,7 @@ pub(super) fn read_from(
     for dir in dirs {
         // In a project at the user's home, this directory is the user's level.
         let project_dir = dir.join(".codex");
-        if resolve(&project_dir) != resolve(config_dir) {
+        if project_dir.exists() && resolve(&project_dir) != resolve(config_dir) {
             add(project_dir.join(FILE_NAME), Source::Project)?;
         }
     }

@@ -49,7 +49,8 @@ impl Protocol for Codex {
     }
 
     fn hidden_paths(&self, dirs: &[PathBuf], user_home: &Path) -> Result<HiddenPaths> {
-        Ok(hidden::hidden_by(&layers::read_all(dirs)?, dirs, user_home))
+        let layers = layers::read_containing("permissions", dirs)?;
+        Ok(hidden::hidden_by(&layers, dirs, user_home))
     }
 
     fn actor_from_env(&self) -> Option<Actor> {
