@@ -3,12 +3,17 @@
 use anyhow::Result;
 
 use super::Project;
-use crate::ledger::schema::Content;
+use crate::ledger::schema::{Content, Store};
 use crate::util::path::RepoPath;
 use crate::util::text::size;
 use crate::worktree::diff::{self, MAX_DIFF_BYTES};
 
 impl Project {
+    /// Whether git or a version has this content.
+    pub(crate) fn can_read(&self, content: &Content) -> bool {
+        content.store == Store::Git || content.version().is_some_and(|id| self.versions.has(id))
+    }
+
     /// The bytes to write in order to put `content` back.
     pub(crate) fn checked_out(&self, path: &RepoPath, content: &Content) -> Result<Vec<u8>> {
         self.worktree.checked_out(path, content, &self.versions)

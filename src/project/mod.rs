@@ -39,10 +39,15 @@ impl Project {
         &self.worktree.root
     }
 
-    pub(crate) fn new(home: &Home, mut worktree: Worktree) -> Self {
+    pub(crate) fn new(home: &Home, worktree: Worktree) -> Self {
+        let withheld = Withheld::new(&worktree.root, None);
+        Self::withholding(home, worktree, withheld)
+    }
+
+    fn withholding(home: &Home, mut worktree: Worktree, withheld: Withheld) -> Self {
         worktree.project_root = shared_root(home, &worktree);
         let ledger = home.ledger(&worktree.project_root);
-        let withheld = Rc::new(Withheld::new(&worktree.root));
+        let withheld = Rc::new(withheld);
         let is_withheld = {
             let withheld = Rc::clone(&withheld);
             move |file: &Path| withheld.why(file).is_some()
@@ -77,9 +82,11 @@ impl Project {
         Self::new(home, Worktree::at(root))
     }
 
-    /// Another worktree, of this project or of any other, by its root.
+    /// Another worktree, of this project or of any other, by its root. What this one's settings
+    /// hide is not copied from there either.
     pub(crate) fn open_other(&self, root: &Path) -> Self {
-        Self::new(&self.home, Worktree::at(root))
+        let withheld = Withheld::new(root, Some(Rc::clone(&self.withheld)));
+        Self::withholding(&self.home, Worktree::at(root), withheld)
     }
 
     pub(crate) fn with_access(&self, access: Access) -> Self {

@@ -2,6 +2,7 @@
 
 use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
 
 use crate::host::{self, HiddenPaths};
 use crate::util::env;
@@ -17,6 +18,7 @@ const CREDENTIAL_STORES: &str = ".ssh .gnupg .aws .azure .kube .docker/config.js
     .config/gcloud .config/gh .config/glab-cli .config/op .config/doctl .config/rclone \
     .config/sops .config/git/credentials .config/github-copilot .config/containers/auth.json \
     .config/google-chrome .config/chromium .local/share/keyrings .local/share/kwalletd \
+    .gemini/oauth_creds.json .kaggle .s3cfg .boto .databrickscfg .config/hub .config/stripe \
     Library/Keychains .claude.json /etc/shadow /etc/gshadow /etc/ssh /etc/ssl/private /run/secrets";
 
 /// These are credential stores wherever they lie outside the project, as in another account.
@@ -53,18 +55,19 @@ struct HostSettings {
 pub struct Withheld {
     root: PathBuf,
     working_dir: OnceCell<PathBuf>,
-    holds_user_home: OnceCell<bool>,
+    /// That of the worktree where the session began, if this is another one.
+    of_session: Option<Rc<Self>>,
     credential_stores: OnceCell<Vec<PathBuf>>,
     host_settings: OnceCell<HostSettings>,
 }
 
 impl Withheld {
     /// `root` is the worktree's.
-    pub(super) fn new(root: &Path) -> Self {
+    pub(super) fn new(root: &Path, of_session: Option<Rc<Self>>) -> Self {
         Self {
             root: root.to_owned(),
             working_dir: OnceCell::new(),
-            holds_user_home: OnceCell::new(),
+            of_session,
             credential_stores: OnceCell::new(),
             host_settings: OnceCell::new(),
         }
@@ -76,10 +79,10 @@ impl Withheld {
             return Some(WhyWithheld::Credentials);
         }
 
-        let settings = self.host_settings.get_or_init(|| self.read_host_settings());
-        if settings.hidden.hides(path) {
+        let hides_it = |withheld: &Self| withheld.host_settings().hidden.hides(path);
+        if hides_it(self) || self.of_session.as_deref().is_some_and(hides_it) {
             Some(WhyWithheld::HiddenByHost)
-        } else if settings.is_incomplete && !path.starts_with(&self.root) {
+        } else if self.host_settings().is_incomplete && !path.starts_with(&self.root) {
             Some(WhyWithheld::SettingsUnreadable)
         } else {
             None
@@ -89,6 +92,10 @@ impl Withheld {
     /// A session may have started below the root, and then that directory's settings count too.
     pub fn include_settings_of(&self, dir: &Path) {
         let _ = self.working_dir.set(dir.to_owned());
+    }
+
+    fn host_settings(&self) -> &HostSettings {
+        self.host_settings.get_or_init(|| self.read_host_settings())
     }
 
     fn read_host_settings(&self) -> HostSettings {
@@ -106,25 +113,19 @@ impl Withheld {
     }
 
     fn is_credential(&self, path: &Path) -> bool {
-        // A project's own files are work, even one called `.npmrc`.
-        if path.starts_with(&self.root) && !self.holds_user_home() {
-            return false;
+        // A store may lie in the worktree, as when `~/.aws` is a symlink into a dotfiles project.
+        let stores = self.credential_stores.get_or_init(credential_stores);
+        if stores.iter().any(|store| path.starts_with(store)) {
+            return true;
         }
 
-        let stores = self.credential_stores.get_or_init(credential_stores);
+        // Otherwise a project's own files are work, even in a directory called `.ssh`.
         let mut names = path.iter().filter_map(|name| name.to_str());
-        stores.iter().any(|store| path.starts_with(store))
-            || names.any(|name| is_listed(CREDENTIAL_DIR_NAMES, name))
-    }
-
-    fn holds_user_home(&self) -> bool {
-        *self.holds_user_home.get_or_init(|| {
-            env::user_home().is_some_and(|user_home| resolve(&user_home).starts_with(&self.root))
-        })
+        !path.starts_with(&self.root) && names.any(|name| is_listed(CREDENTIAL_DIR_NAMES, name))
     }
 }
 
-/// Each is resolved, since dotfiles are often symlinks.
+/// Those that exist. Each is resolved, since dotfiles are often symlinks.
 fn credential_stores() -> Vec<PathBuf> {
     let user_home = env::user_home().unwrap_or_else(|| "/".into());
     let mut stores: Vec<PathBuf> = CREDENTIAL_STORES
@@ -134,6 +135,7 @@ fn credential_stores() -> Vec<PathBuf> {
     for dir in host_dirs() {
         stores.extend(HOST_LOGIN_FILES.map(|name| dir.join(name)));
     }
+    stores.retain(|store| store.exists());
     stores.iter().map(|store| resolve(store)).collect()
 }
 
