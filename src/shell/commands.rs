@@ -88,6 +88,8 @@ const COMMANDS: &[Program] = &[
     special("curl", Role::Downloads).valued("-H -d -X -u -A -w -m --header --data --request")
         .outputs("-o --output -D --dump-header"),
     special("wget", Role::Opaque).outputs("-O --output-document -o --output-file"),
+    special("ssh-keygen", Role::Opaque).outputs("-f").valued("-t -b -C -N -P -m")
+        .inert_with("-y -l -e -F -L"),
     wraps("nohup setsid busybox toybox chronic unbuffer caffeinate"),
     wraps("sudo doas").flags("-n -H").directory("-D --chdir")
         .valued("-u -g -h -p -C -T -U --user --group"),

@@ -15,8 +15,14 @@ pub struct Effects {
     pub history: Vec<HistoryChange>,
     /// It may write files that are not in `writes`.
     pub may_write: bool,
-    /// It deletes or changes files whose names cannot be known, as in `rm $(cat list)`.
-    pub destroys_unknown_files: bool,
+    /// It changes files whose names cannot be known, as in `sed -i s/a/b/ $(cat list)`.
+    pub changes_unknown_files: bool,
+    /// It deletes such files, as in `rm $(cat list)` or `make clean`.
+    pub deletes_unknown_files: bool,
+    /// Something that may write goes on after the call has returned.
+    pub writes_in_background: bool,
+    /// It runs `gzip` or its like, which will not touch a file that has a hard link.
+    pub compresses: bool,
     /// Where its programs that may write run.
     pub dirs: Vec<String>,
     /// The programs that write or may write, without their wrappers.

@@ -96,8 +96,8 @@ impl Walker<'_> {
 
     pub fn write(&mut self, file: &Word, how: How) {
         let Some(targets) = file.targets(self.cwd()) else {
-            self.effects.destroys_unknown_files |=
-                matches!(how, How::Delete { .. } | How::Overwrite | How::Edit);
+            self.effects.changes_unknown_files |= matches!(how, How::Overwrite | How::Edit);
+            self.effects.deletes_unknown_files |= matches!(how, How::Delete { .. });
             self.may_write();
             return;
         };

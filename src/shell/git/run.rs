@@ -117,6 +117,8 @@ impl Walker<'_> {
 
         match (subcommand, args.operand(0)) {
             ("config", _) => self.git_config(args),
+            // A directory that leaves the checkout goes with the ignored files in it.
+            ("sparse-checkout", _) => self.effects.deletes_unknown_files = true,
             ("clone", _) | ("worktree", Some("add")) => self.git.made_repository = true,
             ("init", _) => {
                 self.git.made_repository = true;

@@ -108,6 +108,7 @@ impl Walker<'_> {
             return;
         }
 
+        self.effects.compresses = true;
         let unpacks = call.name.contains("un") || args.has("-d --decompress");
         let suffix = match call.name {
             "gzip" | "gunzip" => ".gz",

@@ -6,6 +6,11 @@ use crate::shell::word::Word;
 impl Walker<'_> {
     /// Whether the condition holds, if that is known.
     pub fn test(&mut self, words: &[Word]) -> Option<bool> {
+        // The name after `-v` may have a subscript, which may run a command.
+        if words.len() > 1 && words[..words.len() - 1].iter().any(|word| word.is("-v")) {
+            self.may_write();
+        }
+
         match words {
             [] => Some(false),
             [word] => is_filled(word),
@@ -27,11 +32,6 @@ impl Walker<'_> {
             "-z" | "!" => is_filled(operand).map(|is_filled| !is_filled),
             "-d" | "-e" | "-f" | "-s" | "-w" | "-x" if operand.is("") => Some(false),
             "-d" | "-e" => Some(self.test_for_dir(operand)),
-            // The name may have a subscript, which may run a command.
-            "-v" => {
-                self.may_write();
-                None
-            }
             _ => None,
         }
     }

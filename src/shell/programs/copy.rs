@@ -16,12 +16,15 @@ const RSYNC_DELETES: &str = "--delete --del --delete-after --delete-before --del
     --delete-delay --delete-excluded";
 const RSYNC_FILTERS: &str = "--include --exclude-from --files-from -f --filter";
 
-/// How many entries of a source are compared with the destination.
+/// How many entries of a source are compared with the destination. Past that, any file there
+/// may be replaced.
 const MAX_COMPARED_ENTRIES: usize = 5_000;
 
 #[derive(Clone, Copy)]
 pub(in crate::shell) enum Transfer {
     Copy,
+    /// A copy that may leave out any of the files.
+    FilteredCopy,
     Move,
     Link,
     GitMove,
@@ -41,6 +44,7 @@ impl Transfer {
         }
         match self {
             Self::Copy | Self::Move => true,
+            Self::FilteredCopy => false,
             Self::Link | Self::GitMove => args.has("-f --force"),
         }
     }
@@ -71,8 +75,13 @@ impl Walker<'_> {
                 destination_may_be_file && (replaces_dir || !self.is_surely_dir(destination));
             let new_place = if is_renamed { destination } else { &inside };
 
-            if how == How::Overwrite && !matches!(transfer, Transfer::Link) {
-                self.overwrite_matches(source, new_place, args.has(RECURSIVE));
+            let reaches_namesakes = match transfer {
+                Transfer::Link => false,
+                Transfer::FilteredCopy => true,
+                _ => how == How::Overwrite,
+            };
+            if reaches_namesakes {
+                self.write_namesakes(source, new_place, how, args.has(RECURSIVE));
             }
             if source.text().is_some() && self.is_surely_dir(source) {
                 self.count_on_dir(new_place);
@@ -112,12 +121,12 @@ impl Walker<'_> {
 
     /// Notes the files in the directory `new_place` that have a namesake in `source`, which is a
     /// directory or a pattern.
-    fn overwrite_matches(&mut self, source: &Word, new_place: &Word, is_recursive: bool) {
+    fn write_namesakes(&mut self, source: &Word, new_place: &Word, how: How, is_recursive: bool) {
         let targets = source.targets(self.cwd()).unwrap_or_default();
         let (Some(source), Some(new_place)) = (targets.first(), self.path_of(new_place)) else {
             return;
         };
-        if source.is_literal() && !is_recursive {
+        if (source.is_literal() && !is_recursive) || source.root == new_place {
             return;
         }
 
@@ -128,6 +137,12 @@ impl Walker<'_> {
             for name in disk.names_in(&format!("{}{dir}", source.root)) {
                 compared += 1;
                 if compared > MAX_COMPARED_ENTRIES {
+                    let only_files = Filter {
+                        is_dir: Some(false),
+                        ..Filter::default()
+                    };
+                    let any_file = Target::path(new_place).filtered(only_files);
+                    self.note_writes([Write::new(any_file, how)]);
                     return;
                 }
 
@@ -139,7 +154,7 @@ impl Walker<'_> {
                     continue;
                 }
                 if !is_dir {
-                    self.write(&Word::Text(path), How::Overwrite);
+                    self.write(&Word::Text(path), how);
                 } else if is_recursive {
                     pending.push(relative);
                 }
@@ -173,6 +188,9 @@ impl Walker<'_> {
         let Some((destination, sources)) = copy.operands.split_last_mut() else {
             return;
         };
+        if args.has("--remove-source-files") {
+            self.write_all(sources, How::MoveAway);
+        }
         if destination.spelling().contains(':') {
             return;
         }
@@ -181,7 +199,9 @@ impl Walker<'_> {
                 *source = source.clone().append(Word::from("."));
             }
         }
-        if !args.has("--ignore-existing --exclude") && !args.has(RSYNC_FILTERS) {
+        if args.has("--exclude") || args.has(RSYNC_FILTERS) {
+            self.transfer(Transfer::FilteredCopy, &copy);
+        } else if !args.has("--ignore-existing") {
             self.transfer(Transfer::Copy, &copy);
         }
 

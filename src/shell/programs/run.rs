@@ -14,6 +14,9 @@ use crate::util::text::is_listed;
 /// A program in any other directory, such as `./cat`, may do more than its name suggests.
 const SYSTEM_DIRS: &str = "/bin /usr/bin /usr/local/bin /sbin /usr/sbin /opt/homebrew/bin";
 
+/// A task with one of these in its name deletes files, as in `make clean` or `npm run db:reset`.
+const CLEANING_TASKS: &str = "clean distclean mrproper clobber purge prune wipe reset";
+
 impl Walker<'_> {
     /// Walks a program, and adds it to the call's runs if it may write.
     pub fn run(&mut self, words: &[Word], flow: Flow<'_>) -> Stream {
@@ -51,6 +54,7 @@ impl Walker<'_> {
             None => (None, path),
         };
         let Some(program) = program_named(name) else {
+            self.effects.deletes_unknown_files |= arguments.iter().any(is_cleaning_task);
             return self.give_up();
         };
         let invocation = ProgramCall::new(name, program, arguments);
@@ -151,6 +155,14 @@ impl Walker<'_> {
         }
         Stream::Unknown
     }
+}
+
+fn is_cleaning_task(argument: &Word) -> bool {
+    let Some(task) = argument.text().filter(|text| !text.contains([' ', '/'])) else {
+        return false;
+    };
+    task.split([':', '-', '_'])
+        .any(|part| is_listed(CLEANING_TASKS, part))
 }
 
 /// `export A=1` may change what later programs do, but is no program itself.

@@ -125,6 +125,12 @@ impl Walker<'_> {
 
     /// Runs `template` with `value` in the place of `placeholder`.
     pub(super) fn run_template(&mut self, template: &[Word], placeholder: &str, value: &Word) {
+        // An unknown name that becomes part of a script may hold any command.
+        let splices = |word: &Word| !word.is(placeholder) && word.spelling().contains(placeholder);
+        if value.text().is_none() && template.iter().any(is_shell) && template.iter().any(splices) {
+            self.may_write();
+        }
+
         let command = fill_template(template, placeholder, value);
         self.in_process(|walker| {
             walker.store(

@@ -94,7 +94,15 @@ impl Walker<'_> {
     pub(super) fn dd(&mut self, words: &[Word]) {
         for operand in words.iter().filter_map(Word::text) {
             if let Some(output) = operand.strip_prefix("of=") {
-                self.write(&Word::from(output), How::Overwrite);
+                // The shell expands a tilde after `=` here, as it does in an assignment.
+                let file = match output.strip_prefix("~/") {
+                    Some(rest) => {
+                        let user_home = self.variable("HOME").unwrap_or(Word::SOME_NAME);
+                        user_home.append(Word::Text(format!("/{rest}")))
+                    }
+                    None => Word::from(output),
+                };
+                self.write(&file, How::Overwrite);
             }
         }
         self.may_write();

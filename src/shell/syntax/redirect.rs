@@ -8,6 +8,7 @@ use crate::shell::effects::How;
 use crate::shell::walker::{Flow, Walker};
 use crate::shell::word::Stream;
 
+const STANDARD_INPUT: ast::IoFd = 0;
 const STANDARD_OUTPUT: ast::IoFd = 1;
 
 /// Where the redirections of one command have sent its input and output.
@@ -42,7 +43,9 @@ impl Walker<'_> {
 
     pub(super) fn redirect(&mut self, redirect: &IoRedirect, redirected: &mut Redirected) {
         if let Some(input) = self.open(redirect) {
-            redirected.input = Some(input);
+            if is_for_standard_input(redirect) {
+                redirected.input = Some(input);
+            }
             return;
         }
 
@@ -56,7 +59,7 @@ impl Walker<'_> {
         }
     }
 
-    /// Returns the new standard input, if the redirection gives one.
+    /// Returns the input that the redirection gives, if any.
     fn open(&mut self, redirect: &IoRedirect) -> Option<Stream> {
         match redirect {
             IoRedirect::HereDocument(_, document) => Some(self.here_document(document)),
@@ -117,6 +120,18 @@ impl Walker<'_> {
             walker.subshell(|walker, scopes| walker.list(&subshell.list, scopes, Flow::SUBSTITUTED))
         });
         output.unwrap_or(Stream::Unknown)
+    }
+}
+
+/// `3<<EOF` opens another descriptor, and leaves standard input as it is.
+fn is_for_standard_input(redirect: &IoRedirect) -> bool {
+    match redirect {
+        IoRedirect::File(descriptor, ..)
+        | IoRedirect::HereDocument(descriptor, _)
+        | IoRedirect::HereString(descriptor, _) => {
+            matches!(descriptor, None | Some(STANDARD_INPUT))
+        }
+        IoRedirect::OutputAndError(..) => false,
     }
 }
 

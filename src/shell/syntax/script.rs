@@ -181,7 +181,11 @@ impl Walker<'_> {
         flow: Flow<'_>,
     ) -> Vec<Scope> {
         self.each_way(scopes, |walker| {
+            let found_before = walker.runs_found + walker.writes_found;
             walker.subshell(|walker, scopes| walker.chain(chain, scopes, Flow::DETACHED, true));
+            walker.effects.writes_in_background |=
+                walker.runs_found + walker.writes_found > found_before;
+
             walker.scope.status = ExitStatus::Success;
             walker.print(Stream::Unknown, flow);
             walker.only_way()
