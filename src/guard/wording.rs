@@ -131,10 +131,16 @@ pub fn unkept_notices(snapshot: &Snapshot<'_>) -> Vec<Notice> {
     let mut notices = Vec::new();
 
     // A large ignored file, such as a database, is named when it appears and not at each change.
+    // One in an ignored directory is seen only because a call names it, and so has a backup.
+    let has_backup = |edit: &Edit| {
+        let mut unentered = snapshot.scan.unentered.iter();
+        edit.ignored && unentered.any(|dir| edit.path.is_in(&dir.path))
+    };
     let is_unkept = |edit: &&Edit| {
         edit.after
             .is_some_and(|content| content.store == Store::Nowhere)
             && !(edit.ignored && edit.before.is_some())
+            && !has_backup(edit)
     };
     let mut by_reason: BTreeMap<String, Vec<&RepoPath>> = BTreeMap::new();
     for edit in snapshot
@@ -187,11 +193,11 @@ pub fn large_backup_notice(
     call: &CallId,
     settings: &Settings,
 ) -> Option<Notice> {
-    if !settled.is_discarded_work || settled.bytes <= settings.version_bytes_limit() {
+    if settled.bytes <= settings.version_bytes_limit() {
         return None;
     }
     let text = format!(
-        "hookledger: the {} that a call removed stay on disk for a day, for `hookledger restore \
+        "hookledger: the {} that a call removed stay on disk for now, for `hookledger restore \
          --before {}`. `hookledger gc` frees them now.",
         size(settled.bytes),
         call.short()

@@ -33,7 +33,7 @@ impl<'a> CallBackup<'a> {
     /// Keeps the exposed files, and says whether that went as `exposure` expects. If not, that is
     /// corrected. A hook's work may be repeated, but the backup is made only once.
     pub fn make(&self, actor: &Actor, exposure: &mut Exposure) -> bool {
-        if self.hook.reporter.is_dry_run || exposure.files_to_keep().next().is_none() {
+        if self.hook.reporter.is_dry_run || exposure.areas.is_empty() {
             return true;
         }
         let failures = self
@@ -53,7 +53,11 @@ impl<'a> CallBackup<'a> {
 
         let summary = BackupSummary::new(actor, self.call, &asked_about, exposure.worth());
 
-        let files: Vec<&FileToKeep> = exposure.files_to_keep().collect();
+        let unkept = exposure.unkept_to_list();
+        let files: Vec<&FileToKeep> = exposure.files_to_keep().chain(&unkept).collect();
+        if files.is_empty() {
+            return HashSet::new();
+        }
         let make = || {
             ensure!(
                 project.ledger.is_writable(),
@@ -110,12 +114,25 @@ impl Hook<'_> {
         settled
     }
 
+    /// For a call that has returned but goes on. Expiry settles its backup some hours later.
+    pub(super) fn leave_backup_open(&self, call: &CallId) -> Settled {
+        if !self.project.ledger.is_writable() {
+            return Settled::default();
+        }
+        let so_far = self.project.backups.leave_open(&self.session, call);
+        so_far.unwrap_or_else(|error| {
+            self.report_failure(&error);
+            Settled::default()
+        })
+    }
+
     /// The end of some calls is never reported, as when the host itself refused them.
     pub(super) fn settle_remaining_backups(&self, is_session_over: bool) {
         for backup in self.project.backups.all_open() {
             let actor = &backup.summary.actor;
-            if actor.session == self.session && (is_session_over || actor.agent == self.event.agent)
-            {
+            let has_stopped = actor.session == self.session
+                && (is_session_over || actor.agent == self.event.agent);
+            if has_stopped && !backup.summary.outlives_call {
                 self.settle_backup(&backup.summary.call);
             }
         }

@@ -54,8 +54,10 @@ fn handle(hook: &Hook<'_>, reply: &mut Reply) -> Result<()> {
     hook.trace.intent(&intent);
     let is_read_only = intent.effects.is_read_only();
     let is_running = *report == Report::Running;
-    let backed_up = if is_read_only || is_running {
+    let backed_up = if is_read_only {
         Settled::default()
+    } else if is_running || intent.effects.writes_in_background {
+        hook.leave_backup_open(&call.id)
     } else {
         hook.settle_backup(&call.id)
     };

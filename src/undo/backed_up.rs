@@ -15,7 +15,7 @@ use crate::shell::Effects;
 
 use crate::util::time::Timestamp;
 use crate::worktree::Stat;
-use crate::worktree::backup::{BackedUp, Backup, Backups, common_path_of};
+use crate::worktree::backup::{BackedUp, Backup, Backups, Held, common_path_of};
 
 /// The files that one call's backups hold.
 #[derive(Default)]
@@ -60,7 +60,19 @@ impl CallsFiles {
     }
 
     pub fn holds(&self, path: &Path) -> bool {
-        self.files.get(path).is_some_and(|(_, file)| !file.is_dir())
+        self.files
+            .get(path)
+            .is_some_and(|(_, file)| file.is_kept_file())
+    }
+
+    pub fn lists(&self, path: &Path) -> bool {
+        self.files.contains_key(path)
+    }
+
+    /// Whether the call changed a file that could not be kept.
+    pub fn has_gaps(&self) -> bool {
+        self.iter()
+            .any(|(backup, file)| file.held == Held::Nowhere && !backup.is_unchanged(file))
     }
 
     pub fn has_any_under(&self, path: &Path) -> bool {
@@ -141,7 +153,7 @@ pub fn backed_up_changes(
         };
 
         for backup in Backups::in_project(ledger.dir()).all() {
-            if !backup.is_open()
+            if (!backup.is_open() || backup.summary.outlives_call)
                 && let Some(change) = change_under(&backup, under)?
             {
                 changes.push(change);
@@ -165,14 +177,19 @@ fn change_under(backup: &Backup, path: &Path) -> Result<Option<BackedUpChange>> 
     };
 
     // The list of files can be long, so it is read only if the summary does not tell.
-    if !change.path.starts_with(path) {
-        if !path.starts_with(&change.path) {
-            return Ok(None);
-        }
-        let mut files = backup.files()?;
-        files.retain(|file| file.path().starts_with(path));
+    let is_all_wanted = change.path.starts_with(path);
+    if !is_all_wanted && !path.starts_with(&change.path) {
+        return Ok(None);
+    }
+    if !is_all_wanted || backup.is_open() {
+        let mut files = if backup.is_open() {
+            backup.changed_files()?
+        } else {
+            backup.files()?
+        };
+        files.retain(|file| file.is_kept_file() && file.path().starts_with(path));
         change.path = common_path_of(&files);
-        change.file_count = files.iter().filter(|file| !file.is_dir()).count();
+        change.file_count = files.len();
         change.bytes = files.iter().map(|file| file.size).sum();
     }
 

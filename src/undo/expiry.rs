@@ -224,7 +224,8 @@ fn add_versions<'a>(
     }
 }
 
-/// With `spares_deletes`, a recent backup of deleted work stays.
+/// With `spares_deletes`, a recent backup of deleted work stays. So does the largest of the other
+/// recent ones, since a name such as `out` is all that says that it holds no work.
 fn add_backups(
     ledger: &Ledger,
     spares_deletes: bool,
@@ -239,14 +240,25 @@ fn add_backups(
         }
     }
 
-    for backup in backups.all() {
+    let all = backups.all();
+    let is_young = |backup: &Backup| now.since(backup.summary.at) < BACKUP_GRACE;
+    let doubtful = all
+        .iter()
+        .filter(|backup| is_young(backup) && backup.summary.worth != Worth::Discarded);
+    let largest = doubtful
+        .map(|backup| (backup.summary.bytes, backup.summary.at))
+        .max();
+
+    for backup in all {
         let summary = &backup.summary;
         expired.kept_backups += 1;
         expired.kept_bytes += summary.bytes;
 
         let worth = summary.worth;
         let age = now.since(summary.at);
-        let is_spared = spares_deletes && worth == Worth::Discarded && age < BACKUP_GRACE;
+        let is_largest = largest == Some((summary.bytes, summary.at));
+        let is_spared =
+            spares_deletes && is_young(&backup) && (worth == Worth::Discarded || is_largest);
         if !backup.is_open() && !is_spared {
             let evictable = Evictable {
                 bytes: summary.bytes,

@@ -16,7 +16,7 @@ use crate::project::Project;
 use crate::util::path::{RepoPath, resolve};
 use crate::util::text::size;
 use crate::worktree::backup::{BackedUp, Backup, BackupSummary, FileToKeep, Held, Method};
-use crate::worktree::{Hint, MAX_FILE_BYTES, Stat, Store, WorktreeId, Worth};
+use crate::worktree::{Hint, MAX_FILE_BYTES, Stat, WorktreeId, Worth};
 
 const PERMISSION_BITS: u32 = 0o7777;
 
@@ -102,7 +102,7 @@ impl Replaced {
         dry_run: bool,
     ) -> Result<Self> {
         let mut present: Vec<FileToKeep> = Vec::new();
-        for (_, file) in changed.iter().filter(|(_, file)| !file.is_dir()) {
+        for (_, file) in changed.iter().filter(|(_, file)| file.is_kept_file()) {
             let path = file.path();
             // A restore replaces a file by a new one, so a link keeps the old.
             if let Some(stat) = Stat::of(&path).filter(Stat::is_file) {
@@ -114,7 +114,12 @@ impl Replaced {
             }
         }
 
-        let mut replaced = Self::default();
+        // A host's settings may have come to hide a file since its backup was made.
+        let withheld = present.extract_if(.., |file| project.withheld.why(&file.path).is_some());
+        let mut replaced = Self {
+            unkept: withheld.map(|file| file.path).collect(),
+            ..Self::default()
+        };
         if dry_run || present.is_empty() {
             return Ok(replaced);
         }
@@ -124,17 +129,18 @@ impl Replaced {
         }
 
         let person: Actor = SessionId::person().into();
-        let summary = BackupSummary::new(&person, own_id, &[], Worth::Superseded);
+        let summary = BackupSummary::new(&person, own_id, &[], Worth::Discarded);
         let files: Vec<&FileToKeep> = present.iter().collect();
         let room = project.versions.room()?;
         let failed = project
             .backups
             .make(summary, &files, room, project.home.deadline())?;
-        Ok(Self {
-            unkept: failed.into_iter().map(|file| file.path.clone()).collect(),
-            kept_by: Some(own_id.clone()),
-            has_own_backup: true,
-        })
+        replaced
+            .unkept
+            .extend(failed.into_iter().map(|file| file.path.clone()));
+        replaced.kept_by = Some(own_id.clone());
+        replaced.has_own_backup = true;
+        Ok(replaced)
     }
 
     /// In a sandbox nothing can be kept, but the hook before this command has done that.
@@ -142,11 +148,14 @@ impl Replaced {
         let unversioned = present
             .into_iter()
             .filter(|file| !has_version(project, &file.path));
-        self.unkept = unversioned.map(|file| file.path).collect();
+        self.unkept.extend(unversioned.map(|file| file.path));
 
         for backup in project.backups.all_open() {
             for file in backup.files()? {
-                if backup.is_unchanged(&file) && self.unkept.remove(&file.path()) {
+                if file.is_kept_file()
+                    && backup.is_unchanged(&file)
+                    && self.unkept.remove(&file.path())
+                {
                     self.kept_by = Some(backup.summary.call.clone());
                 }
             }
@@ -163,10 +172,7 @@ fn has_version(project: &Project, file: &Path) -> bool {
     let content = worktree
         .inspect(&path, Hint::default(), &project.versions)
         .content;
-    content.is_some_and(|content| match content.store {
-        Store::Git => true,
-        _ => content.version().is_some_and(|id| project.versions.has(id)),
-    })
+    content.is_some_and(|content| project.can_read(&content))
 }
 
 /// A dry run makes the same tests, and then changes nothing.

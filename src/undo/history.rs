@@ -9,7 +9,7 @@ use crate::util::path::RepoPath;
 use crate::util::redact::redact;
 use crate::util::time::Timestamp;
 use crate::worktree::diff::{self, LineCounts};
-use crate::worktree::{Content, Store, WorktreeId, same_content};
+use crate::worktree::{Content, WorktreeId, same_content};
 
 /// One change of one file.
 pub struct Version {
@@ -81,11 +81,7 @@ impl Version {
 
     /// Whether the file can still be restored to this version. A deletion always can.
     pub fn is_kept(&self, project: &Project) -> bool {
-        match self.after {
-            None => true,
-            Some(content) if content.store == Store::Git => true,
-            Some(content) => content.version().is_some_and(|id| project.versions.has(id)),
-        }
+        self.after.is_none_or(|content| project.can_read(&content))
     }
 
     /// `None` if a side is binary, large or no longer kept.

@@ -6,6 +6,7 @@ use anyhow::{Result, bail};
 
 use super::backed_up::CallsFiles;
 use super::call::RecordedCall;
+use super::plan::Wanted;
 use super::write::Restored;
 use super::{from_backup, plan, write};
 use crate::ledger::{CallId, State};
@@ -39,6 +40,16 @@ pub fn restore_before(
     };
     // The backup has such a file because the journal's content is missing, or is not exact.
     wanted.retain(|file| !held.holds(&file.path.under(file.worktree.root())));
+
+    // A file that the call made may be the only copy of one that it moved, and that was not kept.
+    let is_unkept = |file: &Wanted| {
+        file.content
+            .is_some_and(|content| !project.can_read(&content))
+    };
+    if held.has_gaps() || wanted.iter().any(is_unkept) {
+        wanted.retain(|file| file.content.is_some());
+    }
+    wanted.retain(|file| !held.lists(&file.path.under(file.worktree.root())) || !is_unkept(file));
 
     let own_id = new_call_id();
     let mut restored = write::restore(project, wanted, &own_id, dry_run)?;

@@ -94,9 +94,13 @@ impl Examiner<'_> {
         }
     }
 
-    /// Its id comes from its stamp, so that a change to it is still noticed.
+    /// Its id comes from its size and time, so that a change is noticed and a move is none.
     pub fn unread_and_uncommitted(&self, file: &FoundFile) -> FileState {
-        let blob = blob_id(self.repository, &file.stat.stamp.to_le_bytes());
+        let traits = [
+            file.stat.size.to_le_bytes(),
+            file.stat.modified.0.to_le_bytes(),
+        ];
+        let blob = blob_id(self.repository, traits.as_flattened());
         file.state(file.unkept(blob), false)
     }
 

@@ -44,6 +44,16 @@ impl<'a> Earlier<'a> {
         let is_same = file.stamp == stat.stamp && file.state.base == base && !file.state.clean;
         is_same.then_some(file.state)
     }
+
+    /// What the file held, if it was uncommitted against the same `base`.
+    fn uncommitted_content(&self, name: &[u8], base: Content) -> Option<Content> {
+        let state = self.uncommitted.get(name)?.state;
+        if state.base == Some(base) && !state.clean {
+            state.content
+        } else {
+            None
+        }
+    }
 }
 
 impl Lister<'_> {
@@ -95,10 +105,11 @@ impl Lister<'_> {
             return;
         }
 
-        let file = self.found(listing.path.child(name), stat, Some(base), false);
+        let mut file = self.found(listing.path.child(name), stat, Some(base), false);
         let mut unchanged = None;
         if earlier.is_comparable {
             unchanged = earlier.unchanged(name, &stat, Some(base));
+            file.known = earlier.uncommitted_content(name, base);
         }
         match self.tracked_state(&file, base, unchanged) {
             Some(state) if state.clean => add_clean(listing, name, &file, state),
@@ -118,6 +129,11 @@ impl Lister<'_> {
         if unchanged.is_some() && !self.has_new_index {
             return unchanged;
         }
+        // A file that is being worked on seldom needs git's attributes, which are slow to load.
+        if file.known.is_some() && !self.has_new_index && self.limits.has_time_to_list() {
+            return Some(self.examiner().by_reading(file));
+        }
+
         let tracked = TrackedFile::new(self.repository, file, base);
         if unchanged.is_some() && matches!(tracked.verdict, Verdict::Resized | Verdict::Unknown) {
             return unchanged;

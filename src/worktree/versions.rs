@@ -75,22 +75,17 @@ impl Versions {
 
     /// A store that is not writable only says what the id would be.
     pub(super) fn keep(&self, file: &Path, bytes: &[u8]) -> io::Result<VersionId> {
-        if (self.is_withheld)(file) {
-            return Err(io::ErrorKind::PermissionDenied.into());
-        }
-
         let id = VersionId::of(bytes);
-        if !self.writable {
-            return Ok(id);
-        }
-
         let path = self.path(id);
         let size = bytes.len() as u64;
         if path.metadata().is_ok_and(|meta| meta.len() == size) {
             self.touch(id);
             return Ok(id);
         }
-        if self.is_forgotten(id, file) {
+        if (self.is_withheld)(file) {
+            return Err(io::ErrorKind::PermissionDenied.into());
+        }
+        if !self.writable || self.is_forgotten(id, file) {
             return Ok(id);
         }
 

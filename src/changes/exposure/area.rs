@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 
 use crate::project::WhyWithheld;
 use crate::shell::{How, Status, Write};
-use crate::worktree::Worth;
-use crate::worktree::backup::FileToKeep;
+use crate::worktree::backup::{FileToKeep, MAX_LISTED};
+use crate::worktree::{Stat, Worth};
 
 /// What a call does to a file. The order is that of need: a file that several writes reach is
 /// kept against the first of these.
@@ -120,6 +120,29 @@ pub struct Exposure {
 impl Exposure {
     pub fn files_to_keep(&self) -> impl Iterator<Item = &FileToKeep> {
         self.areas.iter().flat_map(|area| &area.to_keep)
+    }
+
+    /// Some of what cannot be kept. A backup lists it, so that a restore can say what is missing.
+    pub fn unkept_to_list(&self) -> Vec<FileToKeep> {
+        let mut listed = Vec::new();
+        for area in self
+            .areas
+            .iter()
+            .filter(|area| area.threat < Threat::ModeChanged)
+        {
+            let is_linked = |path: &&PathBuf| area.to_keep.iter().any(|file| file.path == **path);
+            let files = area
+                .unkept
+                .iter()
+                .take(MAX_LISTED)
+                .filter(|path| !is_linked(path));
+            let unlisted_rest = (area.is_cut_short && area.threat.destroys()).then_some(&area.root);
+
+            for path in files.chain(unlisted_rest) {
+                listed.extend(Stat::of(path).map(|stat| FileToKeep::listed(path, stat)));
+            }
+        }
+        listed
     }
 
     /// That of the area that would be missed most.

@@ -9,7 +9,7 @@ use super::coverage::Region;
 use super::methods::MethodChooser;
 use super::ownership::Ownership;
 use crate::changes::snapshot::Snapshot;
-use crate::project::Project;
+use crate::project::{Project, WhyWithheld};
 use crate::worktree::Stat;
 use crate::worktree::backup::{FileToKeep, Method};
 
@@ -27,6 +27,7 @@ pub(super) struct Collector<'a> {
     project: &'a Project,
     ownership: Ownership<'a>,
     methods: MethodChooser,
+    may_link: bool,
     /// Each path is kept once, against the first threat that reaches it.
     seen: HashSet<PathBuf>,
     areas: BTreeMap<(PathBuf, Place, Threat), ExposedArea>,
@@ -38,6 +39,7 @@ impl<'a> Collector<'a> {
             project: snapshot.project,
             ownership: Ownership::new(call, snapshot),
             methods: MethodChooser::default(),
+            may_link: !call.effects.compresses,
             seen: HashSet::new(),
             areas: BTreeMap::new(),
         }
@@ -66,6 +68,12 @@ impl<'a> Collector<'a> {
         let why_withheld = self.project.withheld.why(path);
         let place = why_withheld.map_or(region.place, Place::Withheld);
         let project = self.project;
+        let area = match why_withheld {
+            Some(WhyWithheld::Credentials | WhyWithheld::HiddenByHost) => {
+                topmost_withheld(project, path, area)
+            }
+            _ => area,
+        };
         let area = self
             .areas
             .entry((area.to_owned(), place, threat))
@@ -74,7 +82,7 @@ impl<'a> Collector<'a> {
                     area.to_owned(),
                     place,
                     threat,
-                    project.backups.can_link(area),
+                    self.may_link && project.backups.can_link(area),
                 )
             });
         if !stat.is_dir() {
@@ -93,7 +101,7 @@ impl<'a> Collector<'a> {
 
         let method = match why_withheld {
             Some(_) => None,
-            None => self.methods.choose(&stat, threat, area.can_link),
+            None => self.methods.choose(path, &stat, threat, area.can_link),
         };
         let path = path.to_owned();
         match method {
@@ -136,4 +144,14 @@ impl<'a> Collector<'a> {
             areas: self.areas.into_values().filter(is_worth_keeping).collect(),
         }
     }
+}
+
+/// The part of `area` that is withheld and holds `file`. Only that is named in a question.
+fn topmost_withheld<'p>(project: &Project, file: &'p Path, area: &Path) -> &'p Path {
+    let is_withheld =
+        |above: &&Path| above.starts_with(area) && project.withheld.why(above).is_some();
+    file.ancestors()
+        .take_while(is_withheld)
+        .last()
+        .unwrap_or(file)
 }

@@ -5,7 +5,7 @@ use super::call::ExposingCall;
 use super::finder::Finder;
 use super::named::{NamedPath, paths_named};
 use crate::changes::snapshot::Snapshot;
-use crate::shell::Write;
+use crate::shell::{Effects, How, Write};
 use crate::util::path::RepoPath;
 use crate::worktree::Stat;
 
@@ -19,19 +19,24 @@ impl Exposure {
     /// this includes all that lies in no worktree.
     pub fn find(call: &ExposingCall<'_>, snapshot: &Snapshot<'_>) -> Self {
         let mut writes: Vec<(Threat, &Write)> = Vec::new();
+        let mut named = paths_named(call.effects, call.text);
         for write in &call.effects.writes {
-            if let Some(threat) = Threat::of(write)
-                && !is_plainly_safe(write, snapshot)
-            {
-                writes.push((threat, write));
+            let Some(threat) = threat_of(write, call.effects) else {
+                continue;
+            };
+            if is_plainly_safe(write, snapshot) {
+                continue;
+            }
+            match edited_directory(write, threat) {
+                Some(dir) => named.push(dir),
+                None => writes.push((threat, write)),
             }
         }
         writes.sort_by_key(|(threat, _)| *threat);
 
-        let mut named = paths_named(call.effects, call.text);
         named.retain(|named| named.path.starts_with(snapshot.project.root()));
         let unusual_modes = unusual_modes_at_risk(call, snapshot);
-        if call.effects.destroys_unknown_files {
+        if call.effects.changes_unknown_files || call.effects.deletes_unknown_files {
             named.extend(unentered_dirs(snapshot));
         }
         if writes.is_empty()
@@ -64,6 +69,36 @@ impl Exposure {
         }
         finder.finish()
     }
+}
+
+/// A move counts as a delete if the same call goes on to delete the destination.
+fn threat_of(write: &Write, effects: &Effects) -> Option<Threat> {
+    let threat = Threat::of(write)?;
+    let Some(destination) = &write.moves_to else {
+        return Some(threat);
+    };
+
+    let deletes_destination = |other: &Write| {
+        matches!(other.how, How::Delete { .. } | How::Clean { .. })
+            && (other.target.covers(destination, true) || other.path().starts_with(destination))
+    };
+    let mut later = effects.writes.iter().skip_while(|other| *other != write);
+    if later.any(deletes_destination) {
+        Some(Threat::Deleted)
+    } else {
+        Some(threat)
+    }
+}
+
+/// A directory that is edited, as by a formatter. It is not known which of its files change.
+fn edited_directory(write: &Write, threat: Threat) -> Option<NamedPath> {
+    if threat > Threat::Edited || !write.target.is_literal() {
+        return None;
+    }
+    Some(NamedPath {
+        stat: Stat::of(write.path()).filter(Stat::is_dir)?,
+        path: write.path().to_owned(),
+    })
 }
 
 fn unentered_dirs(snapshot: &Snapshot<'_>) -> impl Iterator<Item = NamedPath> {

@@ -54,45 +54,26 @@ impl<'a> Finder<'a> {
             return;
         };
 
-        let is_literal = write.target.is_literal();
         if !Stat::of(start).is_some_and(|stat| stat.is_dir()) {
             if write.reaches(&start.to_string_lossy()) {
                 self.add_single_file(start, threat);
             }
-        } else if is_literal && threat <= Threat::Edited {
-            // As with a formatter, it is not known which of the files change.
-            self.add_named_directory(start);
-        } else {
-            let max_files = self.max_files_for(write, threat);
-            self.walk(&Walk {
-                write,
-                threat,
-                start,
-                max_files,
-            });
+            return;
         }
-    }
 
-    /// A write that loses no content is worth less time than a delete.
-    fn max_files_for(&self, write: &Write, threat: Threat) -> usize {
-        let goes_on_to_destroy = |destination: &String| {
-            let writes = self.call.effects.writes.iter();
-            let mut deletes =
-                writes.filter(|other| matches!(other.how, How::Delete { .. } | How::Clean { .. }));
-            deletes.any(|delete| {
-                delete.target.covers(destination, true) || delete.path().starts_with(destination)
-            })
-        };
-        let is_plain_move = write
-            .moves_to
-            .as_ref()
-            .is_some_and(|destination| !goes_on_to_destroy(destination));
-
-        if threat == Threat::ModeChanged || is_plain_move {
+        // A write that loses no content is worth less time than a delete.
+        let is_plain_move = write.moves_to.is_some() && threat != Threat::Deleted;
+        let max_files = if threat == Threat::ModeChanged || is_plain_move {
             MAX_UNHARMED_FILES
         } else {
             MAX_FILES
-        }
+        };
+        self.walk(&Walk {
+            write,
+            threat,
+            start,
+            max_files,
+        });
     }
 
     /// Whether `path` is for this worktree to look after.
@@ -123,9 +104,10 @@ impl<'a> Finder<'a> {
     pub fn add_named_directory(&mut self, dir: &Path) {
         let region = self.coverage.region_of(dir);
         // Each build names its output directory, and what it holds is then rebuilt anyway.
-        let is_data = matches!(region.place, Place::Ignored | Place::Untracked)
-            && !self.collector.is_build_output(dir, &region);
-        if !is_data {
+        let is_rebuilt = || {
+            !self.call.effects.deletes_unknown_files && self.collector.is_build_output(dir, &region)
+        };
+        if !matches!(region.place, Place::Ignored | Place::Untracked) || is_rebuilt() {
             return;
         }
 
@@ -274,6 +256,11 @@ impl<'a> Finder<'a> {
     fn add_entry(&mut self, walk: &Walk<'_>, dir: &ReachedDir, entry: &DirEntry, threat: Threat) {
         let path = entry.path();
         if dir.taken_whole.is_none() && !walk.write.target.selects(&path.to_string_lossy(), false) {
+            return;
+        }
+
+        // A linked worktree's `.git` leads to a directory that git removes with it.
+        if path.ends_with(".git") && walk.write.git.is_some() {
             return;
         }
 

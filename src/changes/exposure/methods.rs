@@ -3,7 +3,10 @@
 //! A copy is safe against anything, but takes time. A link takes none, but does not outlive a
 //! write in place, and cannot cross file systems.
 
+use std::path::Path;
+
 use super::area::Threat;
+use crate::util::text::is_listed;
 use crate::worktree::backup::Method;
 use crate::worktree::{MAX_FILE_BYTES, MAX_IGNORED_FILE_BYTES, Stat};
 
@@ -52,7 +55,13 @@ impl Default for MethodChooser {
 
 impl MethodChooser {
     /// `None` if the file cannot be kept against this threat.
-    pub fn choose(&mut self, stat: &Stat, threat: Threat, can_link: bool) -> Option<Method> {
+    pub fn choose(
+        &mut self,
+        path: &Path,
+        stat: &Stat,
+        threat: Threat,
+        can_link: bool,
+    ) -> Option<Method> {
         // Only the list of files holds a directory or a symlink.
         if !stat.is_regular_file() {
             return Some(Method::Copy);
@@ -69,8 +78,8 @@ impl MethodChooser {
         let largest_copy = match threat {
             Threat::Named => MAX_FILE_BYTES,
             Threat::Deleted if !can_link => NEEDED_COPIES.bytes,
-            // A log is appended to at each call, and `sed -i` makes a new file, so a link will do.
-            Threat::Edited if can_link => MAX_IGNORED_FILE_BYTES,
+            // A log is appended to at each call, and copying it each time would be felt.
+            Threat::Edited if can_link && is_log(path) => MAX_IGNORED_FILE_BYTES,
             Threat::Edited => MAX_FILE_BYTES,
             _ => 0,
         };
@@ -84,4 +93,9 @@ impl MethodChooser {
             Some(Method::Link)
         }
     }
+}
+
+fn is_log(path: &Path) -> bool {
+    let extension = path.extension().and_then(|extension| extension.to_str());
+    extension.is_some_and(|extension| is_listed("log out err jsonl ndjson", extension))
 }

@@ -48,6 +48,11 @@ impl<'a> Aftermath<'a> {
             !claims.is_empty() || (!unforeseen.is_empty() && !call.settings.paths.is_empty());
         let mut lost_files = lost_files(call, snapshot, actor);
         super::touches::drop_files_of_other_branches(&mut lost_files, snapshot);
+        let mut lost_unversioned = lost_without_versions(call, snapshot, actor);
+        lost_unversioned.retain(|lost| {
+            let is_it = |file: &Touch| file.path.under(file.worktree.root()) == lost.path;
+            lost.is_kept || !lost_files.iter().any(is_it)
+        });
 
         Self {
             actor,
@@ -56,7 +61,7 @@ impl<'a> Aftermath<'a> {
             worktree: &snapshot.project.worktree.id,
             is_at_root: call.is_at_root,
             lost_files,
-            lost_unversioned: lost_without_versions(call, snapshot, actor),
+            lost_unversioned,
             spelling: snapshot.project.worktree.spelling_if(may_match),
             claims,
             unforeseen,
@@ -83,6 +88,11 @@ fn lost_without_versions(
                     is_kept: true,
                     ..Unversioned::new(path, is_dir, root, count(files, "file"))
                 });
+            }
+
+            let unkept = call.backed_up.unkept.iter();
+            for file in unkept.filter(|file| file.starts_with(path)) {
+                lost.push(Unversioned::new(file, false, root, "not in git".into()));
             }
         }
     }
@@ -121,6 +131,9 @@ fn lost_files(call: &EndedCall<'_>, snapshot: &Snapshot<'_>, actor: &Actor) -> V
         {
             continue;
         }
+        if was_packed(call, &discarded.worktree.absolute(&discarded.path)) {
+            continue;
+        }
         let content = discarded.file.content;
         // What was lost may be someone's deletion of the file, which needs no version.
         let is_kept = content
@@ -140,6 +153,14 @@ fn lost_files(call: &EndedCall<'_>, snapshot: &Snapshot<'_>, actor: &Actor) -> V
         });
     }
     lost
+}
+
+/// What `gzip` replaces is still there in another form.
+fn was_packed(call: &EndedCall<'_>, file: &str) -> bool {
+    let effects = &call.intent.effects;
+    let mut reaching = effects.writes.iter().filter(|write| write.reaches(file));
+    let is_packing = |write: &Write| write.how == How::MoveAway && write.moves_to.is_none();
+    effects.compresses && reaching.next_back().is_some_and(is_packing)
 }
 
 /// The files that the call changed although no rule could see that coming.

@@ -21,7 +21,13 @@ pub(super) fn command(aftermath: &Aftermath<'_>, files: &[PathBuf]) -> String {
     }
     words.push(format!("--before {}", aftermath.call.short()));
     if files.len() <= MAX_NAMED {
-        for file in files {
+        // A file needs no word of its own if a directory above it has one.
+        let is_below_another = |file: &&PathBuf| {
+            files
+                .iter()
+                .any(|other| other != *file && file.starts_with(other))
+        };
+        for file in files.iter().filter(|file| !is_below_another(file)) {
             words.push(shell_word(&spell(aftermath.worktree, file)));
         }
     }

@@ -41,6 +41,8 @@ pub struct BackupSummary {
     pub worth: Worth,
     /// The paths that the call had to be confirmed for.
     pub(super) asked_about: Vec<RepoPath>,
+    /// Its call has returned, but goes on in the background.
+    pub outlives_call: bool,
 }
 
 impl BackupSummary {
@@ -55,6 +57,7 @@ impl BackupSummary {
             common_path: RepoPath::default(),
             worth,
             asked_about: asked_about.iter().map(|path| to_stored(path)).collect(),
+            outlives_call: false,
         }
     }
 
@@ -92,6 +95,8 @@ pub struct BackedUp {
     pub modified: Timestamp,
     /// The original's stamp, or zero if that could not be relied on.
     pub(super) stamp: u64,
+    /// For a link, how many names the file had once that was made.
+    pub(super) names: u64,
     pub held: Held,
 }
 
@@ -104,6 +109,8 @@ pub enum Held {
     Link(usize),
     Symlink(RepoPath),
     Directory,
+    /// It could not be kept. It is listed so that a restore can say so.
+    Nowhere,
 }
 
 impl BackedUp {
@@ -113,6 +120,10 @@ impl BackedUp {
 
     pub fn is_dir(&self) -> bool {
         self.held == Held::Directory
+    }
+
+    pub fn is_kept_file(&self) -> bool {
+        !matches!(self.held, Held::Directory | Held::Nowhere)
     }
 }
 
@@ -138,11 +149,16 @@ impl Backup {
 
     /// Replaces the list of files. The summary comes last, since it marks a backup as whole.
     pub(super) fn save(&mut self, files: &[BackedUp]) -> io::Result<()> {
-        self.summary.bytes = files.iter().map(|file| file.size).sum();
-        self.summary.file_count = files.iter().filter(|file| !file.is_dir()).count();
+        let kept = files.iter().filter(|file| file.is_kept_file());
+        self.summary.bytes = kept.clone().map(|file| file.size).sum();
+        self.summary.file_count = kept.count();
         self.summary.common_path = to_stored(&common_path_of(files));
 
         disk::write_private(&self.dir.join(LIST_FILE), &serde_json::to_vec(files)?)?;
+        self.save_summary()
+    }
+
+    pub(super) fn save_summary(&self) -> io::Result<()> {
         disk::write_private(
             &self.dir.join(SUMMARY_FILE),
             &serde_json::to_vec(&self.summary)?,
@@ -171,7 +187,7 @@ impl Backup {
     /// Where the bytes of a copy or a link are, if they are still the original ones.
     pub fn bytes_of(&self, file: &BackedUp) -> Result<PathBuf> {
         let (Held::Copy(number) | Held::Link(number)) = file.held else {
-            bail!("it is not a regular file");
+            bail!("it was not kept");
         };
         let place = self.place_of(number);
         let stat = Stat::of(&place).context("its backup has been removed")?;
@@ -202,6 +218,7 @@ impl Backup {
 
         match &file.held {
             Held::Directory => true,
+            Held::Nowhere => now.size == file.size && now.modified == file.modified,
             Held::Symlink(target) => {
                 fs::read_link(&path).is_ok_and(|now| to_stored(&now) == *target)
             }
@@ -225,6 +242,15 @@ impl Backup {
         };
         identity_of(file.path())
             .is_some_and(|original| identity_of(self.place_of(number)) == Some(original))
+    }
+
+    /// Whether a linked file has lost none of its names, and so has at most been moved.
+    pub(super) fn has_all_its_names(&self, file: &BackedUp) -> bool {
+        let Held::Link(number) = file.held else {
+            return false;
+        };
+        let metadata = self.place_of(number).metadata();
+        metadata.is_ok_and(|metadata| metadata.nlink() == file.names)
     }
 
     pub fn remove(&self) -> io::Result<()> {

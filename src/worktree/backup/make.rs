@@ -16,12 +16,24 @@ use crate::util::disk;
 use crate::worktree::stat::Stat;
 
 const TIME_LIMIT: Duration = Duration::from_secs(6);
+/// Of the files in one place that cannot be kept, so many are listed.
+pub const MAX_LISTED: usize = 20;
 
 #[derive(Clone)]
 pub struct FileToKeep {
     pub path: PathBuf,
     pub stat: Stat,
     pub method: Method,
+}
+
+impl FileToKeep {
+    pub fn listed(path: &Path, stat: Stat) -> Self {
+        Self {
+            path: path.to_owned(),
+            stat,
+            method: Method::List,
+        }
+    }
 }
 
 /// How a regular file is kept. The other way is tried if this one fails.
@@ -33,6 +45,8 @@ pub enum Method {
     LinkOrCopy,
     /// It is too large to copy.
     Link,
+    /// It cannot be kept, and is only listed.
+    List,
 }
 
 /// A backup as it is being made.
@@ -92,7 +106,12 @@ impl Backups {
                 Ok(Some(backed_up)) => kept.push(backed_up),
                 // It has gone since it was listed, so the call cannot destroy it.
                 Ok(None) if Stat::of(&file.path).is_none() => {}
-                Ok(None) | Err(_) => failed.push(file),
+                Ok(None) | Err(_) => {
+                    if failed.len() < MAX_LISTED {
+                        kept.push(maker.keep(&FileToKeep::listed(&file.path, file.stat), 0)?);
+                    }
+                    failed.push(file);
+                }
             }
         }
 
@@ -112,7 +131,9 @@ impl Backups {
 impl Maker {
     fn keep(&mut self, file: &FileToKeep, number: usize) -> io::Result<BackedUp> {
         let FileToKeep { path, stat, .. } = file;
-        let held = if stat.is_dir() {
+        let held = if file.method == Method::List {
+            Held::Nowhere
+        } else if stat.is_dir() {
             Held::Directory
         } else if stat.is_symlink() {
             Held::Symlink(to_stored(&fs::read_link(path)?))
@@ -123,8 +144,12 @@ impl Maker {
         // A file may have shrunk since it was listed.
         let size = match held {
             Held::Copy(number) => self.backup.place_of(number).metadata()?.len(),
-            Held::Link(_) => stat.size,
+            Held::Link(_) | Held::Nowhere => stat.size,
             Held::Symlink(_) | Held::Directory => 0,
+        };
+        let names = match held {
+            Held::Link(number) => self.backup.place_of(number).metadata()?.nlink(),
+            _ => 0,
         };
         Ok(BackedUp {
             path: to_stored(path),
@@ -132,12 +157,14 @@ impl Maker {
             size,
             modified: stat.modified,
             stamp: stat.settled_stamp(self.backup.summary.at),
+            names,
             held,
         })
     }
 
     fn copy_or_link(&mut self, file: &FileToKeep, number: usize) -> io::Result<Held> {
         match file.method {
+            Method::List => Ok(Held::Nowhere),
             Method::Copy => self.copy(file, number),
             Method::Link => self.link(file, number),
             Method::CopyOrLink => self.copy(file, number).or_else(|_| self.link(file, number)),

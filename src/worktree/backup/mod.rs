@@ -16,6 +16,6 @@ mod settle;
 mod store;
 
 pub use held::{BackedUp, Backup, BackupSummary, Held, common_path_of};
-pub use make::{FileToKeep, Method};
+pub use make::{FileToKeep, MAX_LISTED, Method};
 pub use settle::Settled;
 pub use store::Backups;

@@ -274,3 +274,66 @@ fn a_worktree_in_an_ignored_directory_goes_in_silence_unless_it_holds_work() {
     repo.restore_before(&agent.insist(command).id);
     assert_eq!(repo.read("var/busy/data/set.csv"), "rows");
 }
+
+#[test]
+fn a_delete_in_the_background_is_kept_beyond_its_call_and_its_turn() {
+    let repo = project();
+    repo.write("data/set", "precious");
+    let agent = repo.session("tidy");
+
+    agent.pretend("nohup rm -rf data &", 0).refusal();
+    let call = agent.pretend("nohup rm -rf data &", 0);
+    agent.stop();
+    repo.sh("rm -rf data");
+
+    assert_has(repo.cli("history data").ok(), &["its backup has 1 file"]);
+    repo.restore_before(&call.id);
+    assert_eq!(repo.read("data/set"), "precious");
+}
+
+#[test]
+fn a_touch_or_a_move_before_the_delete_does_not_spare_the_question() {
+    for command in ["touch data && rm -rf data", "mv data gone && rm -rf gone"] {
+        let repo = project();
+        repo.write("data/set", "precious");
+
+        assert_asked_and_kept(&repo.session("tidy"), command, "data");
+    }
+}
+
+#[test]
+fn a_cleaning_task_may_delete_any_ignored_directory() {
+    let repo = project();
+    repo.write("data/set", "precious");
+    repo.write("out/results.csv", "1,2");
+    repo.write("Makefile", "clean:\n\trm -rf data/set out\n");
+
+    let call = repo.session("rebuild").shell("make clean");
+
+    repo.restore_before(&call.id);
+    assert_eq!(
+        repo.read("data/set") + &repo.read("out/results.csv"),
+        "precious1,2"
+    );
+}
+
+#[test]
+fn a_backup_leaves_no_second_name_that_would_stop_gzip() {
+    let repo = project();
+    repo.sh("mkdir data && truncate -s 20M data/a data/b");
+    let agent = repo.session("pack");
+
+    agent.shell("gzip -1 data/a").assert_silent();
+    agent.shell("mv data/b data/c").assert_silent();
+
+    assert_eq!(repo.sh("ls data; stat -c %h data/c"), "a.gz\nc\n1\n");
+}
+
+#[test]
+fn a_large_file_that_is_rebuilt_from_itself_is_kept() {
+    let repo = project();
+    repo.sh("mkdir data && truncate -s 20M data/set");
+
+    let command = "head -c 5 data/set > ../part && cp ../part data/set";
+    assert_silently_kept(&repo.session("shorten it"), command, "data");
+}

@@ -180,3 +180,77 @@ fn a_directory_that_an_empty_variable_would_take_is_named_with_that_doubt() {
 
     assert_has(refusal, &["~/Documents/", "if $OLD is empty"]);
 }
+
+#[test]
+fn a_credential_store_is_not_copied_from_the_project_that_it_is_linked_into() {
+    let repo = project_and_home();
+    repo.write("aws/credentials", "opensesame");
+    repo.sh("ln -s $PWD/aws ~/.aws");
+
+    repo.session("tidy my dotfiles").shell("touch b");
+
+    assert!(!repo.store_holds("opensesame"));
+}
+
+#[test]
+fn what_the_sessions_settings_hide_is_not_copied_from_another_repository() {
+    let repo = project_and_home();
+    let rules = json!({"permissions": {"deny": ["Read(~/vault/**)"]}});
+    repo.write(".claude/settings.json", rules.to_string());
+    repo.sh("git init -q ~/vault && echo opensesame > ~/vault/key");
+
+    repo.session("tidy").insist("cd ~/vault && touch b");
+
+    assert!(!repo.store_holds("opensesame"));
+}
+
+#[test]
+fn a_restore_says_what_was_not_kept_and_then_removes_nothing() {
+    let repo = project_and_home();
+    repo.write(repo.home.join(".ssh/id"), "the only copy");
+    let call = repo.session("deploy").insist("mv ~/.ssh/id deploy_key");
+
+    let restore = repo.cli(&format!("restore --before {}", call.id));
+
+    assert_eq!(restore.code, Some(1));
+    assert_has(restore.stdout, &[".ssh/id", "it was not kept"]);
+    assert_eq!(repo.read("deploy_key"), "the only copy");
+}
+
+#[test]
+fn a_directory_that_was_kept_in_part_is_not_called_kept() {
+    let repo = project_and_home();
+    repo.write(repo.home.join(".config/gh/hosts.yml"), "opensesame");
+    repo.write(repo.home.join(".config/editor/rc"), "theme");
+
+    let advice = repo.session("tidy").insist("rm -rf ~/.config").advice();
+
+    assert_has(
+        &advice,
+        &[
+            "~/.config/gh/hosts.yml",
+            "not kept",
+            "puts back what was kept",
+        ],
+    );
+}
+
+#[test]
+fn dd_and_a_filtered_rsync_keep_what_they_overwrite() {
+    let repo = project_and_home();
+    repo.write("new/tax/2026.txt", "nothing is owed\n");
+    let agent = repo.session("update");
+
+    assert_silently_kept(&agent, "dd if=a of=~/.bashrc", "~");
+
+    let fields = json!({"command": "rsync -a --exclude .git new/ ~/Documents/"});
+    let call = agent.call("Bash", fields, |_| {
+        repo.sh("cp -r new/. ~/Documents");
+        0
+    });
+    repo.restore_before(&call.id);
+    assert_eq!(
+        repo.read(repo.home.join("Documents/tax/2026.txt")),
+        "owed\n"
+    );
+}

@@ -38,7 +38,8 @@ fn build_output_that_is_deleted_again_and_again_evicts_only_itself() {
         agent.shell("rm -rf dist").assert_silent();
     }
 
-    assert_eq!(repo.backup_count(), 3);
+    // Two fit within the limit, and the latest is spared for a day, as the precious one is.
+    assert_eq!(repo.backup_count(), 4);
     repo.restore_before(&precious.id);
     assert_eq!(repo.read("data/set"), "precious");
 }
