@@ -109,9 +109,10 @@ fn content_at_former_head(
 }
 
 /// Whether a file that the ledger lacks was there all along, where no scan looked. That happens when
-/// a call changes the ignore rules. As that call's creation, it would be removed by a restore.
+/// a call changes the ignore rules, or puts a symlink at a path that it names. As that call's
+/// creation, the file would be removed by a restore.
 fn was_only_revealed(survey: &Survey<'_>, path: &RepoPath, state: &FileState) -> bool {
-    if state.clean || state.content.is_none() || survey.named.contains(path) {
+    if state.clean || state.content.is_none() {
         return false;
     }
     let worktree = &survey.project.worktree;
@@ -120,19 +121,23 @@ fn was_only_revealed(survey: &Survey<'_>, path: &RepoPath, state: &FileState) ->
         .open_calls
         .iter()
         .filter(|open| open.call.worktree == worktree.id);
-    let Some(began) = open_calls.filter_map(OpenCall::known_start).max() else {
+    let Some(began) = open_calls.clone().filter_map(OpenCall::known_start).max() else {
         return false;
     };
 
-    // Most files with a name like build output are new, so these must be older beyond doubt.
-    let made_before = if survey
-        .scan
-        .formerly_unentered
-        .iter()
-        .any(|dir| path.is_in(dir))
-    {
+    let mut formerly_unentered = survey.scan.formerly_unentered.iter();
+    let made_before = if survey.named.contains(path) {
+        // A file that was named from the start has been looked at, and was not there.
+        let absolute = worktree.id.absolute(path);
+        let mut named_at_start = open_calls.flat_map(|open| &open.call.writes);
+        if !state.ignored || named_at_start.any(|set| set.root == absolute) {
+            return false;
+        }
+        began.minus(CLOCK_TICK)
+    } else if formerly_unentered.any(|dir| path.is_in(dir)) {
         began
     } else if disposable::is_build_file(path) {
+        // Most files with a name like build output are new, so these must be older beyond doubt.
         began.minus(CLOCK_TICK)
     } else {
         return false;

@@ -1,6 +1,6 @@
 //! What git did in one repository since the last scan.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use crate::ledger::schema::{
@@ -8,7 +8,7 @@ use crate::ledger::schema::{
 };
 use crate::util::path::RepoPath;
 use crate::util::time::Timestamp;
-use crate::worktree::{FileState, Move, Repository, ScannedRepository};
+use crate::worktree::{Move, Repository, ScannedRepository};
 
 /// Of a longer run of commits, as in a scripted import, only the latest are examined.
 const MAX_MOVES: usize = 32;
@@ -93,7 +93,7 @@ impl GitActivity {
 
     /// The first files that changed with `HEAD` but have no edit, as in a pull. Each comes with a
     /// key of its content before and after.
-    pub fn brought(&self, on_disk: &BTreeMap<RepoPath, FileState>) -> Vec<(RepoPath, u32, u32)> {
+    pub fn brought(&self, has_record: impl Fn(&RepoPath) -> bool) -> Vec<(RepoPath, u32, u32)> {
         if !self.head_moved() {
             return Vec::new();
         }
@@ -105,9 +105,7 @@ impl GitActivity {
         let changed = self
             .repository
             .changed_between(self.old.commit, self.new.commit);
-        let unedited = changed
-            .into_iter()
-            .filter(|path| !on_disk.contains_key(path));
+        let unedited = changed.into_iter().filter(|path| !has_record(path));
         unedited.take(MAX_BROUGHT).map(with_keys).collect()
     }
 }

@@ -178,7 +178,11 @@ pub(super) fn heads(survey: &Survey<'_>, running: &RunningCalls, now: Timestamp)
         if known.and_then(|known| known.get(repository)) == Some(&git.new) {
             continue;
         }
-        let brought = git.brought(&survey.on_disk);
+        let brought = git.brought(|path| {
+            // A file may have been looked at only because the call names it.
+            let is_uncommitted = survey.on_disk.get(path).is_some_and(|state| !state.clean);
+            is_uncommitted || survey.known(path).is_some() || survey.was_committed(path)
+        });
         let from = if brought.is_empty() {
             None
         } else {

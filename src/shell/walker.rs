@@ -44,6 +44,19 @@ pub(super) struct GitState {
     pub made_repository: bool,
 }
 
+impl GitState {
+    /// What went on any way may be gone, as where `git rm` runs in one of two directories.
+    pub fn add_removals_of(&mut self, mut other: Self) {
+        other.removed.retain(|write| !self.removed.contains(write));
+        self.removed.append(&mut other.removed);
+
+        other
+            .checked_out
+            .retain(|revision| !self.checked_out.contains(revision));
+        self.checked_out.append(&mut other.checked_out);
+    }
+}
+
 #[derive(Clone, PartialEq)]
 pub(super) struct GitSetting {
     pub key: String,

@@ -8,7 +8,7 @@ use std::mem::{replace, take};
 use super::choices::Choices;
 use super::join::{Joining, join};
 use super::scope::{Jump, Scope};
-use super::walker::{Flow, Walker};
+use super::walker::{Flow, GitState, Walker};
 use super::word::Stream;
 
 /// The most ways that are followed side by side, and the most that one command adds to each.
@@ -41,7 +41,7 @@ impl Walker<'_> {
         let outer_repeat = self.repeated_from;
         let start = self.mark();
         let git_before = self.git.clone();
-        let mut git_after = None;
+        let mut git_after: Option<GitState> = None;
 
         let mut walk_once = |walker: &mut Self, scope: &Scope| {
             walker.scope = scope.clone();
@@ -49,8 +49,10 @@ impl Walker<'_> {
 
             // However many ways lead to a `git stash`, it makes one stash.
             let git = replace(&mut walker.git, git_before.clone());
-            if git_after.is_none() && git != git_before {
-                git_after = Some(git);
+            match &mut git_after {
+                Some(first) => first.add_removals_of(git),
+                None if git != git_before => git_after = Some(git),
+                None => {}
             }
             walker.repeated_from.get_or_insert(start);
             ended

@@ -33,6 +33,15 @@ pub(super) fn restore(
         .collect();
     let replaced = Replaced::keep(project, &changed, own_id, dry_run)?;
 
+    // A file may have taken a directory's place. If it stays, that directory is reported below.
+    for (_, dir) in changed.iter().filter(|(_, file)| file.is_dir()) {
+        let path = dir.path();
+        let is_in_the_way = Stat::of(&path).is_some_and(|stat| stat.is_regular_file());
+        if is_in_the_way && !dry_run && !replaced.unkept.contains(&path) && resolve(&path) == path {
+            let _ = fs::remove_file(path);
+        }
+    }
+
     let mut restored = Restored::default();
     for (backup, file) in held.iter().filter(|(_, file)| !file.is_dir()) {
         let mut result = result_for(project, &file.path());
@@ -102,7 +111,10 @@ impl Replaced {
         dry_run: bool,
     ) -> Result<Self> {
         let mut present: Vec<FileToKeep> = Vec::new();
-        for (_, file) in changed.iter().filter(|(_, file)| file.is_kept_file()) {
+        for (_, file) in changed
+            .iter()
+            .filter(|(_, file)| file.held != Held::Nowhere)
+        {
             let path = file.path();
             // A restore replaces a file by a new one, so a link keeps the old.
             if let Some(stat) = Stat::of(&path).filter(Stat::is_file) {

@@ -7,17 +7,21 @@
 mod grammar;
 mod trial;
 
+use std::ops::Range;
 use std::sync::Mutex;
 
 use crate::support::{Repo, in_parallel};
 use trial::{Trial, Verdict};
 
-const USUAL_SEEDS: &str = "0..200";
+const USUAL_SEEDS: Range<u64> = 0..200;
+const SEEDS_THAT_FOUND_FAULTS: [u64; 7] = [4614, 4726, 6345, 9561, 13637, 14698, 18064];
 const THREADS: usize = 4;
 const SEEDS_PER_REPOSITORY: usize = 50;
 
 fn seeds() -> Vec<u64> {
-    let range = std::env::var("HOOKLEDGER_CASES").unwrap_or(USUAL_SEEDS.into());
+    let Ok(range) = std::env::var("HOOKLEDGER_CASES") else {
+        return USUAL_SEEDS.chain(SEEDS_THAT_FOUND_FAULTS).collect();
+    };
     let (first, end) = range.split_once("..").expect("a range such as 0..100");
     (first.parse().unwrap()..end.parse().unwrap()).collect()
 }

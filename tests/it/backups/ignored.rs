@@ -337,3 +337,24 @@ fn a_large_file_that_is_rebuilt_from_itself_is_kept() {
     let command = "head -c 5 data/set > ../part && cp ../part data/set";
     assert_silently_kept(&repo.session("shorten it"), command, "data");
 }
+
+#[test]
+fn a_file_that_a_new_symlink_leads_to_does_not_become_the_calls_own() {
+    let repo = project();
+    repo.write("data/set", "precious");
+    std::thread::sleep(std::time::Duration::from_millis(50));
+
+    let call = repo.session("link it").shell("ln -sf data/set current");
+    repo.restore_before(&call.id);
+
+    assert_eq!(repo.read("data/set"), "precious");
+}
+
+#[test]
+fn an_ignore_file_that_goes_only_if_a_cd_fails_is_still_missed() {
+    let repo = project();
+    repo.write("data/set", "precious");
+
+    let command = "cd nosuch; git rm -qf .gitignore && git clean -fd";
+    assert_has(repo.session("tidy").propose(command).refusal, &["data/"]);
+}
