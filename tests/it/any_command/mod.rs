@@ -18,6 +18,10 @@ const SEEDS_THAT_FOUND_FAULTS: [u64; 7] = [4614, 4726, 6345, 9561, 13637, 14698,
 const THREADS: usize = 4;
 const SEEDS_PER_REPOSITORY: usize = 50;
 
+#[expect(
+    clippy::disallowed_methods,
+    reason = "the variable is the test's, not the product's"
+)]
 fn seeds() -> Vec<u64> {
     let Ok(range) = std::env::var("HOOKLEDGER_CASES") else {
         return USUAL_SEEDS.chain(SEEDS_THAT_FOUND_FAULTS).collect();
