@@ -10,6 +10,7 @@ pub(crate) mod fence;
 pub(crate) mod file_draft;
 pub mod glob;
 pub(crate) mod json_file;
+pub mod lines;
 pub mod log_file;
 pub(crate) mod markdown;
 pub mod parallel;

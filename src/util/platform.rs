@@ -147,6 +147,10 @@ pub fn try_lock(file: &File, lock: Lock) -> io::Result<bool> {
     }
 }
 
+pub fn wait_for_lock(file: &File) -> io::Result<()> {
+    fs2::FileExt::lock_exclusive(file)
+}
+
 /// The available and the total bytes of the file system that holds `path`.
 pub fn disk_space(path: &Path) -> io::Result<(u64, u64)> {
     fs2::statvfs(path).map(|stats| (stats.available_space(), stats.total_space()))

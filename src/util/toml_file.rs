@@ -3,9 +3,12 @@
 //! `toml_edit` drops a BOM and carriage returns, and regroups dotted keys. So only the lines that
 //! differ between its rendering before and after the edit are carried over to the original text.
 
+use std::ops::Range;
+
 use anyhow::{Context, Result, anyhow, ensure};
-use similar::{DiffTag, TextDiff};
 use toml_edit::{DocumentMut, Item, Table, TableLike, TomlError, Value};
+
+use super::lines;
 
 use super::file_draft::{line_ending, split_bom};
 use super::text::{line_and_column, one_line, without_bom};
@@ -69,23 +72,25 @@ fn apply_difference(original: &str, before: &str, after: &str) -> String {
         text.push_str(line);
     };
 
-    for run in TextDiff::from_slices(&before, &after).ops() {
-        let is_unchanged = run.tag() == DiffTag::Equal;
+    let old: Vec<&[u8]> = before.iter().map(|line| line.as_bytes()).collect();
+    let new: Vec<&[u8]> = after.iter().map(|line| line.as_bytes()).collect();
+    let mut copied = 0;
+    let old_lines = |range: Range<usize>| range.filter_map(|at| original_lines.get(at));
+    for hunk in lines::hunks(&old, &new) {
+        old_lines(copied..hunk.old.start).for_each(|line| push_line(line));
+        copied = hunk.old.end;
 
-        for line in run.old_range().filter_map(|at| original_lines.get(at)) {
-            // A comment above a table that is removed is still the user's.
-            let is_lost_comment =
-                || line.trim_start().starts_with('#') && !after.contains(&line.trim_end());
-            if is_unchanged || is_lost_comment() {
-                push_line(line);
-            }
+        // A comment above a table that is removed is still the user's.
+        let is_lost_comment =
+            |line: &str| line.trim_start().starts_with('#') && !after.contains(&line.trim_end());
+        for line in old_lines(hunk.old).filter(|line| is_lost_comment(line)) {
+            push_line(line);
         }
-        if !is_unchanged {
-            for line in &after[run.new_range()] {
-                push_line(&format!("{line}{ending}"));
-            }
+        for line in &after[hunk.new] {
+            push_line(&format!("{line}{ending}"));
         }
     }
+    old_lines(copied..before.len()).for_each(|line| push_line(line));
 
     if original.is_empty() || original.ends_with('\n') {
         text

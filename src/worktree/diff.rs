@@ -2,23 +2,30 @@
 
 use std::collections::HashSet;
 use std::fmt;
-use std::time::Duration;
+use std::ops::AddAssign;
 
 use bstr::ByteSlice;
 use serde::Serialize;
-use similar::{DiffTag, TextDiff};
+
+use crate::util::lines;
 
 /// Larger contents are described by their size alone.
 pub const MAX_DIFF_BYTES: u64 = 2 << 20;
 
 /// As in git, a NUL among this many first bytes makes a content binary.
 const BINARY_PROBE_BYTES: usize = 8_000;
-const TIME_LIMIT: Duration = Duration::from_millis(50);
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
 pub struct LineCounts {
     pub added: usize,
     pub removed: usize,
+}
+
+impl AddAssign for LineCounts {
+    fn add_assign(&mut self, more: Self) {
+        self.added += more.added;
+        self.removed += more.removed;
+    }
 }
 
 impl fmt::Display for LineCounts {
@@ -28,39 +35,32 @@ impl fmt::Display for LineCounts {
 }
 
 pub fn is_text(bytes: &[u8]) -> bool {
-    let start = &bytes[..bytes.len().min(BINARY_PROBE_BYTES)];
-    bytes.len() as u64 <= MAX_DIFF_BYTES && !start.contains(&0)
+    bytes.len() as u64 <= MAX_DIFF_BYTES && !is_binary(bytes)
 }
 
-/// Past the time limit the result is still a true diff, only not the shortest.
-fn diff<'a>(old: &'a [u8], new: &'a [u8]) -> Option<TextDiff<'a, 'a, [u8]>> {
-    if !is_text(old) || !is_text(new) {
-        return None;
-    }
-    Some(
-        TextDiff::configure()
-            .timeout(TIME_LIMIT)
-            .diff_lines(old, new),
-    )
+pub fn is_binary(bytes: &[u8]) -> bool {
+    bytes[..bytes.len().min(BINARY_PROBE_BYTES)].contains(&0)
 }
 
 /// `None` for binary or very large contents.
 pub fn count_lines(old: &[u8], new: &[u8]) -> Option<LineCounts> {
-    let mut counts = LineCounts {
-        added: 0,
-        removed: 0,
-    };
-    for op in diff(old, new)?.ops() {
-        if op.tag() != DiffTag::Equal {
-            counts.added += op.new_range().len();
-            counts.removed += op.old_range().len();
-        }
+    if !is_text(old) || !is_text(new) {
+        return None;
+    }
+
+    let mut counts = LineCounts::default();
+    for hunk in lines::hunks(&lines::split(old), &lines::split(new)) {
+        counts.added += hunk.new.len();
+        counts.removed += hunk.old.len();
     }
     Some(counts)
 }
 
 pub fn unified(old: &[u8], new: &[u8]) -> Option<String> {
-    Some(diff(old, new)?.unified_diff().to_string())
+    if !is_text(old) || !is_text(new) {
+        return None;
+    }
+    Some(lines::unified(old, new).to_str_lossy().into_owned())
 }
 
 /// The lines of `new` that `old` has nowhere, with their numbers.
