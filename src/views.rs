@@ -10,6 +10,7 @@ use crate::ledger::ViewKind;
 use crate::ledger::views::Session;
 use crate::notes::{NoteIndex, NotePage, NotesAt};
 use crate::session::{Callers, Context, NameOwner, Roster};
+use crate::undo::Losses;
 
 pub const ALL: &[ViewKind] = &[
     ViewKind::of::<Context>(),
@@ -24,4 +25,5 @@ pub const ALL: &[ViewKind] = &[
     ViewKind::of::<NoteIndex>(),
     ViewKind::of::<NotesAt>(),
     ViewKind::of::<Evidence>(),
+    ViewKind::of::<Losses>(),
 ];

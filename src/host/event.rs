@@ -26,6 +26,8 @@ pub struct Event {
     pub base_dir: Option<PathBuf>,
     /// The file in which the host records the session, if it keeps one.
     pub transcript: Option<PathBuf>,
+    /// A person is there, and the host will put a hook's question to them.
+    pub can_ask: bool,
     /// A hash of the payload. Hooks that are installed at two levels get the same one.
     #[serde(skip)]
     pub fingerprint: u32,
@@ -119,6 +121,16 @@ pub enum Tool {
     External(ExternalCall),
     /// Anything else.
     Other,
+}
+
+impl Tool {
+    /// The whole command, or nothing for any other tool.
+    pub(crate) fn command_line(&self) -> &str {
+        match self {
+            Self::Shell(command) => command,
+            _ => "",
+        }
+    }
 }
 
 /// A call of another server's MCP tool, or of a tool of the host that is no shell or editor.

@@ -10,6 +10,8 @@ pub struct Reply {
     pub context: Vec<String>,
     /// Before a tool, the reasons to refuse the call. At the end of a turn, the reasons to go on.
     pub objections: Vec<String>,
+    /// Before a tool, what the host is to ask the person, where [`Event::can_ask`](super::Event::can_ask).
+    pub questions: Vec<String>,
     /// Paragraphs for the person, which cost no tokens.
     pub notices: Vec<String>,
 }

@@ -147,6 +147,12 @@ impl<'a> Line<'a> {
         })
     }
 
+    /// Whether a field called `key` is null, without parsing the line.
+    pub fn is_null(self, key: &'static str) -> bool {
+        memmem::find_iter(self.bytes, key.as_bytes())
+            .any(|at| self.bytes[at + key.len()..].starts_with(b"\":null"))
+    }
+
     /// The record's kind, such as `edit`, without parsing the line.
     pub fn kind(self) -> &'a str {
         self.values("kind").next().unwrap_or_default()

@@ -1,8 +1,10 @@
 //! Taking lines out of the journal, for `forget` and `doctor --fix`, and rebuilding the state.
 
 use std::io::{self, BufWriter, Write};
+use std::path::Path;
 
 use anyhow::Result;
+use bstr::ByteSlice;
 use memchr::memmem;
 
 use super::chunk::{Line, LineCondition, Position};
@@ -18,6 +20,8 @@ pub enum Rewrite {
     /// Keeps what happened, as the doing of no agent.
     Disown,
     Replace(Box<Record>),
+    /// The line, spelled anew.
+    Respell(Vec<u8>),
 }
 
 impl Ledger {
@@ -37,6 +41,38 @@ impl Ledger {
 
         self.save_views(&checkpoint_lock)?;
         Ok(())
+    }
+
+    /// For a project that has moved: every worktree and path at or below `from` is now below `to`.
+    pub(crate) fn replace_root(&self, from: &Path, to: &Path) -> Result<()> {
+        let without_last_quote = |path: &Path| -> Result<String> {
+            let mut json = serde_json::to_string(&path.to_string_lossy())?;
+            json.pop();
+            Ok(json)
+        };
+        let from = without_last_quote(from)?;
+        let to = without_last_quote(to)?;
+
+        let mut spellings = Vec::new();
+        for key in ["worktree", "root"] {
+            for next in ['"', '/'] {
+                spellings.push((
+                    format!("\"{key}\":{from}{next}"),
+                    format!("\"{key}\":{to}{next}"),
+                ));
+            }
+        }
+        self.rewrite(|line| {
+            if memmem::find(line.bytes, from.as_bytes()).is_none() {
+                return Rewrite::Keep;
+            }
+            let respelled = spellings
+                .iter()
+                .fold(line.bytes.to_vec(), |bytes, (old, new)| {
+                    bytes.replace(old, new)
+                });
+            Rewrite::Respell(respelled)
+        })
     }
 
     fn rewrite_segment(
@@ -65,6 +101,7 @@ impl Ledger {
                     Rewrite::Keep => replacement.write_all(line.bytes)?,
                     Rewrite::Disown => replacement.write_all(&disowned(line)?)?,
                     Rewrite::Replace(record) => serde_json::to_writer(&mut replacement, &record)?,
+                    Rewrite::Respell(bytes) => replacement.write_all(&bytes)?,
                     Rewrite::Drop => continue,
                 }
                 replacement.write_all(b"\n")?;

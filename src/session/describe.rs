@@ -10,6 +10,8 @@ use crate::ledger::{Actor, Author, SessionId, State};
 use crate::util::text::{one_line, quote};
 use crate::util::time::Timestamp;
 
+/// Whoever is no agent, whether at the command line or in an editor.
+pub const PERSON: &str = "the user";
 /// A subagent is shown by this many bytes from the end of its id, which is the random part.
 const SUBAGENT_ID_BYTES: usize = 4;
 
@@ -39,17 +41,12 @@ impl<'a> ActorNames<'a> {
 
     /// Such as `codex/amber-fox`.
     pub fn session_name(&self, id: &SessionId) -> String {
-        if *id == SessionId::outside() {
-            // While the journal cannot be read, every earlier change looks like one from outside.
-            let name = if self.state.has_history() {
-                "outside any agent"
-            } else {
-                "author unknown"
-            };
-            return name.into();
+        // While the journal cannot be read, every earlier change looks like one from outside.
+        if *id == SessionId::outside() && !self.state.has_history() {
+            return "author unknown".into();
         }
         if !id.is_agent() {
-            return "the user".into();
+            return PERSON.into();
         }
         let session = self.session(id);
         let name = if session.is_known() {
@@ -73,7 +70,7 @@ impl<'a> ActorNames<'a> {
     pub fn author_name(&self, author: &Author) -> String {
         let name = self.name(&author.actor);
         if author.uncertain {
-            format!("{name} or a person")
+            format!("{name} or {PERSON}")
         } else {
             name
         }

@@ -14,7 +14,7 @@ mod roster;
 
 pub use callers::{Callers, mcp_actor};
 pub use context::{Context, Recovery, Refusal};
-pub use describe::{ActorNames, ending};
+pub use describe::{ActorNames, PERSON, ending};
 pub use names::NameOwner;
 pub use participant::Participant;
 pub use roots::{record_move, root_of};

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::host;
 use crate::ledger::journal::Line;
 use crate::ledger::views::Session;
-use crate::ledger::{Body, Host, Record, SessionId, State, View};
+use crate::ledger::{Actor, Body, Host, Record, SessionId, State, View};
 use crate::util::fingerprint;
 use crate::util::text::one_line;
 
@@ -66,11 +66,25 @@ pub fn find(state: &State, typed: &str) -> Result<SessionId> {
         return Ok(session);
     }
 
+    if typed == "user" {
+        return Ok(SessionId::outside());
+    }
     let people = [SessionId::outside(), SessionId::person()];
     match people.into_iter().find(|person| person.id == typed) {
         Some(person) => Ok(person),
         None => find_by_prefix(state, typed),
     }
+}
+
+/// As [`find`], with the owner that the session belongs to.
+pub fn find_actor(state: &State, typed: &str) -> Result<Actor> {
+    Ok(with_origin(state, find(state, typed)?.into()))
+}
+
+/// The environment and a name do not say which session this one continues. The ledger does.
+pub fn with_origin(state: &State, mut actor: Actor) -> Actor {
+    actor.origin = state.view::<Session>(&actor.session).origin;
+    actor
 }
 
 fn find_by_prefix(state: &State, prefix: &str) -> Result<SessionId> {

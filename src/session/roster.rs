@@ -141,7 +141,11 @@ impl View for Roster {
         let may_be_from_a_scan = record.event.is_none()
             && matches!(
                 record.body,
-                Body::Edit(_) | Body::Commit { .. } | Body::Staged { .. } | Body::Head { .. }
+                Body::Edit(_)
+                    | Body::Commit { .. }
+                    | Body::Committed { .. }
+                    | Body::Staged { .. }
+                    | Body::Head { .. }
             );
         if record.actor.session.is_agent() && !may_be_from_a_scan && record.body != Body::Unknown {
             vec![()]

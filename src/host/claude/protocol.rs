@@ -22,6 +22,8 @@ use crate::util::env;
 
 /// Set in the commands that an agent runs. Hooks never use it, because it is inherited.
 const SESSION_VARIABLE: &str = "CLAUDE_CODE_SESSION_ID";
+/// It is 1 where a person sits at the session.
+const ATTENDED_VARIABLE: &str = "CLAUDE_CODE_SESSION_ATTENDED";
 /// Set anew for each hook. MCP servers run in this directory, wherever the session has gone since.
 const PROJECT_DIR_VARIABLE: &str = "CLAUDE_PROJECT_DIR";
 
@@ -47,6 +49,7 @@ impl Protocol for Claude {
 
         let mut event = envelope.into_event(Host::CLAUDE, kind);
         event.base_dir = worktrees::base_dir(&event, fields.word("tool_name"));
+        event.can_ask = event.agent.is_none() && is_attended(fields);
         Ok(event)
     }
 
@@ -95,6 +98,12 @@ impl Protocol for Claude {
         }
         None
     }
+}
+
+/// Under `-p` and in the mode `dontAsk`, a question would be a refusal that no repeat gets past.
+fn is_attended(fields: &Object<'_>) -> bool {
+    fields.word("permission_mode") != "dontAsk"
+        && env::text(ATTENDED_VARIABLE).is_some_and(|value| value == "1")
 }
 
 /// The prompt, unless Claude Code wrote it to report on a background task.

@@ -85,6 +85,7 @@ impl<'a> Envelope<'a> {
     pub fn into_event(self, host: Host, kind: Kind) -> Event {
         let transcript = self.payload.fields.nonempty_string("transcript_path");
         Event {
+            can_ask: false,
             host,
             name: self.name,
             session: self.payload.id("session_id"),

@@ -26,7 +26,8 @@ pub(in crate::host) fn encode(reply: &Reply, event: Option<&Event>) -> Option<St
             object.insert("decision".into(), "block".into());
             object.insert("reason".into(), reason.into());
         }
-        if let Some(mut output) = refusal(reply, event).or_else(|| context(reply, event)) {
+        let decision = refusal(reply, event).or_else(|| question(reply, event));
+        if let Some(mut output) = decision.or_else(|| context(reply, event)) {
             output["hookEventName"] = event.name.as_str().into();
             object.insert("hookSpecificOutput".into(), output);
         }
@@ -75,6 +76,17 @@ fn refusal(reply: &Reply, event: &Event) -> Option<Value> {
         "permissionDecision": "deny",
         "permissionDecisionReason": reason,
         "additionalContext": objections_and_context(reply),
+    }))
+}
+
+fn question(reply: &Reply, event: &Event) -> Option<Value> {
+    if !event.can_ask || !matches!(event.kind, Kind::PreTool(_)) {
+        return None;
+    }
+    Some(json!({
+        "permissionDecision": "ask",
+        "permissionDecisionReason": text(&reply.questions)?,
+        "additionalContext": text(&reply.context).unwrap_or_default(),
     }))
 }
 

@@ -23,6 +23,10 @@ impl ObjectId {
             .map(Self)
     }
 
+    pub fn is_empty_blob(&self) -> bool {
+        self.0.is_empty_blob()
+    }
+
     pub fn short(&self) -> String {
         self.0.to_hex_with_len(8).to_string()
     }

@@ -68,6 +68,9 @@ pub struct Edit {
     /// The calls that may have made it, the likeliest first. Empty if its maker is known.
     #[serde(skip_serializing_if = "is_default")]
     pub uncertain: Vec<CallRef>,
+    /// `undo`, `redo` or `restore` made it, so its lines are not new.
+    #[serde(skip_serializing_if = "is_default")]
+    pub restored: bool,
 }
 
 /// Where a repository's `HEAD` and stash stood at a scan.
@@ -86,6 +89,18 @@ pub struct Head {
 }
 
 impl Edit {
+    /// Whether it deleted the file or put it back as `HEAD` has it, and so left nothing new.
+    pub fn only_removes(&self) -> bool {
+        let was_put_away = matches!(self.removal, Some(Removal::Discarded | Removal::Stashed));
+        self.after.is_none() || (self.clean && was_put_away)
+    }
+
+    /// The call that made it, or those that may have, given the call of its record.
+    pub fn calls(&self, recorded: Option<&CallId>) -> Vec<CallId> {
+        let suspects = self.uncertain.iter().map(|suspect| &suspect.call);
+        recorded.into_iter().chain(suspects).cloned().collect()
+    }
+
     /// Who made it, given the actor of its record.
     pub fn author(&self, recorded: &Actor) -> Author {
         let likeliest = self.uncertain.first().map(|call| &call.actor);

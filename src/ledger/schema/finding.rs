@@ -27,6 +27,8 @@ pub enum Verdict {
     Denied,
     /// Repeated or allowed, and let through.
     Confirmed,
+    /// The host was told to ask the person.
+    Asked,
     /// The turn was made to go on.
     Prolonged,
 }

@@ -15,6 +15,7 @@ mod path_set;
 mod record;
 mod session;
 mod shared;
+mod undo;
 mod worktree;
 
 pub use actor::{Actor, CallId, SessionId};
@@ -29,6 +30,7 @@ pub use session::{Source, Start, Step, StepStatus};
 pub use shared::{
     CheckKind, CheckRun, Claim, Handover, Message, Note, NoteKind, Priority, Task, TaskStatus,
 };
+pub use undo::{Loss, LostFile, TurnId, Undo};
 pub use worktree::{HeadMark, WorktreeId};
 
 #[cfg(test)]

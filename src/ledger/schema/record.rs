@@ -4,7 +4,8 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     Actor, Author, Call, CallId, CheckRun, Claim, Command, Content, Edit, FileRead, FindingRecord,
-    Handover, Head, Host, Message, Note, ObjectId, SessionId, Start, Step, Task, WorktreeId,
+    Handover, Head, Host, Loss, Message, Note, ObjectId, SessionId, Start, Step, Task, Undo,
+    WorktreeId,
 };
 use crate::util::area::Area;
 use crate::util::is_default;
@@ -165,6 +166,10 @@ pub enum Body {
     WorktreeGone {
         worktree: WorktreeId,
     },
+    Undo(Undo),
+    Lost(Loss),
+    /// A person has seen the losses so far, and wants none of that work back.
+    LossesDismissed,
     Finding(FindingRecord),
     /// A person let a refused call through.
     Allow {
