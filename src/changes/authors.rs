@@ -3,12 +3,14 @@
 //! This fills in what each edit removed, and whose earlier work its new content holds.
 
 use std::cell::LazyCell;
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashSet};
 
 use super::attribution::Attribution;
 use super::finished_call::FinishedCall;
+use super::lines::{Detail, LineAuthors};
 use super::removal::{ContentTracker, Replaced};
 use super::survey::Survey;
+use super::timeline::{Reach, Timeline};
 use super::uncommitted::Uncommitted;
 use crate::ledger::schema::{Edit, same_bytes, same_content};
 use crate::ledger::{Author, Body, State};
@@ -33,8 +35,8 @@ pub(super) fn follow_content(
             continue;
         };
         let author = attributions[index].author(edit.changed);
-        let is_in_place =
-            finished.is_some_and(|call| call.restores || call.edited_in_place.contains(&edit.path));
+        let is_in_place = finished
+            .is_some_and(|call| call.merges_back || call.edited_in_place.contains(&edit.path));
         let threshold = if is_in_place {
             None
         } else {
@@ -102,65 +104,105 @@ fn discard_threshold(known: &Uncommitted, author: &Author) -> Option<Loss> {
     }
 }
 
-/// Gives each content that a restore put back the authors that it had. It may be far older than
-/// the former contents that are remembered, so they are looked up in the journal.
-pub(super) fn inherit_from_journal(edits: &mut [Edit], state: &State) {
-    let lacks_authors =
-        |edit: &&mut Edit| !edit.clean && edit.after.is_some() && edit.inherited.is_empty();
-    let mut unresolved: HashMap<RepoPath, &mut Edit> = edits
-        .iter_mut()
-        .filter(lacks_authors)
-        .map(|edit| (edit.path.clone(), edit))
-        .collect();
-    if unresolved.is_empty() {
-        return;
-    }
-
-    // Where the journal cannot be read, whoever restored the file becomes its author.
-    let _ = state.search_backwards(
-        |line| line.kind() == "edit",
-        |record| {
-            if let Body::Edit(past) = &record.body
-                && let Some(restored) = unresolved.get_mut(&past.path)
-                && led_to(past, restored)
-            {
-                add_earlier_authors(restored, past, past.author(&record.actor));
-                if !built_on_uncommitted_work(past) {
-                    unresolved.remove(&past.path);
-                }
-            }
-            !unresolved.is_empty()
-        },
-    );
-}
-
-/// Going backwards, the first edit that counts made the restored content. Once that is found,
-/// each earlier edit of the file led up to it.
-fn led_to(past: &Edit, restored: &Edit) -> bool {
-    let has_found_first = !restored.inherited.is_empty();
-    past.worktree == restored.worktree
-        && (has_found_first || same_bytes(past.after, restored.after))
-}
-
-fn add_earlier_authors(restored: &mut Edit, past: &Edit, past_author: Author) {
-    let mut authors = if past.inherited.is_empty() {
-        vec![past_author]
-    } else {
-        past.inherited.clone()
+/// Gives each file that a restore changed the authors of the lines that it has now. Such a content
+/// may never have existed before, or may be far older than the former contents that are remembered.
+pub(super) fn of_restored(edits: &mut [Edit], survey: &Survey<'_>, state: &State) {
+    let lacks_authors = |edit: &&mut Edit| {
+        edit.restored && !edit.clean && edit.after.is_some() && edit.inherited.is_empty()
     };
-    authors.retain(|author| {
-        restored
-            .inherited
-            .iter()
-            .all(|later| later.actor != author.actor)
-    });
-    authors.append(&mut restored.inherited);
-    restored.inherited = authors;
+    let mut edits: Vec<&mut Edit> = edits.iter_mut().filter(lacks_authors).collect();
+    let paths: Vec<RepoPath> = edits.iter().map(|edit| edit.path.clone()).collect();
+
+    let mut found = by_lines(&paths, survey, state);
+    for edit in &mut edits {
+        edit.inherited = found.remove(&edit.path).unwrap_or_default();
+    }
 }
 
-fn built_on_uncommitted_work(edit: &Edit) -> bool {
-    let replaced_a_version = edit
-        .before
-        .is_some_and(|content| content.version().is_some());
-    replaced_a_version && edit.removal.is_none() && edit.inherited.is_empty()
+/// A commit of some of a file's lines may have taken all that one of its authors wrote.
+pub(super) fn after_partial_commit(
+    edits: &[Edit],
+    survey: &Survey<'_>,
+    state: &State,
+) -> Vec<Body> {
+    let is_shared_and_unchanged = |path: &&RepoPath| {
+        survey
+            .known(path)
+            .is_some_and(|file| file.authors.len() > 1)
+            && survey.on_disk.get(path).is_some_and(|state| !state.clean)
+            && edits.iter().all(|edit| edit.path != **path)
+    };
+    let committed = survey.git.iter().flat_map(|activity| &activity.committed);
+    let paths: Vec<RepoPath> = committed.filter(is_shared_and_unchanged).cloned().collect();
+
+    let as_record = |(path, authors): (RepoPath, Vec<Author>)| {
+        let file = survey.known(&path)?;
+        Some(Body::Uncommitted {
+            worktree: survey.project.worktree.id.clone(),
+            content: file.content,
+            ignored: file.ignored,
+            path,
+            authors,
+        })
+    };
+    by_lines(&paths, survey, state)
+        .into_iter()
+        .filter_map(as_record)
+        .collect()
+}
+
+/// The authors of each file's uncommitted lines, the latest last. A file of which that cannot be
+/// told is left out, and so keeps the authors that it has.
+fn by_lines(
+    paths: &[RepoPath],
+    survey: &Survey<'_>,
+    state: &State,
+) -> BTreeMap<RepoPath, Vec<Author>> {
+    let mut found = BTreeMap::new();
+    if paths.is_empty() {
+        return found;
+    }
+    let project = survey.project;
+    let Ok(timeline) = Timeline::of_files(project, state, paths, Reach::Uncommitted) else {
+        return found;
+    };
+
+    for path in paths {
+        let on_disk = survey.on_disk[path];
+        let changes = timeline.leading_to(Some(&project.worktree.id), path);
+        let mut authors: Vec<Author> = match (
+            project.text(path, on_disk.base),
+            project.text(path, on_disk.content),
+        ) {
+            (Some(base), Some(text)) => {
+                let shares =
+                    LineAuthors::trace(project, changes, &text, Detail::Owners).shares(&base);
+                let unknown = || Attribution::Outside.author(on_disk.changed);
+                shares
+                    .iter()
+                    .map(|share| {
+                        share
+                            .change
+                            .map_or_else(unknown, |change| change.author.clone())
+                    })
+                    .collect()
+            }
+            // A binary file is whole the work of whoever made that content.
+            _ => {
+                let maker = changes.iter().rfind(|change| {
+                    !change.is_restore && same_bytes(change.after, on_disk.content)
+                });
+                Vec::from_iter(maker.map(|change| change.author.clone()))
+            }
+        };
+
+        let mut seen = HashSet::new();
+        authors.reverse();
+        authors.retain(|author| seen.insert((author.actor.clone(), author.uncertain)));
+        authors.reverse();
+        if !authors.is_empty() {
+            found.insert(path.clone(), authors);
+        }
+    }
+    found
 }

@@ -98,6 +98,7 @@ pub(super) fn vanished_worktrees(
                 ignored: file.ignored,
                 removal: Some(Removal::Discarded),
                 inherited: Vec::new(),
+                restored: false,
                 uncertain: attribution.uncertain_calls(),
             };
             records.push(attribution.record(now, Body::Edit(edit)));

@@ -101,6 +101,15 @@ impl Files {
         FormerContents::new(&self.former_contents)
     }
 
+    pub fn directory_makers(&self, worktree: &WorktreeId) -> impl Iterator<Item = &Actor> {
+        let made = self
+            .worktrees
+            .get(worktree)
+            .into_iter()
+            .flat_map(|files| &files.made_directories);
+        made.map(|(_, maker)| maker)
+    }
+
     /// The outermost ignored directory that `actor`'s owner made and that holds `path`.
     pub fn directory_made_by(
         &self,

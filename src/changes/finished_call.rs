@@ -1,6 +1,7 @@
 //! The call whose end is the reason for a snapshot.
 
 use std::collections::HashSet;
+use std::path::{Path, PathBuf};
 
 use super::intent::Intent;
 use super::survey::Survey;
@@ -8,8 +9,8 @@ use super::uncommitted::OpenCall;
 use crate::ledger::schema::Call;
 use crate::ledger::{Actor, CallId, Outcome};
 use crate::session::Participant;
-use crate::shell::How;
-use crate::util::path::RepoPath;
+use crate::shell::{Effects, How};
+use crate::util::path::{RepoPath, normalize};
 use crate::util::time::Timestamp;
 
 pub struct FinishedCall {
@@ -24,14 +25,20 @@ pub struct FinishedCall {
     pub unstashes: bool,
     /// It made a stash and left it there.
     pub leaves_stash: bool,
-    /// It is `hookledger restore`.
+    /// It is `hookledger restore`, `undo` or `redo`.
     pub restores: bool,
+    /// It is one of those, and keeps later lines.
+    pub merges_back: bool,
+    /// Its whole command line, and the arguments of its programs that may write.
+    pub words: CallWords,
 }
 
 impl FinishedCall {
+    /// `text` is the whole command, or nothing for any other tool.
     pub fn of(
         intent: &Intent,
         id: &CallId,
+        text: &str,
         outcome: Outcome,
         participant: &Participant<'_>,
         survey: &Survey<'_>,
@@ -68,6 +75,8 @@ impl FinishedCall {
             unstashes: intent.effects.unstashes,
             leaves_stash: intent.effects.leaves_stash,
             restores: intent.effects.restores,
+            merges_back: intent.effects.restores && !intent.effects.restores_whole,
+            words: CallWords::of(&intent.effects, text),
         }
     }
 
@@ -82,6 +91,8 @@ impl FinishedCall {
             unstashes: false,
             leaves_stash: false,
             restores: true,
+            merges_back: true,
+            words: CallWords::default(),
         }
     }
 
@@ -94,6 +105,28 @@ impl FinishedCall {
             call: self.call.clone(),
             overlapped: false,
             discarded: Vec::new(),
+        }
+    }
+}
+
+#[derive(Default)]
+pub struct CallWords {
+    pub(super) text: String,
+    /// Each word of its programs, as an absolute path.
+    pub(super) paths: Vec<PathBuf>,
+}
+
+impl CallWords {
+    fn of(effects: &Effects, text: &str) -> Self {
+        let mut paths = Vec::new();
+        for run in &effects.runs {
+            let Some(dir) = &run.dir else { continue };
+            let values = run.argv.iter().filter_map(|word| word.rsplit('=').next());
+            paths.extend(values.map(|value| normalize(&Path::new(dir).join(value))));
+        }
+        Self {
+            text: text.to_owned(),
+            paths,
         }
     }
 }

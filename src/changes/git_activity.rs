@@ -36,9 +36,12 @@ impl GitActivity {
             moves.drain(..moves.len().saturating_sub(MAX_MOVES));
         }
         let commits = moves.iter().filter(|step| step.commits_worktree());
-        let committed = commits
+        let mut committed: BTreeSet<RepoPath> = commits
             .flat_map(|step| repository.changed_between(step.from, Some(step.to)))
             .collect();
+        for step in moves.iter().filter(|step| step.concludes_merge()) {
+            committed.extend(resolved_by_hand(&repository, step));
+        }
         Self {
             repository,
             old,
@@ -108,4 +111,19 @@ impl GitActivity {
         let unedited = changed.into_iter().filter(|path| !has_record(path));
         unedited.take(MAX_BROUGHT).map(with_keys).collect()
     }
+}
+
+/// The files that a merge commit has from neither of its parents.
+fn resolved_by_hand(repository: &Repository, step: &Move) -> Vec<RepoPath> {
+    let parents = repository
+        .commit(step.to)
+        .map(|commit| commit.parents)
+        .unwrap_or_default();
+    let mut paths = repository.changed_between(step.from, Some(step.to));
+    paths.retain(|path| {
+        parents
+            .iter()
+            .all(|parent| repository.differs_at(Some(*parent), Some(step.to), path))
+    });
+    paths
 }

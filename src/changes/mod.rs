@@ -12,6 +12,9 @@
 //! | What the call endangers beyond all that | [`Exposure`] | `exposure` |
 //!
 //! The records are folded into [`Files`], which is what the next survey is compared with.
+//!
+//! When someone asks, a [`Timeline`] reads them back as turns and changes, and [`LineAuthors`] diffs
+//! a file's versions in order.
 
 mod analysis;
 mod attribution;
@@ -20,6 +23,7 @@ mod call_record;
 mod differences;
 mod directories;
 mod disk_surroundings;
+mod evidence;
 mod expand;
 mod exposure;
 mod files;
@@ -28,6 +32,7 @@ mod finished_call;
 mod git_activity;
 mod git_records;
 mod intent;
+mod lines;
 mod overview;
 mod reach;
 mod reads;
@@ -36,12 +41,14 @@ mod scope;
 mod snapshot;
 mod survey;
 mod surveyor;
+mod timeline;
 mod uncommitted;
 
 pub use exposure::{ExposedArea, ExposingCall, Exposure, Place, Threat};
 pub use files::{Files, WorktreeFiles};
 pub use finished_call::FinishedCall;
 pub use intent::Intent;
+pub use lines::{Detail, LineAuthors, LineChange, Share};
 pub use overview::Overview;
 pub use reach::{Locator, OtherWorktrees};
 pub use reads::{ShownFile, files_shown};
@@ -49,4 +56,5 @@ pub use scope::ScanScope;
 pub use snapshot::Snapshot;
 pub use survey::Survey;
 pub use surveyor::Surveyor;
+pub use timeline::{Change, Reach, Timeline, Turn, UndoRecord};
 pub use uncommitted::Uncommitted;

@@ -26,9 +26,22 @@ pub struct Overview<'a> {
 impl<'a> Overview<'a> {
     /// Scans, and records what it finds if `project` is writable.
     pub fn take(project: &'a Project) -> Result<Self> {
+        Self::of_scope(project, &ScanScope::whole_worktree())
+    }
+
+    /// As [`Self::take`], but only the files at `paths` are looked at.
+    pub fn of_files(project: &'a Project, paths: &[RepoPath]) -> Result<Self> {
+        let scope = ScanScope {
+            named: paths.to_vec(),
+            ..ScanScope::default()
+        };
+        Self::of_scope(project, &scope)
+    }
+
+    fn of_scope(project: &'a Project, scope: &ScanScope) -> Result<Self> {
         let mut surveyor = Surveyor::new(project);
         let updated = project.ledger.update(|transaction| {
-            let survey = surveyor.survey(&ScanScope::whole_worktree(), transaction);
+            let survey = surveyor.survey(scope, transaction);
             Snapshot::take(survey, None, transaction, Timestamp::now())
         })?;
         let (snapshot, state) = updated.or_fail()?.with_state(&project.ledger)?;

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use super::attribution::{Attribution, ObservedChange, RunningCall, RunningCalls, SHORT_CALL};
+use super::evidence::Evidence;
 use super::files::Files;
 use super::finished_call::FinishedCall;
 use super::survey::Survey;
@@ -135,20 +136,33 @@ fn find_changes(
     let running = running_calls(survey, finished, state, now);
     let differences::Differences {
         mut edits,
-        status_changes,
+        mut status_changes,
     } = differences::find(survey, finished, now);
 
-    let attributions: Vec<Attribution> =
-        edits.iter().map(|edit| attribute(edit, &running)).collect();
-    authors::follow_content(&mut edits, &attributions, survey, finished);
-    if finished.is_some_and(|call| call.restores) {
-        authors::inherit_from_journal(&mut edits, state);
+    let evidence = finished.and_then(|call| Evidence::about(call, survey, now));
+    let mut attributions = Vec::new();
+    for edit in &mut edits {
+        let mut attribution = attribute(edit, &running);
+        if let Some(evidence) = &evidence {
+            attribution = evidence.settle(edit, attribution);
+        }
+        let made_it = |call: &FinishedCall| {
+            attribution
+                .certain_call()
+                .is_some_and(|maker| maker.call == call.id)
+        };
+        edit.restored = finished.is_some_and(|call| call.restores && made_it(call));
+        attributions.push(attribution);
     }
+    authors::follow_content(&mut edits, &attributions, survey, finished);
+    authors::of_restored(&mut edits, survey, state);
+    status_changes.extend(authors::after_partial_commit(&edits, survey, state));
 
-    let mut records: Vec<Record> = status_changes
-        .into_iter()
-        .map(|body| Record::outside(now, body))
-        .collect();
+    let as_record = |body: Body| match body {
+        Body::Committed { .. } => running.attribute_commit().record(now, body),
+        _ => Record::outside(now, body),
+    };
+    let mut records: Vec<Record> = status_changes.into_iter().map(as_record).collect();
     let leaves_stash = finished.is_some_and(|call| call.leaves_stash);
     records.extend(git_records::commits(
         survey,

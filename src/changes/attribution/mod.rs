@@ -14,6 +14,8 @@ use crate::util::time::Timestamp;
 
 /// In a call no longer than this, a person is unlikely to have saved a file.
 pub(super) const SHORT_CALL: Duration = Duration::from_secs(3);
+/// An editing tool that has not written by now has failed, or waits for a person.
+const EDIT_TIME: Duration = Duration::from_millis(500);
 /// The file system's clock lags behind ours by up to this much.
 pub(super) const CLOCK_TICK: Duration = Duration::from_millis(20);
 
@@ -158,6 +160,7 @@ impl RunningCalls {
             self.calls
                 .iter()
                 .filter(|call| call.may_have_acted_at(change.changed))
+                .filter(|call| !self.is_failed_edit(call, change))
         };
         let naming = active()
             .find(|call| call.names_exactly(change))
@@ -170,6 +173,22 @@ impl RunningCalls {
         let began_before_change =
             |call: &RunningCall| call.saw_start && call.began < change.changed.plus(CLOCK_TICK);
         self.attribute_unnamed(|call| !self.is_first_scan || began_before_change(call))
+    }
+
+    /// An editing tool that fails reports no end. It takes only moments and leaves new content, so
+    /// a command that has just ended is likelier if it began well after it, or if the file is gone.
+    fn is_failed_edit(&self, call: &RunningCall, change: &ObservedChange<'_>) -> bool {
+        let is_likelier = |command: &RunningCall| {
+            command.has_just_finished
+                && command.is_command
+                && (command.open_ended || command.names_by_pattern(change))
+                && (change.is_removal || command.began > call.began.plus(EDIT_TIME))
+        };
+        let is_open_edit =
+            !call.is_command && !call.has_just_finished && call.reference.actor.session.is_agent();
+        is_open_edit
+            && !call.removes.iter().any(|target| target.root == change.path)
+            && self.calls.iter().any(is_likelier)
     }
 
     /// A person is unlikely to commit while an agent's own `git commit` runs.

@@ -19,4 +19,6 @@ pub struct ExposingCall<'a> {
     pub worktree_roots: &'a [&'a Path],
     /// When the actor's session began, which is slow to find out.
     pub session_start: &'a dyn Fn() -> Option<Timestamp>,
+    /// The sessions that made directories here and have ended, which is slow to find out too.
+    pub ended_makers: &'a dyn Fn() -> Vec<Actor>,
 }

@@ -7,18 +7,21 @@ use super::area::Place;
 use super::call::ExposingCall;
 use super::coverage::Region;
 use crate::changes::snapshot::Snapshot;
+use crate::ledger::Actor;
 use crate::util::disk::creation_of;
 use crate::util::env;
 use crate::util::path::{RepoPath, is_gits_own, is_temporary, resolve};
 use crate::util::time::Timestamp;
-use crate::worktree::disposable;
+use crate::worktree::{Worktree, disposable};
 
 pub(super) struct Ownership<'a> {
     call: &'a ExposingCall<'a>,
     snapshot: &'a Snapshot<'a>,
     session_start: OnceCell<Option<Timestamp>>,
+    ended_makers: OnceCell<Vec<Actor>>,
     last_dir: LastAnswer,
     last_area: LastAnswer,
+    last_git_dir: LastAnswer,
 }
 
 impl<'a> Ownership<'a> {
@@ -27,18 +30,45 @@ impl<'a> Ownership<'a> {
             call,
             snapshot,
             session_start: OnceCell::new(),
+            ended_makers: OnceCell::new(),
             last_dir: LastAnswer::default(),
             last_area: LastAnswer::default(),
+            last_git_dir: LastAnswer::default(),
         }
     }
 
-    /// Whether `file` is temporary or the actor's. `area` is the root of the area that it is in.
+    /// Whether `file` is temporary, the actor's, or as good as that. `area` is the root of the area that it is in.
     pub fn is_own(&self, file: &Path, area: &Path, region: &Region) -> bool {
-        if self.is_foreign(region) {
+        if region.place == Place::History && self.is_pushed(&region.root) {
+            true
+        } else if self.is_foreign(region) {
             self.is_scratch(area) || self.was_made_in_session(file, area)
         } else {
             self.snapshot.is_in_own_directory(self.call.actor, file)
+                || self.was_left_behind(file, area)
         }
+    }
+
+    /// Whether the call names a directory that an ended session made, and `file` was made in it.
+    fn was_left_behind(&self, file: &Path, area: &Path) -> bool {
+        let mut writes = self.call.effects.writes.iter();
+        let is_named = writes.any(|write| write.path() == area && write.doubt.is_none());
+        is_named
+            && self
+                .ended_makers
+                .get_or_init(self.call.ended_makers)
+                .iter()
+                .any(|maker| self.snapshot.is_in_own_directory(maker, file))
+    }
+
+    /// Whether the repository of `git_dir` has no commit or stash that its remotes lack.
+    fn is_pushed(&self, git_dir: &Path) -> bool {
+        self.last_git_dir.answer(git_dir, || {
+            let worktree = git_dir.parent().map(Worktree::at);
+            let repository = worktree.as_ref().and_then(Worktree::repository);
+            git_dir != self.call.locator.own_root().join(".git")
+                && repository.is_some_and(|repository| repository.is_all_pushed())
+        })
     }
 
     pub fn is_named_like_output(&self, file: &Path, region: &Region) -> bool {
