@@ -39,6 +39,11 @@ const BUILD_FILES: &str = ".coverage .eslintcache a.out";
 const BUILD_FILE_EXTENSIONS: &str = "o obj a lib so dylib dll exe d lo la pyc pyo class rlib gcda \
     gcno profraw tsbuildinfo log swp swo pid DS_Store";
 
+/// Tags a directory of our own, so that nothing in it is kept.
+pub fn mark_as_cache(dir: &Path) -> std::io::Result<()> {
+    std::fs::write(dir.join(CACHE_TAG), CACHE_TAG_SIGNATURE)
+}
+
 /// Whether there is evidence that a tool made all of `dir`.
 pub fn is_made_by_tool(dir: &Path) -> bool {
     let is_in_environment = || {

@@ -32,6 +32,19 @@ impl Repository {
         self.commits_at("--branches")
     }
 
+    /// Whether a remote has every commit of its branches and of `HEAD`, and there is no stash.
+    pub fn is_all_pushed(&self) -> bool {
+        let only_here = [
+            "HEAD",
+            "--branches",
+            "--glob=refs/stas[h]",
+            "--not",
+            "--remotes",
+        ];
+        let commits = self.rev_list(&only_here, Deadline::after(LOOKUP_TIME_LIMIT));
+        commits.is_ok_and(|commits| commits.is_some_and(|commits| commits.is_empty()))
+    }
+
     fn commits_at(&self, revision: &str) -> Vec<ObjectId> {
         match self.rev_list(&[revision, "--no-walk"], Deadline::after(LOOKUP_TIME_LIMIT)) {
             Ok(Some(commits)) => commits,

@@ -3,9 +3,12 @@
 //! Hooks run outside the sandbox, so only plumbing that starts no other program is used, and
 //! never a `git` that an agent could have put on `PATH`.
 
-use std::ffi::OsStr;
+use std::collections::HashMap;
+use std::ffi::{OsStr, OsString};
+use std::io::Write;
+use std::ops::Range;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::{Child, Command, Stdio};
 use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
@@ -15,7 +18,7 @@ use super::{ObjectId, Repository, Worktree, git_env};
 use crate::util::child::{self, ChildEnding, Job};
 use crate::util::deadline::Deadline;
 use crate::util::env;
-use crate::util::path::{is_temporary, resolve};
+use crate::util::path::{RepoPath, is_temporary, resolve};
 
 const MAX_LISTED_COMMITS: &str = "--max-count=100";
 const REV_LIST_TIME_LIMIT: Duration = Duration::from_secs(5);
@@ -75,13 +78,56 @@ impl Repository {
 
     /// What `git ARGS` prints.
     pub fn git(&self, args: &[impl AsRef<OsStr>]) -> Result<Vec<u8>> {
-        let output = self.git_command(args)?.output().context("cannot run git")?;
-        ensure!(
-            output.status.success(),
-            "git failed: {}",
-            String::from_utf8_lossy(&output.stderr).trim()
-        );
-        Ok(output.stdout)
+        output_of(self.start_git(args, Stdio::null())?)
+    }
+
+    /// For a command that reads all of `input` before it prints much.
+    pub(super) fn git_with_input(
+        &self,
+        args: &[impl AsRef<OsStr>],
+        input: &[u8],
+    ) -> Result<Vec<u8>> {
+        let mut git = self.start_git(args, Stdio::piped())?;
+        if let Some(mut pipe) = git.stdin.take() {
+            // If git has stopped reading, its own message says why.
+            let _ = pipe.write_all(input);
+        }
+        output_of(git)
+    }
+
+    fn start_git(&self, args: &[impl AsRef<OsStr>], stdin: Stdio) -> Result<Child> {
+        let mut command = self.git_command(args)?;
+        command
+            .stdin(stdin)
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped());
+        command.spawn().context("cannot run git")
+    }
+
+    /// Starts `git blame`, which may run a filter and so is never for a hook. The result waits for
+    /// it, and gives the commit of each committed line by its number.
+    pub fn start_blame(
+        &self,
+        path: &RepoPath,
+    ) -> impl FnOnce() -> HashMap<usize, ObjectId> + use<> {
+        let mut args = ["blame", "--incremental", "-w", "--no-textconv", "--"]
+            .map(OsString::from)
+            .to_vec();
+        args.push(self.inner(path).under(Path::new("")).into());
+        let git = self.start_git(&args, Stdio::null());
+
+        // It fails for a file that git does not have, and then no line has a commit.
+        move || {
+            let printed = git.and_then(output_of).unwrap_or_default();
+            let mut commits = HashMap::new();
+            for (commit, lines) in String::from_utf8_lossy(&printed)
+                .lines()
+                .filter_map(blamed_lines)
+            {
+                commits.extend(lines.map(|line| (line, commit)));
+            }
+            commits
+        }
     }
 
     pub fn git_lines(&self, args: &[impl AsRef<OsStr>]) -> Result<Vec<String>> {
@@ -118,4 +164,27 @@ impl Repository {
             }
         }
     }
+}
+
+fn output_of(git: Child) -> Result<Vec<u8>> {
+    let output = git.wait_with_output().context("cannot run git")?;
+    ensure!(
+        output.status.success(),
+        "git failed: {}",
+        String::from_utf8_lossy(&output.stderr).trim()
+    );
+    Ok(output.stdout)
+}
+
+/// Reads `COMMIT OLD_LINE LINE COUNT`. `git blame` prints other lines between those.
+fn blamed_lines(entry: &str) -> Option<(ObjectId, Range<usize>)> {
+    let words: Vec<&str> = entry.split(' ').collect();
+    let [commit, _, first, count] = words[..] else {
+        return None;
+    };
+    let first: usize = first.parse().ok()?;
+    Some((
+        ObjectId::parse(commit.as_bytes())?,
+        first..first + count.parse::<usize>().ok()?,
+    ))
 }

@@ -8,7 +8,7 @@ use anyhow::{Context, Result, bail};
 use super::clean_copies::CleanCopies;
 use super::examine::Examiner;
 use super::file_state::FoundFile;
-use super::keep::read_file;
+use super::keep::{blob_id, read_file};
 use super::{Content, FileState, Repository, Stat, Store, Versions, Worktree};
 use crate::util::path::RepoPath;
 use crate::util::text;
@@ -129,6 +129,15 @@ impl Worktree {
         match self.clean_copy(path, content, versions) {
             Some(bytes) => Ok(bytes),
             None => self.holder_of(path)?.checked_out(path, content),
+        }
+    }
+
+    /// The id that git gives `bytes`, in full. An absent file has zeros.
+    pub fn blob_id_in_patch(&self, bytes: Option<&[u8]>) -> String {
+        let id = blob_id(self.repository().map(Rc::as_ref), bytes.unwrap_or_default());
+        match bytes {
+            Some(_) => id.to_string(),
+            None => id.0.kind().null().to_string(),
         }
     }
 

@@ -38,6 +38,7 @@ mod repository;
 mod scan;
 mod scan_cache;
 mod staged;
+mod staging;
 mod stat;
 mod summary;
 mod tracked_file;
@@ -52,6 +53,7 @@ pub use reflog::Move;
 pub use repository::Repository;
 pub use scan::{Scan, ScannedRepository, UnenteredDir, forget_scans};
 pub use scan_cache::UnenteredKind;
+pub use staging::StagedFile;
 pub use stat::Stat;
 pub use versions::{Versions, Worth};
 

@@ -28,6 +28,11 @@ impl Move {
             .any(|start| self.reason.starts_with(start))
     }
 
+    /// Whether it is the `git commit` that ends a merge or a cherry-pick.
+    pub fn concludes_merge(&self) -> bool {
+        self.reason.starts_with("commit (merge)") || self.reason.starts_with("commit (cherry-pick)")
+    }
+
     pub fn makes_commit(&self) -> bool {
         let action = self.reason.split(':').next().unwrap_or_default();
         ["commit", "revert", "cherry-pick", "am"]

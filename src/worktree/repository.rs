@@ -154,7 +154,7 @@ impl Repository {
         gix_index::File::at(path, self.hash_kind(), skip_checksum, options).ok()
     }
 
-    fn objects(&self) -> Result<&gix_odb::Handle> {
+    pub(super) fn objects(&self) -> Result<&gix_odb::Handle> {
         let objects = self.objects.get_or_init(|| self.open_objects());
         objects.as_ref().context("cannot open git's objects")
     }

@@ -109,6 +109,15 @@ impl Repository {
         }
     }
 
+    /// What the index holds for `path`, a path of the worktree.
+    pub fn indexed(&self, path: &RepoPath) -> Option<Content> {
+        staged_content(self.index_entry(&self.inner(path).bytes())?)
+    }
+
+    pub fn has_staged(&self) -> bool {
+        !self.staged().is_empty()
+    }
+
     pub(super) fn index_stat(&self) -> Option<Stat> {
         Stat::of(&self.index_path())
     }

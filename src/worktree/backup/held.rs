@@ -22,6 +22,7 @@ const SUMMARY_FILE: &str = "summary.json";
 const LIST_FILE: &str = "files.json";
 const COMPARE_BUFFER_BYTES: usize = 64 << 10;
 
+#[derive(Clone)]
 pub struct Backup {
     pub(super) dir: PathBuf,
     pub summary: BackupSummary,
@@ -165,6 +166,18 @@ impl Backup {
         )
     }
 
+    /// For a project that has moved.
+    pub fn replace_root(&mut self, from: &Path, to: &Path) -> Result<()> {
+        let mut files = self.files()?;
+        let paths = files.iter_mut().map(|file| &mut file.path);
+        for stored in paths.chain(&mut self.summary.asked_about) {
+            if let Ok(rest) = from_stored(stored).strip_prefix(from) {
+                *stored = to_stored(&to.join(rest).components().collect::<PathBuf>());
+            }
+        }
+        Ok(self.save(&files)?)
+    }
+
     /// What must reach the disk for the backup to survive a power cut. A link's bytes are there.
     pub(super) fn unflushed(&self, files: &[BackedUp]) -> Vec<PathBuf> {
         let mut paths = vec![
@@ -229,6 +242,14 @@ impl Backup {
                     && have_same_bytes(&path, &self.place_of(*number)).unwrap_or(false)
             }
         }
+    }
+
+    /// Whether the file was kept, and putting it back would replace nothing newer than the call.
+    pub fn is_as_call_left_it(&self, file: &BackedUp) -> bool {
+        // Settling renames the directory, which is the last change to it.
+        let settled = Stat::of(&self.dir).map(|dir| dir.changed);
+        let is_older = |now: Stat| now.is_dir() || Some(now.modified) <= settled;
+        file.held != Held::Nowhere && Stat::of(&file.path()).is_none_or(is_older)
     }
 
     /// Whether the original is in its place and is the very file that the backup links to.
