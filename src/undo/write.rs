@@ -1,21 +1,21 @@
-//! Putting contents back on disk, as a call that can itself be undone.
+//! Putting a restore's files on disk one by one, as a call that can itself be undone.
 
 use std::fs;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use serde::Serialize;
 
-use super::place_file::place_file;
-use super::plan::Wanted;
-use crate::changes::{Files, FinishedCall, Overview, ScanScope, Snapshot, Surveyor};
-use crate::host;
-use crate::ledger::schema::{Call, Command, PathSet};
-use crate::ledger::{Access, Body, CallId, Outcome, Record, SessionId};
+use super::later_work::LaterWork;
+use super::own_call::{OwnCall, agents_call};
+use super::place_file::{place_file, safe_dir_of};
+use super::plan::{Wanted, Way};
+use super::revision::{Revision, Source, count_lines, have_same_bytes};
+use crate::changes::Overview;
+use crate::ledger::{Access, CallId, Outcome};
 use crate::project::Project;
-use crate::session::ActorNames;
-use crate::util::path::{RepoPath, resolve};
-use crate::util::time::Timestamp;
-use crate::worktree::{Content, Store, Worktree, WorktreeId, same_content};
+use crate::util::path::RepoPath;
+use crate::util::text::size;
+use crate::worktree::{Content, Store, Worktree, WorktreeId};
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -32,7 +32,7 @@ pub struct RestoredFile {
     pub path: RepoPath,
     pub action: RestoreAction,
     pub change: String,
-    /// Later work that was replaced, or why it failed.
+    /// Whose later work was kept or replaced, or why it was not restored.
     pub notes: Vec<String>,
 }
 
@@ -41,6 +41,15 @@ pub struct Restored {
     pub files: Vec<RestoredFile>,
     /// The call to give `restore --before` to undo this.
     pub undo: Option<String>,
+}
+
+impl RestoredFile {
+    fn has_changed(&self) -> bool {
+        matches!(
+            self.action,
+            RestoreAction::Restored | RestoreAction::Removed
+        )
+    }
 }
 
 /// `wanted` must have the files of one worktree together.
@@ -65,24 +74,28 @@ pub fn restore(
         let own_call = OwnCall {
             project: &project,
             id: own_id,
-            files,
+            command: "hookledger restore",
+            paths: files.iter().map(|file| file.path.clone()).collect(),
         };
 
-        let (overview, agents_call) = own_call.begin()?;
-        let results = put_all_back(&overview, files, dry_run);
-        let recorded_as = match agents_call {
-            Some(id) => Some(id),
-            None if may_write => Some(own_call.end()?),
-            None => None,
-        };
+        let overview = own_call.begin()?;
+        let later_work = LaterWork::replaced_by(&overview, files)?;
+        let results = put_all_back(&overview, files, &later_work, dry_run);
+        let changed: Vec<&RepoPath> = results
+            .iter()
+            .filter(|file| file.has_changed())
+            .map(|file| &file.path)
+            .collect();
 
-        let has_changed = results.iter().any(|file| {
-            matches!(
-                file.action,
-                RestoreAction::Restored | RestoreAction::Removed
-            )
-        });
-        if has_changed && !dry_run {
+        let mut recorded_as = agents_call(&overview.files);
+        if recorded_as.is_none() && may_write {
+            own_call.end(
+                Outcome::Passed,
+                &later_work.messages(&overview, &changed, own_id),
+            )?;
+            recorded_as = Some(own_id.clone());
+        }
+        if !changed.is_empty() && !dry_run {
             restored.undo = recorded_as.map(|call| call.short());
         }
         restored.files.extend(results);
@@ -90,124 +103,31 @@ pub fn restore(
     Ok(restored)
 }
 
-/// A restore as a call in the ledger, for when a person runs it and no hook does that.
-struct OwnCall<'a> {
-    project: &'a Project,
-    id: &'a CallId,
-    files: &'a [Wanted],
-}
-
-impl<'a> OwnCall<'a> {
-    /// Keeps what is on disk now. Returns that, and the agent's call if this runs in one.
-    fn begin(&self) -> Result<(Overview<'a>, Option<CallId>)> {
-        let ledger = &self.project.ledger;
-        let mut surveyor = Surveyor::new(self.project);
-        let updated = ledger.update(|transaction| {
-            let survey = surveyor.survey(&self.scope(), transaction);
-            let snapshot = Snapshot::take(survey, None, transaction, Timestamp::now());
-            let agents_call = agents_call(&snapshot.files);
-            if agents_call.is_none() {
-                transaction.push(self.record(Body::Call(self.call())));
-            }
-            (snapshot, agents_call)
-        })?;
-        let ((snapshot, agents_call), state) = updated.or_fail()?.with_state(ledger)?;
-        Ok((
-            Overview::new(snapshot, state, Timestamp::now()),
-            agents_call,
-        ))
-    }
-
-    /// Records what was put back, and returns the id by which that can be undone.
-    fn end(&self) -> Result<CallId> {
-        let finished =
-            FinishedCall::restore(SessionId::person().into(), self.id.clone(), self.call());
-        let command = Command {
-            command: "hookledger restore".into(),
-            outcome: Outcome::Passed,
-            ..Command::default()
-        };
-        let mut surveyor = Surveyor::new(self.project);
-        let updated = self.project.ledger.update(|transaction| {
-            let survey = surveyor.survey(&self.scope(), transaction);
-            Snapshot::take(survey, Some(&finished), transaction, Timestamp::now());
-            transaction.push(self.record(Body::Command(command.clone())));
-        })?;
-        updated.or_fail()?;
-        Ok(self.id.clone())
-    }
-
-    fn scope(&self) -> ScanScope {
-        let named = self.files.iter().map(|file| file.path.clone()).collect();
-        ScanScope {
-            named,
-            ..ScanScope::whole_worktree()
-        }
-    }
-
-    fn call(&self) -> Call {
-        let worktree = &self.project.worktree.id;
-        let as_set = |file: &Wanted| PathSet {
-            root: worktree.absolute(&file.path),
-            ..PathSet::default()
-        };
-        Call {
-            worktree: worktree.clone(),
-            command: None,
-            writes: self.files.iter().map(as_set).collect(),
-            removes: Vec::new(),
-            directories: Vec::new(),
-            open_ended: false,
-            commits: false,
-        }
-    }
-
-    fn record(&self, body: Body) -> Record {
-        let record = Record::new(Timestamp::now(), SessionId::person().into(), body);
-        Record {
-            call: Some(self.id.clone()),
-            ..record
-        }
-    }
-}
-
-/// The open call that this command is running in, if an agent runs it.
-fn agents_call(files: &Files) -> Option<CallId> {
-    let actors = host::actors_from_env();
-    let mut theirs = Vec::from_iter(files.open_calls.iter().rev());
-    theirs.retain(|open| {
-        actors
-            .iter()
-            .any(|actor| actor.session == open.actor.session)
-    });
-
-    // Not every host tells a command the id of its call. The latest open command then stands in.
-    let id = host::call_from_env();
-    let named = theirs.iter().find(|open| Some(&open.id) == id.as_ref());
-    let open = named.or_else(|| theirs.iter().find(|open| open.call.command.is_some()))?;
-    Some(open.id.clone())
-}
-
-fn put_all_back(overview: &Overview<'_>, files: &[Wanted], dry_run: bool) -> Vec<RestoredFile> {
+fn put_all_back(
+    overview: &Overview<'_>,
+    files: &[Wanted],
+    later_work: &LaterWork,
+    dry_run: bool,
+) -> Vec<RestoredFile> {
     // Removals go first: one may be in the way of a directory that another file needs. Then come
     // git's attributes, which say how the committed files beside them are written.
     let mut in_order = Vec::from_iter(files);
-    in_order.sort_by_key(|file| (file.content.is_some(), file.path.name() != ".gitattributes"));
+    in_order.sort_by_key(|file| (!file.is_removal(), file.path.name() != ".gitattributes"));
 
-    let mut results: Vec<RestoredFile> = in_order
-        .into_iter()
-        .map(|file| put_back(overview, file, dry_run))
-        .collect();
+    let mut results = Vec::new();
+    for file in in_order {
+        let mut result = put_back(overview, file, dry_run);
+        if result.has_changed() {
+            result.notes.extend(later_work.note(overview, &file.path));
+        }
+        results.push(result);
+    }
     results.sort_by(|one, other| one.path.cmp(&other.path));
     results
 }
 
 fn put_back(overview: &Overview<'_>, wanted: &Wanted, dry_run: bool) -> RestoredFile {
     let project = overview.project;
-    let current = overview
-        .on_disk
-        .get(&wanted.path)
-        .and_then(|state| state.content);
     let mut result = RestoredFile {
         worktree: wanted.worktree.clone(),
         path: wanted.path.clone(),
@@ -221,14 +141,41 @@ fn put_back(overview: &Overview<'_>, wanted: &Wanted, dry_run: bool) -> Restored
             staged.short_id()
         ));
     }
-    if is_already_there(project, wanted, current) {
+
+    let current = Revision::on_disk(overview, &wanted.path);
+    let new = match &wanted.way {
+        Way::Whole => whole(wanted, current.as_ref()),
+        Way::Merged {
+            result: merged,
+            notes,
+        } => {
+            result.notes.extend_from_slice(notes);
+            merged.clone()
+        }
+        Way::LeftAlone(why) => {
+            result.notes.push(why.clone());
+            return result;
+        }
+        Way::Impossible(why) => {
+            result.action = RestoreAction::Failed;
+            result.notes.push(why.clone());
+            return result;
+        }
+    };
+    if is_already_there(project, current.as_ref(), new.as_ref()) {
         return result;
     }
 
-    // This is measured first, since a dry run reads the current content from the file itself.
-    let change = project.size_of_change(&wanted.path, current, wanted.content);
-    match replace(project, wanted, current, dry_run) {
-        Ok(()) if wanted.content.is_none() => result.action = RestoreAction::Removed,
+    // This is measured first, since the current content is read from the file itself.
+    let change = size_of_change(project, current.as_ref(), new.as_ref());
+    match replace(
+        project,
+        &wanted.path,
+        current.as_ref(),
+        new.as_ref(),
+        dry_run,
+    ) {
+        Ok(()) if new.is_none() => result.action = RestoreAction::Removed,
         Ok(()) => {
             result.action = RestoreAction::Restored;
             result.change = change;
@@ -236,27 +183,52 @@ fn put_back(overview: &Overview<'_>, wanted: &Wanted, dry_run: bool) -> Restored
         Err(error) => {
             result.action = RestoreAction::Failed;
             result.notes = vec![format!("{error:#}")];
-            return result;
         }
-    }
-    if let Some(note) = current.and_then(|current| note_on_later_work(overview, wanted, current)) {
-        result.notes.push(note);
     }
     result
 }
 
-/// Files that are the same to git may differ on disk, as in their line ends.
-fn is_already_there(project: &Project, wanted: &Wanted, current: Option<Content>) -> bool {
-    if !same_content(current, wanted.content) {
+/// A committed content says little of permissions, so the file keeps what it has of those.
+fn whole(wanted: &Wanted, current: Option<&Revision>) -> Option<Revision> {
+    let mut whole = Revision::kept(&wanted.path, wanted.content)?;
+    if let Some(current) = current {
+        whole.mode = current.mode.changed_to(whole.mode);
+    }
+    Some(whole)
+}
+
+/// Such as "+41 -3", or a size where lines cannot be counted.
+pub fn size_of_change(
+    project: &Project,
+    current: Option<&Revision>,
+    new: Option<&Revision>,
+) -> String {
+    match (
+        count_lines(project, current, new),
+        new.and_then(Revision::content),
+    ) {
+        (Some(counts), _) => counts.to_string(),
+        (None, Some(content)) if content.size > 0 => size(content.size),
+        (None, _) => String::new(),
+    }
+}
+
+fn is_already_there(project: &Project, current: Option<&Revision>, new: Option<&Revision>) -> bool {
+    let (Some(current), Some(new)) = (current, new) else {
+        return have_same_bytes(current, new);
+    };
+    if !current.has_bytes_of(new) || !current.mode.is_same_as(new.mode) {
         return false;
     }
 
-    let is_committed = current.is_some_and(|current| current.store == Store::Git);
-    match wanted.content {
-        Some(content) if is_committed && content.version().is_some() => {
-            let on_disk = project.worktree.current_bytes(&wanted.path, content.size);
-            on_disk.is_some_and(|bytes| content.is_version_of(&bytes))
-        }
+    // Files that are the same to git may differ on disk, as in their line ends.
+    let is_committed = current
+        .content()
+        .is_some_and(|content| content.store == Store::Git);
+    match &new.source {
+        Source::Kept(_, content) if is_committed && content.version().is_some() => current
+            .bytes(project)
+            .is_ok_and(|bytes| content.is_version_of(&bytes)),
         _ => true,
     }
 }
@@ -264,62 +236,27 @@ fn is_already_there(project: &Project, wanted: &Wanted, current: Option<Content>
 /// A dry run makes the same tests, and then changes nothing.
 fn replace(
     project: &Project,
-    wanted: &Wanted,
-    current: Option<Content>,
+    path: &RepoPath,
+    current: Option<&Revision>,
+    new: Option<&Revision>,
     dry_run: bool,
 ) -> Result<()> {
-    let new = match wanted.content {
-        Some(content) => Some((content, project.checked_out(&wanted.path, &content)?)),
+    let new = match new {
+        Some(new) => Some((new.mode, new.bytes(project)?)),
         None => None,
     };
-    let is_kept = |content: Content| {
-        content.store == Store::Git
-            || content
-                .version()
-                .is_some_and(|id| dry_run || project.versions.has(id))
-    };
+    let is_kept =
+        |content: Content| project.can_read(&content) || (dry_run && content.version().is_some());
     ensure!(
-        current.is_none_or(is_kept),
+        current.and_then(Revision::content).is_none_or(is_kept),
         "what it holds now could not be kept; move it away first"
     );
 
-    let root = &project.worktree.root;
-    let on_disk = wanted.path.under(root);
-    let dir = on_disk.parent().context("it is not a file")?;
-    ensure!(
-        resolve(dir) == dir && dir.starts_with(root),
-        "a directory above it is now a symlink"
-    );
-
+    let on_disk = path.under(project.root());
+    let dir = safe_dir_of(&on_disk, project.root())?;
     match new {
         _ if dry_run => Ok(()),
-        Some((content, bytes)) => place_file(&on_disk, dir, &content, &bytes),
+        Some((mode, bytes)) => place_file(&on_disk, dir, mode, &bytes),
         None => Ok(fs::remove_file(&on_disk)?),
-    }
-}
-
-/// `None` if the file is as the restored call left it.
-fn note_on_later_work(
-    overview: &Overview<'_>,
-    wanted: &Wanted,
-    current: Content,
-) -> Option<String> {
-    if wanted
-        .left
-        .is_some_and(|left| same_content(left, Some(current)))
-    {
-        return None;
-    }
-    let file = overview.files.uncommitted(&wanted.worktree, &wanted.path);
-    match file.and_then(|file| file.authors.last()) {
-        Some(author) => {
-            let whose = ActorNames::new(&overview.state, overview.now).describe(author);
-            Some(format!(
-                "replaces later work ({whose}), which is kept as version {}",
-                current.short_id()
-            ))
-        }
-        None if wanted.left.is_some() => Some("replaces later work, which is committed".into()),
-        None => None,
     }
 }

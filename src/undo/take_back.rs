@@ -1,0 +1,158 @@
+//! What an `undo` or a `redo` would do. `diff` shows this, and `carry_out` does it.
+
+use anyhow::{Result, bail};
+
+use super::backed_up::CallsFiles;
+use super::leftovers::Leftover;
+use super::others::NamedConflict;
+use super::place_file::FileMode;
+use super::revert::RevertedFile;
+use super::revision::Revision;
+use super::turn_planner::Planner;
+use super::turns::{TurnCount, widening};
+use crate::changes::{Change, Overview, Timeline, Turn};
+use crate::ledger::Actor;
+use crate::ledger::schema::Undo;
+use crate::session::ActorNames;
+use crate::util::lines::OnConflict;
+use crate::util::path::RepoPath;
+use crate::util::time::Timestamp;
+use crate::worktree::Store;
+
+pub struct Request {
+    /// Whose turns. Without one, anybody's.
+    pub owner: Option<Actor>,
+    pub count: TurnCount,
+    /// With none, all files.
+    pub paths: Vec<RepoPath>,
+    pub on_conflict: OnConflict,
+}
+
+pub struct TakeBack {
+    /// The latest first.
+    pub turns: Vec<Turn>,
+    pub files: Vec<PlannedFile>,
+    pub conflicts: Vec<NamedConflict>,
+    pub leftovers: Vec<Leftover>,
+    /// The files that only a backup has, and that nobody has changed since.
+    pub(super) backed_up: CallsFiles,
+    pub(super) record: Undo,
+}
+
+pub struct PlannedFile {
+    pub current_path: RepoPath,
+    pub current: Option<Revision>,
+    pub path: RepoPath,
+    pub result: Option<Revision>,
+    pub ignored: bool,
+    /// Of the current file, as it was when it was read.
+    pub(super) size_and_time: Option<(u64, Timestamp)>,
+    /// The others whose lines stay in it.
+    pub kept: Vec<String>,
+}
+
+impl Request {
+    pub(super) fn covers(&self, change: &Change) -> bool {
+        self.paths.is_empty() || self.paths.iter().any(|path| change.is_under(path))
+    }
+
+    /// A change that a person may have made goes only if it is named, or if that loses nothing.
+    pub(super) fn takes(&self, change: &Change) -> bool {
+        let is_named = || {
+            self.paths
+                .iter()
+                .any(|path| !path.is_root() && change.is_under(path))
+        };
+        self.covers(change) && (!change.author.uncertain || change.only_removes || is_named())
+    }
+}
+
+impl TakeBack {
+    /// `None` if no turn is left to take back.
+    pub fn undo(overview: &Overview<'_>, request: &Request) -> Result<Option<Self>> {
+        let backups = overview.project.backups.all();
+        for prompts in widening() {
+            let timeline = Timeline::recent(overview.project, &overview.state, prompts)?;
+            let planner = Planner::new(overview, request, &timeline, &backups);
+            match planner.choose_turns()? {
+                Some(turns) if turns.is_empty() => return Ok(None),
+                Some(turns) => return planner.plan_undo(&turns).map(Some),
+                None => {}
+            }
+        }
+        bail!("the journal is too long to search")
+    }
+
+    /// `None` if no `undo` is left to reverse.
+    pub fn redo(overview: &Overview<'_>, request: &Request) -> Result<Option<Self>> {
+        let backups = overview.project.backups.all();
+        for prompts in widening() {
+            let timeline = Timeline::recent(overview.project, &overview.state, prompts)?;
+            let planner = Planner::new(overview, request, &timeline, &backups);
+            match planner.latest_undo() {
+                Some(undo) => return planner.plan_redo(undo).map(Some),
+                None if timeline.is_whole => break,
+                None => {}
+            }
+        }
+        Ok(None)
+    }
+
+    pub fn backed_up_count(&self) -> usize {
+        self.backed_up
+            .iter()
+            .filter(|(_, file)| !file.is_dir())
+            .count()
+    }
+
+    pub fn is_redo(&self) -> bool {
+        self.record.redoes.is_some()
+    }
+
+    pub(super) fn add_file(
+        &mut self,
+        mut file: RevertedFile<'_>,
+        overview: &Overview<'_>,
+        names: &ActorNames<'_>,
+    ) {
+        let on_disk = file.path.under(overview.project.root());
+        if let Some(why) = file.failure.take() {
+            if !self.backed_up.lists(&on_disk) {
+                self.leftovers.push(Leftover::new(&file.path, why));
+            }
+            return;
+        }
+
+        // A backup knows the permissions that git does not.
+        if let Some(mode) = self.backed_up.take_mode_of(&on_disk)
+            && let Some(result) = &mut file.result
+            && result
+                .content()
+                .is_some_and(|content| content.store == Store::Git)
+        {
+            result.mode = FileMode::exact(mode);
+        }
+
+        // An ignored file is often a log or a cache, which must not hold up the rest.
+        let ignored = file.taken().any(|change| change.ignored);
+        let conflicts = file.named_conflicts(overview, names);
+        if ignored && let Some(conflict) = conflicts.first() {
+            self.leftovers
+                .push(Leftover::new(&file.path, conflict.cause()));
+            return;
+        }
+
+        self.conflicts.extend(conflicts);
+        if file.changes_anything() {
+            self.files.push(PlannedFile {
+                kept: file.kept_authors(overview, names),
+                size_and_time: file.size_and_time,
+                current_path: file.current_path,
+                current: file.current,
+                path: file.path,
+                result: file.result,
+                ignored,
+            });
+        }
+    }
+}
