@@ -41,7 +41,11 @@ impl CallsFiles {
             .map(|backup| backup.summary.actor.session.clone());
         let session = session.cloned().or(latest);
         backups.retain(|backup| Some(&backup.summary.actor.session) == session.as_ref());
+        Self::of(backups, paths)
+    }
 
+    /// `backups` have the oldest first.
+    pub fn of(backups: Vec<Backup>, paths: &[PathBuf]) -> Result<Self> {
         // A call that was sent twice has two backups, and the first has what was there before it.
         let mut files = BTreeMap::new();
         for (position, backup) in backups.iter().enumerate() {
@@ -53,6 +57,19 @@ impl CallsFiles {
             }
         }
         Ok(Self { backups, files })
+    }
+
+    pub fn retain(&mut self, is_wanted: impl Fn(&Backup, &BackedUp) -> bool) {
+        self.files
+            .retain(|_, (position, file)| is_wanted(&self.backups[*position], file));
+    }
+
+    /// Leaves the file to someone else, who gets its mode.
+    pub fn take_mode_of(&mut self, path: &Path) -> Option<u32> {
+        if !self.holds(path) {
+            return None;
+        }
+        self.files.remove(path).map(|(_, file)| file.mode)
     }
 
     pub fn has_backup(&self) -> bool {

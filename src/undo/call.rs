@@ -15,6 +15,8 @@ use crate::util::time::Timestamp;
 const OPENING_TIME: Duration = Duration::from_secs(30);
 
 pub(super) struct RecordedCall {
+    /// As it was typed.
+    pub name: String,
     pub session: SessionId,
     pub began: Timestamp,
     /// The oldest first.
@@ -41,7 +43,8 @@ impl RecordedCall {
             |record| {
                 let version = Version::of(record);
                 if let Some(session) = session_if_in_call(record, version.as_ref(), name) {
-                    let call = found.get_or_insert_with(|| Self::new(session.clone(), record.at));
+                    let call =
+                        found.get_or_insert_with(|| Self::new(name, session.clone(), record.at));
                     let is_added = call.add_earlier(&session, record, version);
                     if is_added && matches!(record.body, Body::Call(_)) {
                         opened_at.set(Some(record.at));
@@ -62,8 +65,9 @@ impl RecordedCall {
         Ok(found)
     }
 
-    fn new(session: SessionId, began: Timestamp) -> Self {
+    fn new(name: &str, session: SessionId, began: Timestamp) -> Self {
         Self {
+            name: name.to_owned(),
             session,
             began,
             changes: Vec::new(),

@@ -2,8 +2,9 @@
 
 use anyhow::Result;
 
+use crate::ledger::journal::Line;
 use crate::ledger::schema::{Edit, Removal};
-use crate::ledger::{Author, Body, CallId, Record, State};
+use crate::ledger::{Actor, Author, Body, CallId, Record, SessionId, State};
 use crate::project::Project;
 use crate::util::path::RepoPath;
 use crate::util::redact::redact;
@@ -23,6 +24,10 @@ pub struct Version {
     pub calls: Vec<CallId>,
     pub removal: Option<Removal>,
     pub ignored: bool,
+    /// See [`Edit::only_removes`].
+    pub only_removes: bool,
+    /// `undo`, `redo` or `restore` made it.
+    pub restored: bool,
     /// The change is to git's index, not to the file.
     pub staged: bool,
 }
@@ -53,6 +58,8 @@ impl Version {
                 calls: record.call.as_slice().to_vec(),
                 removal: dropped.map(|_| Removal::Discarded),
                 ignored: false,
+                only_removes: true,
+                restored: false,
                 staged: true,
             }),
             _ => None,
@@ -60,11 +67,6 @@ impl Version {
     }
 
     fn of_edit(record: &Record, edit: &Edit) -> Self {
-        let mut calls = record.call.as_slice().to_vec();
-        for suspect in &edit.uncertain {
-            calls.push(suspect.call.clone());
-        }
-
         Self {
             at: record.at,
             worktree: edit.worktree.clone(),
@@ -72,9 +74,11 @@ impl Version {
             before: edit.before,
             after: edit.after,
             author: edit.author(&record.actor),
-            calls,
+            calls: edit.calls(record.call.as_ref()),
             removal: edit.removal,
             ignored: edit.ignored,
+            only_removes: edit.only_removes(),
+            restored: edit.restored,
             staged: false,
         }
     }
@@ -109,21 +113,51 @@ fn redacted_text(bytes: &[u8]) -> String {
     redact(&String::from_utf8_lossy(bytes)).into_owned()
 }
 
-/// The newest `limit` versions of the files at or below `path`, the newest first.
+/// The newest `limit` versions of the files at or below `path`, the newest first. With `owner`,
+/// only those that they made.
 pub fn newest_versions(
     state: &State,
     worktree: &WorktreeId,
     path: &RepoPath,
+    owner: Option<&Actor>,
     limit: usize,
 ) -> Result<Vec<Version>> {
     let mut versions = Vec::new();
     visit_versions(state, worktree, path, |version| {
-        versions.push(version);
+        if owner.is_none_or(|owner| version.author.actor.same_owner(owner)) {
+            versions.push(version);
+        }
         versions.len() < limit
     })?;
 
     versions.truncate(limit);
     Ok(versions)
+}
+
+/// Each change that `session` made, by whatever tool, the oldest first. `None` if the ledger has
+/// none or some have expired, and the transcript knows better.
+pub fn diffs_by(project: &Project, session: &SessionId) -> Option<Vec<(RepoPath, String)>> {
+    let state = project.ledger.read().ok()?;
+    let mut versions = Vec::new();
+    let is_wanted = |line: Line<'_>| line.may_mention(&session.id) && line.kind() == "edit";
+    let search = state.search_backwards(is_wanted, |record| {
+        if record.actor.session == *session {
+            versions.extend(Version::of(record));
+        }
+        true
+    });
+
+    let is_expired = |version: &Version| {
+        version.after.is_some_and(|after| after.version().is_some()) && !version.is_kept(project)
+    };
+    if search.is_err() || versions.is_empty() || versions.iter().any(is_expired) {
+        return None;
+    }
+    let with_diff = |version: Version| {
+        let diff = version.redacted_diff(project).unwrap_or_default();
+        (version.path, diff)
+    };
+    Some(versions.into_iter().rev().map(with_diff).collect())
 }
 
 /// Visits the versions of the files at or below `path`, the newest first, until `visit` returns

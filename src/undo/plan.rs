@@ -2,12 +2,14 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use anyhow::{Result, bail, ensure};
 
 use super::backed_up::CallsFiles;
 use super::call::{HeadMove, RecordedCall};
 use super::history::{Version, visit_versions};
+use super::revision::Revision;
 use crate::changes::Files;
 use crate::ledger::{Body, State};
 use crate::project::Project;
@@ -29,21 +31,52 @@ pub struct Wanted {
     pub left: Option<Option<Content>>,
     /// Content that the call dropped from git's index, where the file needs another content.
     pub also_staged: Option<Content>,
+    /// Changes after this moment are later work.
+    pub since: Timestamp,
+    pub way: Way,
+}
+
+/// How a file is put back.
+pub enum Way {
+    /// It gets the wanted content, whatever it holds now.
+    Whole,
+    /// It has changed again, and gets this, which has the later lines too. `None` removes it.
+    Merged {
+        result: Option<Revision>,
+        notes: Vec<String>,
+    },
+    /// On purpose, for this reason.
+    LeftAlone(String),
+    Impossible(String),
 }
 
 impl Wanted {
-    fn new(worktree: &WorktreeId, path: &RepoPath, content: Option<Content>) -> Self {
+    pub(super) fn new(
+        worktree: &WorktreeId,
+        path: &RepoPath,
+        content: Option<Content>,
+        since: Timestamp,
+    ) -> Self {
         Self {
             worktree: worktree.clone(),
             path: path.clone(),
             content,
             left: None,
             also_staged: None,
+            since,
+            way: Way::Whole,
         }
     }
 
     fn as_before(change: &Version) -> Self {
-        Self::new(&change.worktree, &change.path, change.before)
+        Self::new(&change.worktree, &change.path, change.before, change.at)
+    }
+
+    pub(super) fn is_removal(&self) -> bool {
+        match &self.way {
+            Way::Merged { result, .. } => result.is_none(),
+            _ => self.content.is_none(),
+        }
     }
 
     fn is_under(&self, path: &Path) -> bool {
@@ -89,20 +122,27 @@ pub fn project_for(here: Project, paths: &[PathBuf]) -> Project {
 
 /// The files at or below the absolute `paths`, as they were before the call. Without `paths`,
 /// those that the call changed. `held` are the files that its backup has.
+///
+/// Where the call changed something at a path, files that changed only later count if `whole`.
 pub(super) fn before_call(
     project: &Project,
     state: &State,
     call: &RecordedCall,
     paths: &[PathBuf],
     held: &CallsFiles,
+    whole: bool,
 ) -> Result<Vec<Wanted>> {
     let mut wanted = changed_by(state, call)?;
     if !paths.is_empty() {
         wanted.keep_only_under(paths);
     }
+    leave_uncertain_alone(call, paths, &mut wanted);
 
     for path in paths {
         let was_changed = wanted.has_any_under(path) || held.has_any_under(path);
+        if was_changed && !whole {
+            continue;
+        }
         let repo_path = match project.typed_path(&project.worktree.root, path) {
             Ok(repo_path) => repo_path,
             // The call may have changed files in another worktree, or outside the project.
@@ -124,6 +164,23 @@ pub(super) fn before_call(
     Ok(wanted.0.into_values().collect())
 }
 
+/// A person may have saved these while the call ran, so they go back only if they are named.
+fn leave_uncertain_alone(call: &RecordedCall, paths: &[PathBuf], wanted: &mut WantedFiles) {
+    let is_in_doubt = |change: &&Version| change.author.uncertain && !change.only_removes;
+    for change in call.changes.iter().filter(is_in_doubt) {
+        let is_root = |path: &PathBuf| change.worktree.root().starts_with(path);
+        if paths.iter().all(is_root)
+            && let Some(file) = wanted
+                .0
+                .get_mut(&(change.worktree.clone(), change.path.clone()))
+        {
+            file.way = Way::LeftAlone(
+                "the user may have changed it while the call ran; name it to restore it".into(),
+            );
+        }
+    }
+}
+
 /// The files that the call changed on disk, by moving `HEAD`, or in git's index.
 fn changed_by(state: &State, call: &RecordedCall) -> Result<WantedFiles> {
     let mut wanted = WantedFiles::default();
@@ -132,6 +189,7 @@ fn changed_by(state: &State, call: &RecordedCall) -> Result<WantedFiles> {
     for change in call.changes.iter().filter(|change| !change.staged) {
         let file = wanted.add(Wanted::as_before(change));
         file.left = Some(change.after);
+        file.since = change.at;
     }
 
     for head_move in &call.head_moves {
@@ -147,7 +205,12 @@ fn changed_by(state: &State, call: &RecordedCall) -> Result<WantedFiles> {
         };
         // Work in the file that the call left alone is newer than what the index held, and stays.
         let content = work_in_file(state, &files, change)?.or(change.before);
-        let file = wanted.add(Wanted::new(&change.worktree, &change.path, content));
+        let file = wanted.add(Wanted::new(
+            &change.worktree,
+            &change.path,
+            content,
+            change.at,
+        ));
 
         // A file that was already deleted on disk had nothing but its staged content.
         if file.content.is_none() {
@@ -193,7 +256,12 @@ fn moved_with_head(state: &State, head_move: &HeadMove) -> Result<Vec<Wanted>> {
 
     let mut files = Vec::new();
     for path in &paths {
-        let mut file = Wanted::new(&head.worktree, path, repository.file_in(head.from, path));
+        let mut file = Wanted::new(
+            &head.worktree,
+            path,
+            repository.file_in(head.from, path),
+            *recorded_at,
+        );
         file.left = Some(repository.file_in(head.mark.commit, path));
         files.push(file);
     }
@@ -243,7 +311,7 @@ fn changed_after(
         // The newest change comes first, so each older one replaces the entry.
         if !change.staged {
             let mut file = Wanted::as_before(&change);
-            file.left = Some(change.before);
+            file.since = moment;
             files.insert(change.path, file);
         }
         true
@@ -264,23 +332,27 @@ pub fn of_version(
         "a version id has at least {MIN_VERSION_ID_LENGTH} characters; {hint}"
     );
 
-    let mut matching: Vec<Content> = Vec::new();
+    let mut matching: Vec<(Content, Timestamp)> = Vec::new();
     visit_versions(state, worktree, path, |version| {
-        for content in [version.after, version.before].into_iter().flatten() {
-            if version.path == *path && content.id().starts_with(id) {
-                matching.push(content);
+        let just_before = version.at.minus(Duration::from_micros(1));
+        for (content, since) in [(version.after, version.at), (version.before, just_before)] {
+            if let Some(content) = content
+                && version.path == *path
+                && content.id().starts_with(id)
+            {
+                matching.push((content, since));
             }
         }
         true
     })?;
 
-    let Some(newest) = matching.first() else {
+    let Some((newest, since)) = matching.first() else {
         let id = one_line(id, SHOWN_VERSION_ID_BYTES);
         bail!("{path} has no version {id}; {hint}");
     };
     ensure!(
-        matching.iter().all(|other| other.id() == newest.id()),
+        matching.iter().all(|(other, _)| other.id() == newest.id()),
         "{path} has several versions that begin with {id}"
     );
-    Ok(Wanted::new(worktree, path, Some(*newest)))
+    Ok(Wanted::new(worktree, path, Some(*newest), *since))
 }

@@ -1,0 +1,126 @@
+//! The work that calls have removed, and that is neither back nor dismissed.
+
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use super::others::without_repeats;
+use crate::changes::Overview;
+use crate::ledger::journal::Line;
+use crate::ledger::schema::{Loss, LostFile, same_bytes};
+use crate::ledger::{Actor, Body, CallId, Record, View};
+use crate::session::ActorNames;
+use crate::util::path::{RepoPath, friendly_from};
+use crate::util::push_bounded;
+use crate::util::time::Timestamp;
+
+const MAX_LOSSES: usize = 50;
+/// By default, what was kept has expired by then.
+const MAX_AGE: Duration = Duration::from_hours(14 * 24);
+
+/// The oldest first.
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct Losses(Vec<RecordedLoss>);
+
+#[derive(Debug, Serialize, Deserialize)]
+struct RecordedLoss {
+    at: Timestamp,
+    actor: Actor,
+    call: CallId,
+    loss: Loss,
+}
+
+impl View for Losses {
+    const NAME: &'static str = "losses";
+    type Key = ();
+
+    fn keys(record: &Record) -> Vec<()> {
+        match &record.body {
+            Body::Lost(_) | Body::LossesDismissed => vec![()],
+            Body::Edit(edit) if edit.restored || !edit.inherited.is_empty() => vec![()],
+            _ => Vec::new(),
+        }
+    }
+
+    fn may_concern((): &(), line: Line<'_>) -> bool {
+        matches!(line.kind(), "lost" | "losses_dismissed" | "edit")
+    }
+
+    fn apply(&mut self, (): &(), record: &Record) {
+        match &record.body {
+            Body::Lost(loss) => {
+                let recorded = RecordedLoss {
+                    at: record.at,
+                    actor: record.actor.clone(),
+                    call: record.call.clone().unwrap_or_default(),
+                    loss: loss.clone(),
+                };
+                push_bounded(&mut self.0, recorded, MAX_LOSSES);
+            }
+            Body::Edit(edit) => {
+                let is_back = |file: &LostFile| {
+                    file.worktree == edit.worktree
+                        && file.path == edit.path
+                        && (edit.restored || same_bytes(file.content, edit.after))
+                };
+                for recorded in &mut self.0 {
+                    recorded.loss.files.retain(|file| !is_back(file));
+                }
+                self.0.retain(|recorded| !recorded.loss.files.is_empty());
+            }
+            _ => self.0.clear(),
+        }
+    }
+}
+
+#[derive(Serialize)]
+pub struct OpenLoss {
+    pub at: Timestamp,
+    /// The session whose call it was.
+    pub session: String,
+    pub name: String,
+    pub call: CallId,
+    pub subject: String,
+    pub files: Vec<String>,
+    /// Whose work it was.
+    pub authors: Vec<String>,
+}
+
+/// Those in the overview's worktree, the latest first.
+pub fn open_losses(overview: &Overview<'_>, names: &ActorNames<'_>) -> Vec<OpenLoss> {
+    let project = overview.project;
+    let on_disk = |path: &RepoPath| path.under(project.root());
+    let is_still_lost = |file: &&LostFile| {
+        let is_back = if file.authors.is_empty() {
+            on_disk(&file.path).exists()
+        } else {
+            file.content.is_some()
+                && same_bytes(file.content, project.worktree.committed(&file.path))
+        };
+        file.worktree == project.worktree.id && !is_back
+    };
+
+    let losses: Losses = overview.state.view(&());
+    let mut open = Vec::new();
+    for recorded in losses.0.into_iter().rev() {
+        let files: Vec<&LostFile> = recorded.loss.files.iter().filter(is_still_lost).collect();
+        if files.is_empty() || overview.now.since(recorded.at) > MAX_AGE {
+            continue;
+        }
+
+        let authors = files.iter().flat_map(|file| &file.authors);
+        open.push(OpenLoss {
+            at: recorded.at,
+            name: names.name(&recorded.actor),
+            session: recorded.actor.session.id,
+            call: recorded.call,
+            files: files
+                .iter()
+                .map(|file| friendly_from(project.root(), &on_disk(&file.path)))
+                .collect(),
+            authors: without_repeats(authors.map(|author| names.author_name(author))),
+            subject: recorded.loss.subject.clone(),
+        });
+    }
+    open
+}
