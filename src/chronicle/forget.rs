@@ -85,6 +85,13 @@ fn remove_from_ledger(
                 Body::Note { note } if note.model_written && summary_notes.contains(&note.text) => {
                     Rewrite::Drop
                 }
+                // What we told it, or told others about it, may quote its prompt.
+                Body::Message(message)
+                    if message.is_report
+                        && (message.to.session == *id || message.text.contains(&name)) =>
+                {
+                    Rewrite::Drop
+                }
                 Body::Finding(finding) if finding.text.contains(&name) => {
                     Rewrite::Replace(Box::new(with_headline_only(record, finding)))
                 }

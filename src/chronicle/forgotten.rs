@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::session::PastSession;
 use crate::ledger::Home;
+use crate::project::moves;
 use crate::settings::Settings;
 use crate::util::path::RepoPath;
 use crate::util::time::Timestamp;
@@ -31,9 +32,25 @@ impl Forgotten {
     }
 
     pub fn load(home: &Home) -> Result<Self> {
-        disk::load_json(&Self::path(home)).map_err(|error| {
+        let mut forgotten: Self = disk::load_json(&Self::path(home)).map_err(|error| {
             anyhow!("{error:#}. Correct it, or delete it to have what was forgotten indexed again")
-        })
+        })?;
+        for moved in moves::all(home) {
+            forgotten.follow(&moved.from, &moved.to);
+        }
+        Ok(forgotten)
+    }
+
+    /// What was forgotten stays so when its project moves.
+    fn follow(&mut self, from: &Path, to: &Path) {
+        if let Some(before) = self.projects.get(from).copied() {
+            self.projects.entry(to.to_owned()).or_insert(before);
+        }
+        let files = self.files.iter().filter(|(project, _)| project == from);
+        let files: Vec<_> = files
+            .map(|(_, path)| (to.to_owned(), path.clone()))
+            .collect();
+        self.files.extend(files);
     }
 
     pub fn save(&self, home: &Home) -> Result<()> {

@@ -15,7 +15,8 @@ use crate::util::text::one_line;
 const MAX_POSITION_DIGITS: usize = 3;
 
 impl Chronicle {
-    /// Gives sessions the names that their ledgers gave them.
+    /// Gives sessions the names that their ledgers gave them, and adds the files that they changed
+    /// by commands, which no transcript shows.
     pub fn name<'a>(&self, sessions: impl IntoIterator<Item = &'a mut PastSession>) {
         let mut states = HashMap::new();
         for session in sessions {
@@ -28,6 +29,7 @@ impl Chronicle {
             if let Some(state) = state {
                 let recorded: Session = state.view(session.id());
                 if recorded.is_known() {
+                    session.add_files(recorded.files());
                     session.other_name = Some(recorded.name);
                 }
             }

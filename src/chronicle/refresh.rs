@@ -13,6 +13,7 @@ use super::forgotten::Exclusions;
 use super::past;
 use super::sources::{self, Root, SourceFile};
 use crate::ledger::Home;
+use crate::project::moves;
 use crate::util::parallel;
 use crate::util::path::friendly;
 
@@ -60,6 +61,7 @@ pub(super) fn run(
 
     database.0.execute_batch("BEGIN")?;
     refresh.apply_exclusions(&exclusions)?;
+    refresh.apply_moves()?;
     let pending = refresh.compare_with_disk()?;
     let problems = refresh.read_and_store(&pending, &exclusions)?;
 
@@ -91,6 +93,25 @@ impl Refresh<'_> {
             }
         }
         self.database.purge_removed_words()
+    }
+
+    /// Removes the files of projects that have moved, so that they are read again and placed anew.
+    fn apply_moves(&mut self) -> Result<()> {
+        let moves = moves::all(self.home);
+        if moves.is_empty() || !self.database.set_meta("moves", &moves.len())? {
+            return Ok(());
+        }
+        for moved in moves {
+            let root = moved.from.to_string_lossy();
+            for file in self
+                .database
+                .files_where("project = ?1 OR instr(project, ?1 || '/') = 1", [root])?
+            {
+                self.database.remove_file(file.id)?;
+                self.changed_projects.insert(file.session.place.project);
+            }
+        }
+        Ok(())
     }
 
     /// The directories to search, with those of earlier runs: Codex does not pass `CODEX_HOME` to

@@ -14,14 +14,15 @@ use crate::ledger::journal::Line;
 use crate::ledger::schema::Verdict;
 use crate::ledger::views::Session;
 use crate::ledger::{Body, Home, Record, State};
+use crate::session::PERSON;
 use crate::util::disk;
 use crate::util::path::friendly;
-use crate::util::text::{escape_controls, grouped, one_line};
+use crate::util::text::{escape_controls, grouped, list, one_line};
 use crate::util::time::{Timestamp, rough};
 
 const TEMPLATE: &str = include_str!("../../templates/report.html");
 const DATE_FORMAT: &str = "%Y-%m-%d %H:%M";
-const RESTORE_COMMAND: &str = "hookledger restore";
+const RESTORE_COMMANDS: [&str; 3] = ["hookledger restore", "hookledger undo", "hookledger redo"];
 const MAX_FILES: usize = 20;
 const MAX_OVERLAPS: usize = 6;
 const MAX_ROWS_PER_TABLE: usize = 200;
@@ -187,7 +188,16 @@ impl JournalTables {
                     add_row(&mut self.refusals, "refused", &finding.text);
                 }
             }
-            Body::Command(call) if call.command.starts_with(RESTORE_COMMAND) => {
+            Body::Lost(loss) => {
+                let paths = list(loss.files.iter().map(|file| &file.path), MAX_FILES);
+                let text = format!("{} removed others' work in {paths}", loss.subject);
+                add_row(&mut self.refusals, "discarded", &text);
+            }
+            Body::Command(call)
+                if RESTORE_COMMANDS
+                    .iter()
+                    .any(|start| call.command.starts_with(start)) =>
+            {
                 add_row(&mut self.restores, "restored", &call.command);
             }
             _ => {}
@@ -197,8 +207,8 @@ impl JournalTables {
 
 fn may_be_a_row(line: Line<'_>) -> bool {
     match line.kind() {
-        "check" | "finding" => true,
-        "command" => line.may_mention(RESTORE_COMMAND),
+        "check" | "finding" | "lost" => true,
+        "command" => line.may_mention("hookledger "),
         _ => false,
     }
 }
@@ -209,6 +219,6 @@ fn actor_name(state: &State, record: &Record) -> String {
     if session.is_known() {
         format!("{}/{}", id.host, session.name)
     } else {
-        "a person".to_owned()
+        PERSON.to_owned()
     }
 }

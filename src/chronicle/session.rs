@@ -1,5 +1,6 @@
 //! A past session, as the index knows it.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
@@ -8,9 +9,9 @@ use serde::{Deserialize, Serialize};
 use crate::host::transcript::{self, Item, ItemKind, TranscriptInfo};
 use crate::ledger::views::Session;
 use crate::ledger::{Home, SessionId};
-use crate::project::shared_root;
+use crate::project::{moves, shared_root};
 use crate::session::{Roster, names};
-use crate::util::path::{friendly, resolve};
+use crate::util::path::{RepoPath, friendly, resolve};
 use crate::util::time::Timestamp;
 use crate::worktree::Worktree;
 
@@ -30,6 +31,12 @@ impl Place {
 
         let worktree = Worktree::around(cwd);
         let mut project = shared_root(home, &worktree);
+        if let Some(moved) = moves::followed(home, cwd, info.started.unwrap_or_default()) {
+            return Self {
+                project: moved.last,
+                worktree: moved.first,
+            };
+        }
         // A worktree that has been removed no longer says which project it was linked to.
         if !cwd.exists()
             && let Some(recorded) = recorded_project(home, &info.session)
@@ -136,6 +143,19 @@ impl PastSession {
             .iter()
             .map(|path| self.relative(path))
             .collect()
+    }
+
+    pub(super) fn add_files(&mut self, files: Vec<&RepoPath>) {
+        let known: HashSet<String> = self.files().into_iter().collect();
+        for file in files
+            .into_iter()
+            .filter(|file| !known.contains(file.as_str()))
+        {
+            let absolute = file.under(&self.place.worktree);
+            self.info
+                .files
+                .insert(absolute.to_string_lossy().into_owned());
+        }
     }
 
     /// Adds what another file says of the same session. A file with no transcript is a summary.

@@ -16,7 +16,15 @@ impl Project {
 
     /// The bytes to write in order to put `content` back.
     pub(crate) fn checked_out(&self, path: &RepoPath, content: &Content) -> Result<Vec<u8>> {
-        self.worktree.checked_out(path, content, &self.versions)
+        let read = |content: &Content| self.worktree.checked_out(path, content, &self.versions);
+        read(content).or_else(|error| {
+            // A version that has expired may have been committed.
+            let committed = read(&Content::in_git(content.blob, content.mode));
+            committed
+                .ok()
+                .filter(|bytes| content.is_version_of(bytes))
+                .ok_or(error)
+        })
     }
 
     /// The bytes of a content, for comparing lines; an absent file is empty. `None` if it is too
@@ -32,8 +40,27 @@ impl Project {
             return Some(bytes);
         }
         // A reader that may not write has stored no version of what is on disk now.
-        let on_disk = self.worktree.current_bytes(path, MAX_DIFF_BYTES)?;
-        content.is_version_of(&on_disk).then_some(on_disk)
+        let on_disk = self.worktree.current_bytes(path, MAX_DIFF_BYTES);
+        if on_disk
+            .as_ref()
+            .is_some_and(|bytes| content.is_version_of(bytes))
+        {
+            return on_disk;
+        }
+
+        // A version that has expired may have been committed. What was never kept stays unread.
+        content.version()?;
+        let committed = Content::in_git(content.blob, content.mode);
+        self.worktree.bytes(path, &committed, &self.versions).ok()
+    }
+
+    /// As [`Self::small_bytes`], and `None` too for what is not text.
+    pub(crate) fn text(&self, path: &RepoPath, content: Option<Content>) -> Option<Vec<u8>> {
+        if content.is_some_and(|content| content.is_symlink()) {
+            return None;
+        }
+        self.small_bytes(path, content)
+            .filter(|bytes| diff::is_text(bytes))
     }
 
     /// "+41 -3", or a size where lines cannot be counted.

@@ -1,6 +1,7 @@
 //! A worktree together with its project's ledger and versions.
 
 mod contents;
+pub(crate) mod moves;
 mod shared_root;
 mod typed_paths;
 mod withheld;
@@ -66,7 +67,7 @@ impl Project {
     /// The project of `dir`. Outside git, that is the nearest directory where a session began.
     pub(crate) fn find(home: &Home, dir: &Path) -> Self {
         if let Some(worktree) = Worktree::containing(dir) {
-            return Self::new(home, worktree);
+            return Self::discovered(home, worktree);
         }
         // A session that once began in the user's home must not take in every directory below it.
         let dir = resolve(dir);
@@ -79,7 +80,14 @@ impl Project {
         let root = candidates
             .find(|above| home.ledger(above).exists())
             .unwrap_or(&dir);
-        Self::new(home, Worktree::at(root))
+        Self::discovered(home, Worktree::at(root))
+    }
+
+    /// As [`Self::new`], for a worktree that may have been moved since it was last seen.
+    pub(crate) fn discovered(home: &Home, worktree: Worktree) -> Self {
+        let project = Self::new(home, worktree);
+        moves::follow(home, &project.worktree);
+        project
     }
 
     /// Another worktree, of this project or of any other, by its root. What this one's settings
@@ -94,6 +102,15 @@ impl Project {
             &self.home.with_access(access),
             Worktree::at(&self.worktree.root),
         )
+    }
+
+    /// For a command that changes files. It records that if it may, which in a sandbox it may not.
+    pub(crate) fn writable_if_possible(self) -> Self {
+        if self.ledger.exists() && self.ledger.accepts_writes() {
+            self.with_access(Access::ReadWrite)
+        } else {
+            self
+        }
     }
 
     pub(crate) fn settings(&self) -> Settings {
