@@ -12,6 +12,6 @@ pub mod tasks;
 mod views;
 
 pub use input::stored_text;
-pub use operation::{Caller, Operation};
+pub use operation::{Caller, Operation, actor_of_shell};
 pub use subagent_report::subagent_report;
 pub use views::{Claims, Tasks};

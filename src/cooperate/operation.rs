@@ -34,7 +34,8 @@ impl Caller {
     }
 }
 
-fn actor_of_shell(state: &State) -> Actor {
+/// The agent whose shell this is, or else a person.
+pub fn actor_of_shell(state: &State) -> Actor {
     let mut actors = host::actors_from_env();
 
     // Where one agent has started another, the environment names both. The shell is the inner

@@ -95,6 +95,7 @@ impl Example {
                 }),
             }),
             peers: Vec::new(),
+            can_ask: false,
         }
     }
 }

@@ -40,8 +40,10 @@ pub struct Facts<'a> {
     pub history: HistoryFacts,
     /// `None` in any worktree but the session's own, so that these are judged once for a call.
     pub whole_call: Option<WholeCallFacts>,
-    /// The other agents among the authors of the files that it reaches.
+    /// The other agents among the authors of the files and commits that it reaches.
     pub peers: Vec<Peer>,
+    /// The host can put a question to a person who is there.
+    pub can_ask: bool,
 }
 
 /// One uncommitted file, and what a call does to it.
@@ -57,7 +59,7 @@ pub struct Touch {
     pub staged_only: bool,
     /// The content could be restored. For a call that would destroy it, that has been verified.
     pub is_kept: bool,
-    /// The call spells out this very path.
+    /// The call means this very file, and does not just sweep it up with all else.
     pub named: bool,
 }
 
@@ -73,6 +75,8 @@ pub struct HeldClaim {
 #[derive(Default)]
 pub struct HistoryFacts {
     pub orphans: Vec<Orphan>,
+    /// The position of the actor's own latest stash, where the call takes a stash.
+    pub own_stash: Option<usize>,
     /// Each default branch that it would overwrite or delete, as `origin/main`.
     pub overwritten_defaults: Vec<String>,
     /// The doubt on which all of this rests, if it does.
@@ -97,6 +101,8 @@ pub struct Orphan {
 pub enum OrphanKind {
     Commit,
     DroppedStash,
+    /// Its changes stay, in the commit that takes its place.
+    AmendedCommit,
     /// It is applied first, as by `git stash pop`.
     PoppedStash,
 }
@@ -137,6 +143,26 @@ impl Touch {
             .filter(|author| !author.is_certainly(actor))
     }
 
+    /// As [`Self::others`], with only the latest change of each owner.
+    pub fn other_owners<'a>(&'a self, actor: &'a Actor) -> Vec<&'a Author> {
+        let mut owners: Vec<&Author> = Vec::new();
+        for author in self.others(actor) {
+            if owners
+                .iter()
+                .all(|listed| !listed.actor.same_owner(&author.actor))
+            {
+                owners.push(author);
+            }
+        }
+        owners
+    }
+
+    /// Whether it has lines of `actor`'s owner and of someone else's.
+    pub fn is_shared_with(&self, actor: &Actor) -> bool {
+        self.authors.iter().any(|author| author.is_certainly(actor))
+            && self.others(actor).next().is_some()
+    }
+
     /// Whether the call takes the content away, rather than changing or replacing it.
     pub fn is_discard(&self) -> bool {
         is_discard(self.how)
@@ -163,6 +189,22 @@ impl Facts<'_> {
             .find(|peer| author.is_certainly(&peer.actor))
     }
 
+    /// Whether `author` is a session that has ended.
+    pub fn has_left(&self, author: &Author) -> bool {
+        self.peer(author).is_some_and(|peer| !peer.is_live)
+    }
+
+    /// Whether `author` is the user or a live peer, whose work only the user can give up.
+    pub fn needs_user_for(&self, author: &Author) -> bool {
+        !author.actor.same_owner(self.actor) && !self.has_left(author)
+    }
+
+    pub fn reaches_shared_file(&self) -> bool {
+        self.touches
+            .iter()
+            .any(|touch| touch.is_shared_with(self.actor))
+    }
+
     /// The doubt on which it rests that the call reaches `path`, if every write to it has one.
     pub fn doubt_about(&self, path: &Path) -> Option<&Doubt> {
         let path = self.worktree.root().join(path);
@@ -179,17 +221,14 @@ impl Facts<'_> {
     pub fn work_at_risk(&self) -> Vec<WorkAtRisk<'_>> {
         let mut at_risk = Vec::new();
         for touch in &self.touches {
-            let mut others = touch.others(self.actor);
-            let author = if touch.is_discard() {
-                others.next()
-            } else if touch.how == How::Overwrite {
-                let last_read = self.context.last_read(self.worktree.file_key(&touch.path));
-                others.find(|author| last_read < Some(author.changed))
-            } else {
-                None
-            };
-            if let Some(author) = author {
-                at_risk.push(WorkAtRisk { touch, author });
+            let last_read = self.context.last_read(self.worktree.file_key(&touch.path));
+            for author in touch.other_owners(self.actor) {
+                let is_destroyed = touch.is_discard()
+                    || (touch.how == How::Overwrite && last_read < Some(author.changed));
+                let may_go_by_name = touch.named && touch.is_kept && self.has_left(author);
+                if is_destroyed && !may_go_by_name {
+                    at_risk.push(WorkAtRisk { touch, author });
+                }
             }
         }
         at_risk
@@ -221,6 +260,12 @@ pub struct Aftermath<'a> {
     /// The uncommitted content that it removed.
     pub lost_files: Vec<Touch>,
     pub lost_unversioned: Vec<Unversioned>,
+    /// Its words said that it would remove all of that, so the agent has confirmed it.
+    pub is_loss_deliberate: bool,
+    /// The files that it changed unforeseen, with their other authors.
+    pub shared_files: Vec<Touch>,
+    /// The live sessions, if the call has lost or touched anybody else's work.
+    pub live: Vec<Actor>,
     /// The files that it changed although its words did not say so.
     pub unforeseen: Vec<RepoPath>,
     pub claims: Vec<HeldClaim>,

@@ -21,6 +21,8 @@ pub struct Finding {
     pub way_forward: String,
     /// Completes "If …, run the same command again."
     pub repeat_condition: &'static str,
+    /// The work is the user's or a live peer's, so the agent is not to decide alone.
+    pub needs_user: bool,
     /// A file whose usual companions and notes are added to a refusal.
     pub explain_impact_of: Option<RepoPath>,
 }
@@ -42,6 +44,8 @@ pub struct ChangedWork {
     pub worktree: WorktreeId,
     pub path: RepoPath,
     pub content: Option<Content>,
+    /// It has several authors, so only the lines of the entry's are counted.
+    pub is_shared: bool,
 }
 
 impl Finding {
@@ -66,6 +70,7 @@ impl Finding {
             entries,
             way_forward: String::new(),
             repeat_condition: "that is what the user asked for",
+            needs_user: false,
             explain_impact_of: None,
         })
     }
@@ -75,6 +80,10 @@ impl Finding {
             way_forward: way_forward.into(),
             ..self
         }
+    }
+
+    pub fn needing_user_if(self, needs_user: bool) -> Self {
+        Self { needs_user, ..self }
     }
 
     pub fn repeat_if(self, repeat_condition: &'static str) -> Self {
@@ -107,6 +116,10 @@ impl Entry {
                 worktree: touch.worktree.clone(),
                 path: touch.path.clone(),
                 content: touch.content,
+                is_shared: touch
+                    .authors
+                    .iter()
+                    .any(|other| !other.actor.same_owner(&author.actor)),
             }),
             author: Some(author.clone()),
             note: if touch.staged_only {

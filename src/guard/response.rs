@@ -6,6 +6,7 @@ use super::wording::Wording;
 use crate::host::{Event, Reply};
 use crate::ledger::Body;
 use crate::ledger::schema::{FindingRecord, Verdict, allow_code};
+use crate::settings::Rule;
 use crate::util::fingerprint;
 
 /// Of a finding with more entries than this, only these are remembered as told.
@@ -26,6 +27,10 @@ pub struct Promises(Vec<String>);
 impl Promises {
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
+    }
+
+    pub(super) fn add(&mut self, promise: String) {
+        self.0.push(promise);
     }
 
     pub fn withdraw_from(&self, texts: &mut [String]) {
@@ -53,14 +58,28 @@ impl Response {
                 for ruling in rulings {
                     let promise = how_to_override(ruling, is_shell);
                     let text = wording.refusal(&ruling.finding, &promise);
-                    response.promises.0.push(promise);
+                    response.promises.add(promise.trim_start().to_owned());
                     response.record_ruling(ruling, &text, event);
                     response.reply.objections.push(text);
                 }
             }
             Decision::Run { confirmed, advice } => {
                 for ruling in confirmed {
-                    response.record_ruling(ruling, &wording.finding(&ruling.finding), event);
+                    let finding = &ruling.finding;
+                    let text = wording.finding(finding);
+                    response.record_ruling(ruling, &text, event);
+                    if ruling.verdict == Verdict::Asked {
+                        let headline = format!("hookledger: {}", finding.headline);
+                        response.reply.questions.push(wording.text(
+                            &headline,
+                            &finding.entries,
+                            "",
+                        ));
+                        response
+                            .reply
+                            .context
+                            .push(format!("{text}\nThe user has been asked."));
+                    }
                 }
                 response.add_advice(advice, wording);
             }
@@ -71,8 +90,11 @@ impl Response {
     pub fn after_tool(advice: &[Finding], wording: &Wording<'_>) -> Self {
         let mut response = Self::default();
         response.add_advice(advice, wording);
-        // After a call, each way forward is a `restore` of that call.
-        let ways_forward = advice.iter().map(|finding| finding.way_forward.clone());
+        // After a call, all ways forward but that of `overlap` are a `restore` of that call.
+        let restoring = advice
+            .iter()
+            .filter(|finding| finding.rule != Rule::Overlap);
+        let ways_forward = restoring.map(|finding| finding.way_forward.clone());
         response.promises.0.extend(ways_forward);
         response
     }
@@ -143,5 +165,10 @@ fn how_to_override(ruling: &Ruling, is_shell: bool) -> String {
     } else {
         "make the same edit again"
     };
-    format!("If {}, {again}.", ruling.finding.repeat_condition)
+    let repeat = format!("If {}, {again}.", ruling.finding.repeat_condition);
+    if ruling.finding.needs_user {
+        format!("\nThis work is the user's or a live session's, so ask the user first. {repeat}")
+    } else {
+        repeat
+    }
 }

@@ -15,7 +15,7 @@ impl Facts<'_> {
         let describe = |touch: &Touch| {
             let whose = match touch.others(self.actor).next() {
                 Some(author) if author.uncertain => {
-                    format!("{} or a person", author.actor.session.id)
+                    format!("{} or the user", author.actor.session.id)
                 }
                 Some(author) => author.actor.session.id.clone(),
                 None => "own".into(),

@@ -126,7 +126,7 @@ const COMMANDS: &[Program] = &[
     special("jj", Role::Jj)
         .valued("-R --repository -f --from -t --to --into -c --changes-in -r --config"),
     special("apply_patch applypatch", Role::Patch).flags(ANY),
-    special("hookledger", Role::Hookledger).flags(ANY).valued("-C --home"),
+    special("hookledger", Role::Hookledger).flags(ANY).valued("-C --home --session --turns"),
 ];
 
 /// The line for the program with this name.

@@ -34,8 +34,11 @@ pub struct Effects {
     pub unstashes: bool,
     /// It makes a stash and leaves it there.
     pub leaves_stash: bool,
-    /// It runs `hookledger restore`.
+    /// It runs `hookledger restore`, `undo` or `redo`.
     pub restores: bool,
+    /// That restore puts back whole files, and so may remove later work.
+    pub restores_whole: bool,
+    pub undos: Vec<UndoCommand>,
     /// It runs a git command that makes a commit or a stash.
     pub commits: bool,
 }
@@ -64,6 +67,14 @@ impl Effects {
     pub fn is_only_a_patch(&self) -> bool {
         self.applies_patch && !self.may_write && self.runs.len() == 1
     }
+}
+
+/// One `hookledger undo` or `redo`, with the values of its options as they were typed.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct UndoCommand {
+    pub is_redo: bool,
+    pub session: Option<String>,
+    pub turns: Option<String>,
 }
 
 /// A file that a call shows.

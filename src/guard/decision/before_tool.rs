@@ -14,7 +14,7 @@ pub enum Decision {
     /// For these reasons. Any advice waits for a call that runs.
     Refuse(Vec<Ruling>),
     Run {
-        /// Findings that the agent has confirmed, or that a person has allowed.
+        /// Findings that the agent has confirmed, or that a person has allowed or is being asked about.
         confirmed: Vec<Ruling>,
         advice: Vec<Finding>,
     },
@@ -56,9 +56,19 @@ pub fn decide(
         }
     }
 
-    let (confirmed, refused): (Vec<Ruling>, Vec<Ruling>) = rulings
+    let (mut confirmed, mut refused): (Vec<Ruling>, Vec<Ruling>) = rulings
         .into_iter()
         .partition(|ruling| ruling.verdict == Verdict::Confirmed);
+    let can_be_asked = refused
+        .iter()
+        .all(|ruling| ruling.verdict == Verdict::Refused);
+    if facts.can_ask && can_be_asked && refused.iter().any(|ruling| ruling.finding.needs_user) {
+        // If the person agrees, the call runs with no further hook, so it counts as running.
+        confirmed.extend(refused.drain(..).map(|ruling| Ruling {
+            verdict: Verdict::Asked,
+            ..ruling
+        }));
+    }
     if !refused.is_empty() {
         return Decision::Refuse(refused);
     }

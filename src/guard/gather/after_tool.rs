@@ -1,14 +1,14 @@
 //! The facts about a call that has run.
 
 use super::ownership::{authors_that_count, others_claims};
-
+use super::touches::names_file;
 use crate::changes::{Intent, Snapshot};
-use crate::guard::facts::{Aftermath, Touch};
+use crate::guard::facts::{Aftermath, Touch, is_discard};
 use crate::guard::unversioned::Unversioned;
 use crate::ledger::schema::Edit;
-use crate::ledger::{Actor, CallId, State};
-use crate::session::Participant;
-use crate::settings::Settings;
+use crate::ledger::{Actor, Author, CallId, State};
+use crate::session::{Participant, Roster};
+use crate::settings::{Mode, Rule, Settings};
 use crate::shell::{How, Write};
 use crate::util::path::RepoPath;
 use crate::util::text::count;
@@ -48,6 +48,17 @@ impl<'a> Aftermath<'a> {
             !claims.is_empty() || (!unforeseen.is_empty() && !call.settings.paths.is_empty());
         let mut lost_files = lost_files(call, snapshot, actor);
         super::touches::drop_files_of_other_branches(&mut lost_files, snapshot);
+        let shared_files = shared_files(&unforeseen, &lost_files, snapshot, actor);
+        let mut live = Vec::new();
+        if !lost_files.is_empty() || !shared_files.is_empty() {
+            let roster: Roster = state.view(&());
+            let entries = roster
+                .recent()
+                .filter(|entry| entry.is_live(participant.now));
+            live.extend(entries.map(|entry| entry.actor.clone()));
+        }
+        forget_work_of_ended_sessions(&mut lost_files, &live, actor);
+
         let mut lost_unversioned = lost_without_versions(call, snapshot, actor);
         lost_unversioned.retain(|lost| {
             let is_it = |file: &Touch| file.path.under(file.worktree.root()) == lost.path;
@@ -60,6 +71,9 @@ impl<'a> Aftermath<'a> {
             subject: call.intent.subject(),
             worktree: &snapshot.project.worktree.id,
             is_at_root: call.is_at_root,
+            is_loss_deliberate: is_deliberate(call, &lost_files, &lost_unversioned),
+            shared_files,
+            live,
             lost_files,
             lost_unversioned,
             spelling: snapshot.project.worktree.spelling_if(may_match),
@@ -68,6 +82,70 @@ impl<'a> Aftermath<'a> {
             path_entries: &call.settings.paths,
         }
     }
+}
+
+/// What a session has left behind may be removed by name without comment.
+fn forget_work_of_ended_sessions(lost: &mut Vec<Touch>, live: &[Actor], actor: &Actor) {
+    let has_left = |author: &Author| {
+        author.actor.session.is_agent()
+            && !author.uncertain
+            && !live.iter().any(|live| live.same_owner(&author.actor))
+    };
+    for file in lost.iter_mut().filter(|file| file.named && file.is_kept) {
+        file.authors.retain(|author| !has_left(author));
+    }
+    lost.retain(|file| file.others(actor).next().is_some());
+}
+
+fn is_deliberate(call: &EndedCall<'_>, files: &[Touch], unversioned: &[Unversioned]) -> bool {
+    let was_foreseen = |file: &Touch| {
+        let path = file.worktree.absolute(&file.path);
+        let destroys = |write: &&Write| is_discard(write.how) || write.how == How::Overwrite;
+        let mut writes = call.intent.effects.writes.iter().filter(destroys);
+        writes.any(|write| write.doubt.is_none() && write.reaches(&path))
+    };
+    let was_asked_about = |lost: &Unversioned| {
+        call.backed_up
+            .asked_about
+            .iter()
+            .any(|path| lost.path.starts_with(path))
+    };
+
+    call.settings.mode(Rule::Discard, None) >= Mode::Confirm
+        && files.iter().all(was_foreseen)
+        && unversioned.iter().all(was_asked_about)
+}
+
+fn shared_files(
+    unforeseen: &[RepoPath],
+    lost: &[Touch],
+    snapshot: &Snapshot<'_>,
+    actor: &Actor,
+) -> Vec<Touch> {
+    let worktree = &snapshot.project.worktree.id;
+    let is_other_agent =
+        |author: &Author| author.actor.session.is_agent() && author.actor != *actor;
+
+    let mut shared = Vec::new();
+    for path in unforeseen {
+        if let Some(file) = snapshot.files.uncommitted(worktree, path)
+            && file.authors.iter().any(is_other_agent)
+            && !file.ignored
+            && lost.iter().all(|lost| lost.path != *path)
+        {
+            shared.push(Touch {
+                worktree: worktree.clone(),
+                path: path.clone(),
+                how: How::Edit,
+                content: file.content,
+                authors: file.authors.clone(),
+                staged_only: false,
+                is_kept: true,
+                named: false,
+            });
+        }
+    }
+    shared
 }
 
 /// What the call had to be confirmed for and has destroyed, and the directories that it removed
@@ -99,11 +177,13 @@ fn lost_without_versions(
 
     for dir in &snapshot.scan.vanished {
         let dir = dir.under(root);
-        let moves_it = |write: &Write| {
-            write.how == How::MoveAway && write.target.covers(&dir.to_string_lossy(), true)
+        // What the call's words delete has been kept, or is listed above.
+        let names_it = |write: &Write| {
+            matches!(write.how, How::MoveAway | How::Delete { recursive: true })
+                && write.target.covers(&dir.to_string_lossy(), true)
         };
         let is_no_loss = call.backed_up.files_under(&dir).next().is_some()
-            || call.intent.effects.writes.iter().any(moves_it)
+            || call.intent.effects.writes.iter().any(names_it)
             || disposable::is_build_dir(&dir)
             || snapshot.is_part_of_environment(&dir)
             || snapshot.is_in_own_directory(actor, &dir);
@@ -122,6 +202,13 @@ fn lost_files(call: &EndedCall<'_>, snapshot: &Snapshot<'_>, actor: &Actor) -> V
     else {
         return Vec::new();
     };
+
+    // An `undo` says itself whose work it took back.
+    if !call.intent.effects.undos.is_empty()
+        && call.intent.effects.runs.len() == call.intent.effects.undos.len()
+    {
+        return Vec::new();
+    }
 
     let mut lost = Vec::new();
     for discarded in &open.discarded {
@@ -149,7 +236,10 @@ fn lost_files(call: &EndedCall<'_>, snapshot: &Snapshot<'_>, actor: &Actor) -> V
             authors: authors_that_count(snapshot, actor, &discarded.path, &discarded.file),
             staged_only: false,
             is_kept,
-            named: false,
+            named: call.intent.effects.writes.iter().any(|write| {
+                write.reaches(&discarded.worktree.absolute(&discarded.path))
+                    && names_file(write, snapshot, &discarded.path)
+            }),
         });
     }
     lost

@@ -7,7 +7,7 @@ use super::ownership::others_claims;
 use super::touches;
 use super::unreachable::Unreachable;
 use crate::changes::{Intent, Locator, Snapshot};
-use crate::guard::facts::{Facts, Peer, Touch, VitalPlaces, WholeCallFacts};
+use crate::guard::facts::{Facts, HistoryFacts, Peer, Touch, VitalPlaces, WholeCallFacts};
 use crate::guard::rules;
 use crate::ledger::views::Session;
 use crate::ledger::{Actor, CallId, State};
@@ -33,6 +33,8 @@ pub struct PendingCall<'a> {
     pub settings: &'a Settings,
     pub unreachable: &'a Unreachable,
     pub unexamined_worktrees: usize,
+    /// The host can put a question to a person who is there.
+    pub can_ask: bool,
 }
 
 impl<'a> Facts<'a> {
@@ -55,6 +57,7 @@ impl<'a> Facts<'a> {
             .then(|| all_written(intent.files_written(worktree), &touches));
 
         let is_sessions_own = worktree.id == call.session_project.worktree.id;
+        let history = call.unreachable.with_makers(snapshot, actor);
 
         Self {
             actor,
@@ -64,7 +67,13 @@ impl<'a> Facts<'a> {
             subject: intent.subject(),
             effects: &intent.effects,
             worktree: &worktree.id,
-            peers: peers(touches.iter().chain(&touches_elsewhere), participant, state),
+            peers: peers(
+                touches.iter().chain(&touches_elsewhere),
+                &history,
+                participant,
+                state,
+            ),
+            can_ask: call.can_ask,
             touches,
             touches_elsewhere,
             spelling: worktree.spelling_if(written.is_some()),
@@ -73,7 +82,7 @@ impl<'a> Facts<'a> {
             path_entries: &call.settings.paths,
             unversioned: Vec::new(),
             unscanned_paths: unscanned_at_risk(writes, snapshot),
-            history: call.unreachable.with_makers(snapshot),
+            history,
             whole_call: is_sessions_own.then(|| WholeCallFacts {
                 vital_places: vital_places(intent, snapshot.project),
                 unexamined_worktrees: call.unexamined_worktrees,
@@ -95,19 +104,22 @@ fn all_written(mut named: Vec<RepoPath>, touches: &[Touch]) -> Vec<RepoPath> {
 
 fn peers<'t>(
     touches: impl Iterator<Item = &'t Touch>,
+    history: &'t HistoryFacts,
     participant: &Participant<'_>,
     state: &State,
 ) -> Vec<Peer> {
-    let mut actors: Vec<&Actor> = Vec::new();
+    let mut authors = Vec::from_iter(history.orphans.iter().flat_map(|orphan| &orphan.maker));
     let mut is_sweeping = false;
     for touch in touches {
         is_sweeping |= matches!(touch.how, How::Stage { .. } | How::Stash { .. });
-        for author in &touch.authors {
-            let actor = &author.actor;
-            let is_listed = actors.iter().any(|listed| listed.same_owner(actor));
-            if actor.session.is_agent() && !actor.same_owner(&participant.actor) && !is_listed {
-                actors.push(actor);
-            }
+        authors.extend(&touch.authors);
+    }
+
+    let mut actors: Vec<&Actor> = Vec::new();
+    for actor in authors.into_iter().map(|author| &author.actor) {
+        let is_listed = actors.iter().any(|listed| listed.same_owner(actor));
+        if actor.session.is_agent() && !actor.same_owner(&participant.actor) && !is_listed {
+            actors.push(actor);
         }
     }
 

@@ -10,7 +10,9 @@ use crate::guard::rules;
 use crate::guard::unversioned::Unversioned;
 use crate::ledger::schema::Store;
 use crate::ledger::views::Session;
+use crate::session::Roster;
 use crate::undo;
+use crate::util::time::Timestamp;
 use crate::worktree::MAX_IGNORED_FILE_BYTES;
 
 impl Facts<'_> {
@@ -32,7 +34,19 @@ impl Facts<'_> {
             let session: Session = project.ledger.read().ok()?.view(&self.actor.session);
             session.is_known().then_some(session.started)
         };
+        let ended_makers = || {
+            let Ok(state) = snapshot.project.ledger.read() else {
+                return Vec::new();
+            };
+            let roster: Roster = state.view(&());
+            let makers = snapshot.files.directory_makers(self.worktree);
+            makers
+                .filter(|maker| !roster.is_owner_live(maker, Timestamp::now()))
+                .cloned()
+                .collect()
+        };
         let exposing = ExposingCall {
+            ended_makers: &ended_makers,
             actor: self.actor,
             effects: self.effects,
             text: call.text,

@@ -5,6 +5,7 @@ mod before_tool;
 mod exposed;
 mod kept;
 mod ownership;
+mod squashed;
 mod touches;
 mod turn_end;
 

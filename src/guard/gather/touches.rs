@@ -9,7 +9,7 @@ use crate::changes::{Snapshot, Uncommitted, WorktreeFiles};
 use crate::guard::facts::{Touch, is_discard};
 use crate::ledger::schema::{Content, WorktreeId};
 use crate::ledger::{Access, Actor, Author, SessionId};
-use crate::shell::{How, Status, Write};
+use crate::shell::{Glob, How, Status, Write};
 use crate::util::path::{RepoPath, below};
 use crate::util::time::Timestamp;
 use crate::worktree::{Hint, Worktree};
@@ -116,10 +116,51 @@ fn on_disk(
             authors: authors_that_count(snapshot, actor, path, file),
             staged_only: false,
             is_kept,
-            named: write.target.is_literal() && *path == start,
+            named: names_file(write, snapshot, path),
         });
     }
     touches
+}
+
+/// Whether `write`, which reaches `path`, means that file. An untracked one may be meant by its own
+/// directory or by a part of its name, as in `rm -r scratch` and `rm debug_*`.
+pub(super) fn names_file(write: &Write, snapshot: &Snapshot<'_>, path: &RepoPath) -> bool {
+    let worktree = &snapshot.project.worktree;
+    let (Some(target), None) = (worktree.relative(write.path()), &write.doubt) else {
+        return false;
+    };
+    if write.target.is_literal() && target == *path {
+        return true;
+    }
+    if !matches!(write.how, How::Delete { .. } | How::Clean { .. })
+        || worktree.committed(path).is_some()
+    {
+        return false;
+    }
+
+    let has_part_of_name = |pattern: &str| {
+        pattern
+            .rsplit('/')
+            .next()
+            .is_some_and(|name| name.contains(char::is_alphanumeric))
+    };
+    let is_tracked_dir = || {
+        worktree
+            .repository_of(path)
+            .is_some_and(|repository| repository.tracks_directory(&target))
+    };
+    match (&write.target.glob, &write.target.filter) {
+        (Some(Glob::Shell(pattern) | Glob::Git(pattern)), _) if has_part_of_name(pattern) => true,
+        (_, Some(filter))
+            if filter
+                .any_of
+                .iter()
+                .any(|pattern| has_part_of_name(pattern)) =>
+        {
+            true
+        }
+        _ => !target.is_root() && !is_tracked_dir(),
+    }
 }
 
 /// The content that only git's index holds, for a write that resets the index.
@@ -147,7 +188,7 @@ fn in_index(write: &Write, snapshot: &Snapshot<'_>, files: &WorktreeFiles) -> Ve
             authors,
             staged_only: true,
             is_kept: kept::ensure_kept(project, path, Some(*content), HeldIn::Index),
-            named: false,
+            named: names_file(write, snapshot, path),
         });
     }
     touches

@@ -5,11 +5,12 @@ use std::rc::Rc;
 
 use anyhow::{Context, Result};
 
+use super::squashed::is_merged_in_substance;
 use crate::changes::Snapshot;
 use crate::guard::facts::{HistoryFacts, Orphan, OrphanKind};
-use crate::ledger::Author;
 use crate::ledger::schema::ObjectId;
-use crate::shell::{Doubt, HistoryChange, RefChange};
+use crate::ledger::{Actor, Author};
+use crate::shell::{Doubt, Effects, HistoryChange, RefChange};
 use crate::util::deadline::Deadline;
 use crate::util::glob;
 use crate::util::path::{RepoPath, resolve};
@@ -20,6 +21,8 @@ use crate::worktree::{CommitSummary, Repository, Worktree};
 pub struct Unreachable {
     commits: Vec<UnreachableCommit>,
     overwritten_defaults: Vec<String>,
+    /// All stashes, the latest first, if the call takes one.
+    stashes: Vec<ObjectId>,
     /// The doubt of each change that loses something.
     doubts: Vec<Option<Doubt>>,
     /// Why the list may be incomplete.
@@ -34,10 +37,10 @@ struct UnreachableCommit {
 }
 
 impl Unreachable {
-    /// Of those `changes` that happen in `worktree`.
-    pub fn find(worktree: &Worktree, changes: &[HistoryChange], deadline: Deadline) -> Self {
+    /// By those of a call's changes to history that happen in `worktree`.
+    pub fn find(worktree: &Worktree, effects: &Effects, deadline: Deadline) -> Self {
         let mut found = Self::default();
-        for HistoryChange { dir, change, doubt } in changes {
+        for HistoryChange { dir, change, doubt } in &effects.history {
             let Some(repository) = repository_at(worktree, Path::new(dir)) else {
                 continue;
             };
@@ -46,6 +49,15 @@ impl Unreachable {
                 found.doubts.push(doubt.clone());
                 continue;
             }
+            // An amend with nothing staged changes only the message.
+            if *change == RefChange::Amend
+                && effects.writes.is_empty()
+                && effects.runs.len() == 1
+                && !repository.has_staged()
+            {
+                continue;
+            }
+
             let git = Git {
                 repository: &repository,
                 deadline,
@@ -53,6 +65,9 @@ impl Unreachable {
             match git.commits_lost_by(change) {
                 Ok(commits) if commits.is_empty() => {}
                 Ok(commits) => {
+                    if matches!(change, RefChange::DropStash { .. }) {
+                        found.stashes = git.stashes(None).unwrap_or_default();
+                    }
                     found.commits.extend(commits);
                     found.doubts.push(doubt.clone());
                 }
@@ -63,7 +78,7 @@ impl Unreachable {
     }
 
     /// Adds what the ledger knows of who made each commit.
-    pub(super) fn with_makers(&self, snapshot: &Snapshot<'_>) -> HistoryFacts {
+    pub(super) fn with_makers(&self, snapshot: &Snapshot<'_>, actor: &Actor) -> HistoryFacts {
         let is_uncommitted = |path: &RepoPath| {
             snapshot
                 .files
@@ -94,7 +109,14 @@ impl Unreachable {
             }
         };
         let doubts: Option<Vec<Doubt>> = self.doubts.iter().cloned().collect();
+        let is_own = |id: &ObjectId| {
+            snapshot
+                .files
+                .made_commit(*id)
+                .is_some_and(|made| made.maker.same_owner(actor))
+        };
         HistoryFacts {
+            own_stash: self.stashes.iter().position(is_own),
             doubt: doubts.and_then(|doubts| doubts.into_iter().next()),
             orphans: self.commits.iter().map(describe).collect(),
             overwritten_defaults: self.overwritten_defaults.clone(),
@@ -149,9 +171,16 @@ impl Git<'_> {
                 source,
             } => self.pushed_over(remote, branch.as_deref(), source.as_deref())?,
         };
+        if matches!(change, RefChange::Set { to: None, .. })
+            && is_merged_in_substance(self.repository, &ids)
+        {
+            return Ok(Vec::new());
+        }
+
         let (kind, files_stay) = match *change {
             RefChange::Set { keeps_files, .. } => (OrphanKind::Commit, keeps_files),
-            RefChange::Amend | RefChange::ForcePush { .. } => (OrphanKind::Commit, true),
+            RefChange::Amend => (OrphanKind::AmendedCommit, true),
+            RefChange::ForcePush { .. } => (OrphanKind::Commit, true),
             RefChange::DropStash { pop: true, .. } => (OrphanKind::PoppedStash, true),
             RefChange::DropStash { pop: false, .. } => (OrphanKind::DroppedStash, false),
         };

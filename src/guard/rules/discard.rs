@@ -6,6 +6,8 @@ use crate::settings::Rule;
 use crate::shell::How;
 use crate::util::text::list;
 
+const UNDO: &str = "`hookledger undo [PATH…]` takes back only your own last turn, and keeps everyone else's lines.";
+
 pub(super) fn judge(facts: &Facts<'_>) -> Option<Finding> {
     let subject = &facts.subject;
     let at_risk = facts.work_at_risk();
@@ -14,6 +16,7 @@ pub(super) fn judge(facts: &Facts<'_>) -> Option<Finding> {
         .iter()
         .map(|work| Entry::work("discard", work.touch, work.author));
     let only_files = facts.unversioned.is_empty();
+    let needs_user = !only_files || at_risk.iter().any(|work| facts.needs_user_for(work.author));
 
     if only_files && at_risk.iter().all(|work| work.touch.how == How::Overwrite) {
         let headline = format!(
@@ -41,16 +44,18 @@ pub(super) fn judge(facts: &Facts<'_>) -> Option<Finding> {
         "discard uncommitted changes"
     };
     let headline = format!("{subject} would {what} that this session {whose}:");
-    let finding = Finding::new(Rule::Discard, headline, dirs.chain(files))?;
+    let finding =
+        Finding::new(Rule::Discard, headline, dirs.chain(files))?.needing_user_if(needs_user);
 
     let own_files = facts.own_files();
-    if own_files.is_empty() {
-        return Some(finding.repeat_if("discarding them is what the user asked for"));
+    let mut safe_ways = Vec::new();
+    if !own_files.is_empty() {
+        safe_ways.push(format!("Your own files: {}.", list(own_files, 8)));
     }
-    let way_forward = format!("Your own files: {}.", list(own_files, 8));
-    Some(
-        finding
-            .with_way_forward(way_forward)
-            .repeat_if("discarding the others is what the user asked for"),
-    )
+    if !safe_ways.is_empty() || facts.reaches_shared_file() {
+        safe_ways.push(UNDO.into());
+        let finding = finding.with_way_forward(safe_ways.join(" "));
+        return Some(finding.repeat_if("discarding the others is what the user asked for"));
+    }
+    Some(finding.repeat_if("discarding them is what the user asked for"))
 }

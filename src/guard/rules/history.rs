@@ -16,7 +16,16 @@ pub(super) fn judge(facts: &Facts<'_>) -> Option<Finding> {
             .as_ref()
             .is_some_and(|maker| maker.is_certainly(facts.actor))
     };
-    let is_lost = |orphan: &&Orphan| !is_own(orphan) || orphan.loses_others_work;
+    let has_left = |orphan: &Orphan| {
+        orphan
+            .maker
+            .as_ref()
+            .is_some_and(|maker| facts.has_left(maker))
+    };
+    let is_lost = |orphan: &&Orphan| match orphan.kind {
+        OrphanKind::AmendedCommit if has_left(orphan) => false,
+        _ => !is_own(orphan) || orphan.loses_others_work,
+    };
     let lost: Vec<&Orphan> = facts.history.orphans.iter().filter(is_lost).collect();
     let entries = lost.iter().map(|orphan| {
         let label = format!("{} {}", orphan.id.short(), quote(&orphan.subject, 60));
@@ -41,6 +50,10 @@ pub(super) fn judge(facts: &Facts<'_>) -> Option<Finding> {
             "drop stashed work that this session did not make",
             format!("`git stash apply {id}` brings it back until git prunes it."),
         ),
+        OrphanKind::AmendedCommit => (
+            "fold changes into a commit that this session did not make",
+            "A new commit leaves it as it is.".into(),
+        ),
         OrphanKind::Commit => (
             "leave committed work that this session did not do on no branch",
             format!("`git branch NAME {id}` keeps them."),
@@ -48,11 +61,20 @@ pub(super) fn judge(facts: &Facts<'_>) -> Option<Finding> {
     };
     let mut headline = format!("{} would {action}:", facts.subject);
     let mut way_forward: String = way_forward;
+    if let Some(position) = facts.history.own_stash
+        && matches!(
+            first.kind,
+            OrphanKind::PoppedStash | OrphanKind::DroppedStash
+        )
+    {
+        way_forward = format!("Your own is `stash@{{{position}}}`. {way_forward}");
+    }
     if let Some(doubt) = &facts.history.doubt {
         headline = format!("{} would {action}, {doubt}:", facts.subject);
         way_forward = format!("{} {way_forward}", doubt.remedy());
     }
-    Some(Finding::new(Rule::History, headline, entries)?.with_way_forward(way_forward))
+    let finding = Finding::new(Rule::History, headline, entries)?.with_way_forward(way_forward);
+    Some(finding.needing_user_if(!lost.iter().all(|orphan| has_left(orphan))))
 }
 
 fn cannot_tell(facts: &Facts<'_>, failure: &str) -> Option<Finding> {

@@ -31,7 +31,7 @@ pub(super) fn judge(facts: &Facts<'_>) -> Option<Finding> {
     let mut entries: Vec<Entry> = harms.iter().map(Harm::entry).collect();
     if let Some(command) = for_a_person {
         entries.push(Entry::plain(
-            format!("`hookledger {command}` is for a person to run"),
+            format!("`hookledger {command}` is for the user to run"),
             "",
         ));
     }

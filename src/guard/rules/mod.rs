@@ -17,6 +17,7 @@ use super::facts::{Aftermath, Facts, HeldClaim};
 use super::finding::Finding;
 use crate::settings::Settings;
 
+pub(super) use discarded::LostWork;
 pub(super) use irreversible::wipes_vital_place;
 
 /// Whether a rule will read `Facts::written`. Listing those files may take a walk through a large
@@ -49,6 +50,7 @@ pub fn after_tool(aftermath: &Aftermath<'_>) -> Vec<Finding> {
     let findings = [
         discarded::judge(aftermath),
         claim::judge_afterwards(aftermath),
+        overlap::judge_afterwards(aftermath),
     ];
     findings
         .into_iter()

@@ -2,15 +2,15 @@
 //! another worktree.
 
 use super::stale;
-use crate::guard::facts::{Facts, Touch};
+use crate::guard::facts::{Aftermath, Facts, Touch};
 use crate::guard::finding::{Entry, Finding};
-use crate::ledger::Author;
+use crate::ledger::{Actor, Author};
 use crate::settings::Rule;
 use crate::shell::How;
 use crate::util::path::friendly;
 
-const SAME_WORKTREE: &str = "Reverting or committing such a file takes their changes too. \
-    hookledger's `send` tool reaches them.";
+const SAME_WORKTREE: &str = "Reverting or committing such a file takes their lines too; \
+    `hookledger undo` and `hookledger stage` take only yours. hookledger's `send` tool reaches them.";
 const OTHER_WORKTREE: &str =
     "Nothing is lost, but the two changes may conflict when the branches are merged.";
 
@@ -42,6 +42,35 @@ pub(super) fn judge(facts: &Facts<'_>) -> Option<Finding> {
     )
 }
 
+/// For the files that a script changed, which its words did not name.
+pub(super) fn judge_afterwards(aftermath: &Aftermath<'_>) -> Option<Finding> {
+    let actor = aftermath.actor;
+    let is_active = |author: &&Author| {
+        let is_live_peer = || {
+            !author.actor.same_owner(actor)
+                && aftermath.live.iter().any(|live| author.is_certainly(live))
+        };
+        is_sibling(author, actor) || is_live_peer()
+    };
+    let entries = aftermath.shared_files.iter().filter_map(|touch| {
+        Some(Entry::work(
+            stale::TOPIC,
+            touch,
+            touch.authors.iter().rfind(is_active)?,
+        ))
+    });
+
+    let headline = format!(
+        "{} changed files in which another agent has uncommitted changes:",
+        aftermath.subject
+    );
+    Some(Finding::new(Rule::Overlap, headline, entries)?.with_way_forward(SAME_WORKTREE))
+}
+
+fn is_sibling(author: &Author, actor: &Actor) -> bool {
+    !author.uncertain && author.actor.is_sibling_of(actor)
+}
+
 fn entry_here(facts: &Facts<'_>, touch: &Touch) -> Option<Entry> {
     if !matches!(touch.how, How::Edit | How::Overwrite | How::MoveAway) {
         return None;
@@ -68,7 +97,6 @@ fn entry_elsewhere(facts: &Facts<'_>, touch: &Touch) -> Option<Entry> {
 /// The latest author of the file who is a live peer or a sibling subagent.
 fn active_author<'a>(facts: &Facts<'_>, touch: &'a Touch) -> Option<&'a Author> {
     touch.authors.iter().rfind(|author| {
-        let is_sibling = !author.uncertain && author.actor.is_sibling_of(facts.actor);
-        is_sibling || facts.peer(author).is_some_and(|peer| peer.is_live)
+        is_sibling(author, facts.actor) || facts.peer(author).is_some_and(|peer| peer.is_live)
     })
 }

@@ -1,5 +1,6 @@
 //! The `restore` command that a finding offers after a call.
 
+use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use crate::guard::facts::Aftermath;
@@ -11,13 +12,10 @@ use crate::util::text::shell_word;
 const MAX_NAMED: usize = 5;
 
 /// The command that puts the absolute `files` back, in backticks.
-pub(super) fn command(aftermath: &Aftermath<'_>, files: &[PathBuf]) -> String {
+pub(super) fn command(aftermath: &Aftermath<'_>, is_at_root: bool, files: &[PathBuf]) -> String {
     let mut words = vec!["hookledger restore".to_owned()];
-    if !aftermath.is_at_root {
-        words.push(format!(
-            "-C {}",
-            shell_word(&aftermath.worktree.root().to_string_lossy())
-        ));
+    if !is_at_root {
+        words.push(format!("-C {}", shell_path(aftermath.worktree.root())));
     }
     words.push(format!("--before {}", aftermath.call.short()));
     if files.len() <= MAX_NAMED {
@@ -28,7 +26,7 @@ pub(super) fn command(aftermath: &Aftermath<'_>, files: &[PathBuf]) -> String {
                 .any(|other| other != *file && file.starts_with(other))
         };
         for file in files.iter().filter(|file| !is_below_another(file)) {
-            words.push(shell_word(&spell(aftermath.worktree, file)));
+            words.push(shell_path(&spell(aftermath.worktree, file)));
         }
     }
     format!("`{}`", words.join(" "))
@@ -42,14 +40,26 @@ pub(super) fn if_unintended(aftermath: &Aftermath<'_>, paths: &[&RepoPath]) -> S
         .collect();
     format!(
         "If that was not intended, {} puts them back.",
-        command(aftermath, &files)
+        command(aftermath, aftermath.is_at_root, &files)
     )
 }
 
-fn spell(here: &WorktreeId, file: &Path) -> String {
-    match RepoPath::within(here.root(), file) {
-        None => file.to_string_lossy().into_owned(),
-        Some(path) if path.as_str().starts_with('-') => format!("./{path}"),
-        Some(path) => path.to_string(),
+fn spell(here: &WorktreeId, file: &Path) -> PathBuf {
+    match file.strip_prefix(here.root()) {
+        Err(_) => file.to_owned(),
+        Ok(path)
+            if path.as_os_str().is_empty() || path.as_os_str().as_bytes().starts_with(b"-") =>
+        {
+            Path::new(".").join(path)
+        }
+        Ok(path) => path.to_owned(),
+    }
+}
+
+/// A name that is not UTF-8, or has a control character in it, is written with escapes.
+fn shell_path(path: &Path) -> String {
+    match path.to_str() {
+        Some(text) if !text.contains(char::is_control) => shell_word(text),
+        _ => format!("$'{}'", path.as_os_str().as_bytes().escape_ascii()),
     }
 }

@@ -1,5 +1,6 @@
 //! The `hookledger` command itself, when an agent runs it.
 
+use crate::shell::effects::UndoCommand;
 use crate::shell::options::Args;
 use crate::shell::walker::Walker;
 use crate::shell::word::{UNKNOWN, Word};
@@ -8,7 +9,7 @@ use crate::util::text::is_listed;
 /// `--version` is not among them, since `restore` takes it with a value.
 const REPORTING_OPTIONS: &str = "-h --help --dry-run";
 const REPORTING_SUBCOMMANDS: &str =
-    "status log context history sessions search show help completions";
+    "status log context history sessions search show diff blame help completions";
 const PERSON_ONLY_SUBCOMMANDS: &str = "allow forget uninstall-hooks";
 
 impl Walker<'_> {
@@ -16,15 +17,20 @@ impl Walker<'_> {
         let subcommand = args.operand(0).unwrap_or(UNKNOWN);
         let asks_for_report =
             args.has(REPORTING_OPTIONS) && !args.operands.contains(&Word::Unknown);
-        if args.operands.is_empty()
-            || asks_for_report
-            || is_listed(REPORTING_SUBCOMMANDS, subcommand)
-        {
+        let only_reports = is_listed(REPORTING_SUBCOMMANDS, subcommand) && !args.has("--dismiss");
+        if args.operands.is_empty() || asks_for_report || only_reports {
             return;
         }
 
-        if subcommand == "restore" {
-            self.effects.restores = true;
+        self.effects.restores |= is_listed("restore undo redo", subcommand);
+        self.effects.restores_whole |= subcommand == "restore" && args.has("--whole --version");
+        if is_listed("undo redo", subcommand) && self.scope.doubt.is_none() {
+            let value_of = |option| args.value(option).and_then(Word::text).map(str::to_owned);
+            self.effects.undos.push(UndoCommand {
+                is_redo: subcommand == "redo",
+                session: value_of("--session"),
+                turns: value_of("--turns"),
+            });
         }
         if is_listed(PERSON_ONLY_SUBCOMMANDS, subcommand) {
             self.effects.person_only = Some(subcommand.to_owned());
