@@ -9,6 +9,7 @@ use crate::checks::{self, CheckStatus};
 use crate::cooperate::Claims;
 use crate::ledger::{Author, Host, State};
 use crate::session::{ActorNames, Liveness, Roster, RosterEntry, ending};
+use crate::undo::{self, OpenLoss};
 use crate::util::area::Area;
 use crate::util::path::RepoPath;
 use crate::util::time::Timestamp;
@@ -26,6 +27,10 @@ pub struct ProjectStatus {
     pub claims: Vec<ClaimStatus>,
     pub checks: Vec<CheckStatus>,
     pub uncommitted: Vec<FileStatus>,
+    /// Work that calls have removed, and that is neither back nor dismissed.
+    pub lost: Vec<OpenLoss>,
+    /// An `undo` or a `redo` was killed half-way.
+    pub undo_interrupted: bool,
     #[serde(skip)]
     pub(super) now: Timestamp,
 }
@@ -91,6 +96,8 @@ impl ProjectStatus {
             claims: claims_in_force(&names, state),
             checks: checks::evidence(state, &worktree.id),
             uncommitted: uncommitted_files(&names, overview),
+            lost: undo::open_losses(overview, &names),
+            undo_interrupted: undo::is_interrupted(&worktree.root),
             now: overview.now,
         }
     }

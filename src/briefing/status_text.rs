@@ -2,7 +2,7 @@
 
 use super::status::{ProjectStatus, SHOWN_FILES, SessionStatus};
 use crate::util::path::friendly;
-use crate::util::table::{BOLD, DIM, GREEN, Table, paint};
+use crate::util::table::{BOLD, DIM, GREEN, Table, YELLOW, paint};
 use crate::util::text::{list, one_line, quote};
 use crate::util::time::rough;
 
@@ -24,6 +24,13 @@ impl ProjectStatus {
             .filter(|session| !session.live && did_something(session))
             .take(SHOWN_EARLIER_SESSIONS);
 
+        if self.undo_interrupted {
+            text += &paint(
+                YELLOW,
+                "An undo or a redo was interrupted. Running it again finishes it.\n",
+            );
+        }
+        add_section(&mut text, "Lost work", self.losses_table());
         add_section(&mut text, "Live sessions", self.sessions_table(live));
         add_section(&mut text, "Earlier sessions", self.sessions_table(earlier));
         add_section(&mut text, "Claims", self.claims_table());
@@ -72,6 +79,34 @@ impl ProjectStatus {
             details.push(format!("changed {}", list(&session.files, 5)));
         }
         details
+    }
+
+    fn losses_table(&self) -> Table {
+        let mut table = Table::indented();
+        for loss in &self.lost {
+            let whose = match &loss.authors[..] {
+                [] => String::new(),
+                authors => format!(", the work of {}", authors.join(" and ")),
+            };
+            table.line(format!("{}{whose}", paint(YELLOW, list(&loss.files, 5))));
+            table.line(format!(
+                "  removed {} by {}, with {}",
+                loss.at.ago(self.now),
+                loss.name,
+                loss.subject
+            ));
+            table.line(format!(
+                "  to bring it back: hookledger restore --before {}",
+                loss.call.short()
+            ));
+        }
+        if !table.is_empty() {
+            table.line(paint(
+                DIM,
+                "If it is not wanted: hookledger status --dismiss",
+            ));
+        }
+        table
     }
 
     fn claims_table(&self) -> Table {

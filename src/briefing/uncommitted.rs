@@ -13,6 +13,7 @@ use crate::util::redact::redact;
 use crate::util::text::{count, list, quote, shorten_middle};
 use crate::worktree::diff;
 
+pub(super) const HEADING: &str = "Uncommitted files, by who changed them last:";
 const MAX_AUTHORS: usize = 5;
 const MAX_FILES_PER_AUTHOR: usize = 6;
 const TODO_MARKS: [&str; 2] = ["TODO", "FIXME"];
@@ -51,8 +52,6 @@ pub(super) fn add_by_author(
     files: &[(&RepoPath, &Uncommitted)],
     ranks: Ranks,
 ) {
-    const HEADING: &str = "Uncommitted files, by who changed them last:";
-
     let groups = group_by_last_author(files);
     let (named, others) = groups.split_at(groups.len().min(MAX_AUTHORS));
 

@@ -9,7 +9,7 @@ use crate::guard;
 use crate::host::{Event, Kind};
 use crate::ledger::schema::Source;
 use crate::ledger::{Home, SessionId, Transaction};
-use crate::project::Project;
+use crate::project::{Project, moves};
 use crate::session::{Participant, record_move};
 use crate::settings::Settings;
 use crate::util::path::resolve;
@@ -60,7 +60,7 @@ impl<'a> Hook<'a> {
         let is_elsewhere = moved_to.is_some();
         let project = match &known_root {
             Some(root) => Project::new(home, moved_to.unwrap_or_else(|| Worktree::at(root))),
-            None if is_starting => Project::new(home, Worktree::around(cwd)),
+            None if is_starting => Project::discovered(home, Worktree::around(cwd)),
             None => Project::find(home, cwd),
         };
         if is_skipped(&user_settings, &project.worktree, cwd) {
@@ -75,6 +75,7 @@ impl<'a> Hook<'a> {
         });
         if known_root.is_none() {
             let _ = home.set_session_root(&session, &project.worktree.root);
+            moves::remember_place(home, &project.worktree);
         } else if is_elsewhere {
             let _ = record_move(home, &session, event.agent.as_deref(), project.root());
         }

@@ -92,5 +92,6 @@ pub(super) fn context_reply(context: Vec<String>) -> Reply {
 pub(super) fn merge(reply: &mut Reply, more: Reply) {
     reply.context.extend(more.context);
     reply.objections.extend(more.objections);
+    reply.questions.extend(more.questions);
     reply.notices.extend(more.notices);
 }

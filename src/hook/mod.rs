@@ -16,6 +16,7 @@ mod process;
 mod program;
 mod prompt;
 mod reporter;
+mod returned_call;
 mod session_start;
 mod stop;
 mod trace;

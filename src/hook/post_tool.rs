@@ -7,21 +7,20 @@ use anyhow::Result;
 use super::context::Hook;
 use super::delivery;
 use super::program::Program;
+use super::returned_call::ReturnedCall;
 use crate::changes::{
     FinishedCall, Intent, ScanScope, ShownFile, Snapshot, Survey, Surveyor, files_shown,
 };
 use crate::checks::FinishedCommand;
 use crate::guard::{self, Aftermath, EndedCall, Response, Wording, rules, safety_net};
-use crate::host::{Kind, Reply, Report, Tool, ToolCall};
-use crate::ledger::schema::{CheckRun, Command, FileRead, Step};
-use crate::ledger::{Body, Outcome, State};
+use crate::host::{Kind, Reply, Report};
+use crate::ledger::schema::CheckRun;
+use crate::ledger::{Body, State, Transaction};
 use crate::project::Project;
 use crate::session::Participant;
-use crate::settings::Settings;
+use crate::settings::{Mode, Rule, Settings};
 use crate::undo;
-use crate::util::path::{RepoPath, resolve};
-use crate::util::redact::redact;
-use crate::util::text::one_line;
+use crate::util::path::resolve;
 use crate::worktree::backup::Settled;
 
 /// `hookledger-post-tool`.
@@ -31,20 +30,6 @@ pub const POST_TOOL: Program = Program {
     events: &["PostToolUse", "PostToolUseFailure"],
     handle,
 };
-
-const MAX_PLAN_STEPS: usize = 50;
-const MAX_STEP_BYTES: usize = 200;
-
-/// A call and its result, which each worktree that it reached records.
-struct ReturnedCall<'a> {
-    call: &'a ToolCall,
-    intent: Intent,
-    outcome: Outcome,
-    /// It goes on in the background.
-    is_running: bool,
-    reads: Vec<ShownFile>,
-    backed_up: Settled,
-}
 
 fn handle(hook: &Hook<'_>, reply: &mut Reply) -> Result<()> {
     let Kind::PostTool(call, report) = &hook.event.kind else {
@@ -145,7 +130,15 @@ fn record_changes(hook: &Hook<'_>, project: &Project, result: &ReturnedCall<'_>)
             return None;
         }
 
-        let finished = FinishedCall::of(&result.intent, id, result.outcome, &participant, &survey);
+        let text = result.call.tool.command_line();
+        let finished = FinishedCall::of(
+            &result.intent,
+            id,
+            text,
+            result.outcome,
+            &participant,
+            &survey,
+        );
         let snapshot = Snapshot::take(survey, Some(&finished), transaction, participant.now);
         hook.report_snapshot(&snapshot);
         for check in checks_run(result, &participant, &snapshot, &settings) {
@@ -166,6 +159,13 @@ fn record_changes(hook: &Hook<'_>, project: &Project, result: &ReturnedCall<'_>)
             transaction,
         );
         transaction.extend(participant.records(records));
+        reply.notices.extend(record_undo(
+            hook,
+            result,
+            &participant,
+            &snapshot,
+            transaction,
+        ));
         let edited = snapshot.edits.iter().map(|found| &found.edit.path);
         let touched = result.paths_read(project).chain(edited);
         reply
@@ -189,6 +189,7 @@ fn record_changes(hook: &Hook<'_>, project: &Project, result: &ReturnedCall<'_>)
     };
     if has_lost_records && !promises.is_empty() {
         promises.withdraw_from(&mut reply.context);
+        promises.withdraw_from(&mut reply.notices);
         reply.context.push(safety_net::CANNOT_BE_RESTORED.into());
     }
     if let Err(error) = undo::expire_after_growth(&snapshot, &hook.user_settings) {
@@ -241,7 +242,41 @@ fn advise(
     });
     let advice = guard::decide_after_tool(findings, &participant.context, settings);
 
-    Response::after_tool(&advice, &Wording::new(project, state, participant.now))
+    let wording = Wording::new(project, state, participant.now);
+    let mut response = Response::after_tool(&advice, &wording);
+    if settings.mode(Rule::Discarded, None) != Mode::Off {
+        response.report_loss(&aftermath, &wording);
+    }
+    response
+}
+
+/// For a call that ran `hookledger undo` or `redo`. Returns what to tell the person.
+fn record_undo(
+    hook: &Hook<'_>,
+    result: &ReturnedCall<'_>,
+    participant: &Participant<'_>,
+    snapshot: &Snapshot<'_>,
+    transaction: &mut Transaction<'_>,
+) -> Option<String> {
+    let commands = &result.intent.effects.undos;
+    if commands.is_empty() {
+        return None;
+    }
+    let paths = snapshot
+        .edits_of(&result.call.id)
+        .map(|(edit, _)| edit.path.clone())
+        .collect();
+
+    match undo::record_agents_undo(snapshot.project, transaction, participant, commands, paths) {
+        Ok(undo) => {
+            transaction.extend(participant.records(undo.records));
+            undo.notice
+        }
+        Err(error) => {
+            hook.report_failure(&error);
+            None
+        }
+    }
 }
 
 fn checks_run(
@@ -276,51 +311,4 @@ fn checks_run(
 /// so among those only the session's own does.
 fn records_the_end(hook: &Hook<'_>, project: &Project) -> bool {
     hook.is_own_worktree(project) || project.ledger.dir() != hook.project.ledger.dir()
-}
-
-impl ReturnedCall<'_> {
-    fn reads_in(&self, project: &Project) -> impl Iterator<Item = &ShownFile> {
-        self.reads.iter().filter(|file| file.root == project.root())
-    }
-
-    fn paths_read(&self, project: &Project) -> impl Iterator<Item = &RepoPath> {
-        self.reads_in(project).map(|file| &file.path)
-    }
-
-    fn file_reads(&self, project: &Project) -> Vec<FileRead> {
-        self.reads_in(project)
-            .map(|file| file.record.clone())
-            .collect()
-    }
-
-    /// `None` for a tool that we know nothing about.
-    fn end_record(&self, project: &Project) -> Option<Body> {
-        let read_only = self.intent.effects.is_read_only();
-        if let Some(command) = &self.intent.command {
-            return Some(Body::Command(Command {
-                command: command.clone(),
-                outcome: self.outcome,
-                read_only,
-                running: self.is_running,
-                read: self.file_reads(project),
-            }));
-        }
-        match &self.call.tool {
-            Tool::Plan(steps) => Some(Body::Plan {
-                steps: steps.iter().take(MAX_PLAN_STEPS).map(stored_step).collect(),
-            }),
-            Tool::Read(_) => Some(Body::Read {
-                read: self.file_reads(project),
-            }),
-            _ if read_only => None,
-            _ => Some(Body::Patch),
-        }
-    }
-}
-
-fn stored_step(step: &Step) -> Step {
-    Step {
-        text: one_line(&redact(&step.text), MAX_STEP_BYTES),
-        status: step.status,
-    }
 }

@@ -104,10 +104,7 @@ fn guard_call(hook: &Hook<'_>, call: &ToolCall, intent: &Intent) -> Reply {
         hook,
         id: &call.id,
         intent,
-        text: match &call.tool {
-            Tool::Shell(command) => command,
-            _ => "",
-        },
+        text: call.tool.command_line(),
         others: hook.locator().other_worktrees(intent),
         backup: CallBackup::new(hook, &call.id),
     };
@@ -159,8 +156,11 @@ impl GuardedCall<'_> {
         let settings = hook.settings_for(project);
         prepare_fallback_refusal(hook, self.intent, &settings);
 
-        let history = &self.intent.effects.history;
-        let unreachable = Unreachable::find(&project.worktree, history, project.home.deadline());
+        let unreachable = Unreachable::find(
+            &project.worktree,
+            &self.intent.effects,
+            project.home.deadline(),
+        );
         if let Some(error) = &unreachable.failure {
             hook.report_failure(error);
         }
@@ -177,6 +177,7 @@ impl GuardedCall<'_> {
             settings: &settings,
             unreachable: &unreachable,
             unexamined_worktrees: self.others.unexamined,
+            can_ask: hook.event.can_ask,
         };
 
         let scope = ScanScope::of(self.intent, project, &locator);
