@@ -5,9 +5,9 @@ use clap::ArgMatches;
 
 use super::invocation::Invocation;
 use super::{
-    allow, check, claim, completions, consult, context, demo, doctor, export, forget, gc, history,
-    hook, init, install_hooks, log, log_session, mcp, note, report, restore, search, send,
-    sessions, show, status, story, summarize, sync, task,
+    allow, blame, check, claim, completions, consult, context, demo, diff, doctor, export, forget,
+    gc, history, hook, init, install_hooks, log, log_session, mcp, note, report, restore, search,
+    send, sessions, show, stage, status, story, summarize, sync, task, undo,
 };
 
 /// Every subcommand, in the order and under the headings of `--help`.
@@ -31,6 +31,16 @@ pub(super) fn groups() -> Vec<CommandGroup> {
                 command("log", log::LogArgs::run),
                 command("context", context::ContextArgs::run),
                 command("hook", hook::HookArgs::run),
+            ],
+        },
+        CommandGroup {
+            heading: "Review and take back",
+            commands: vec![
+                command("diff", diff::DiffArgs::run),
+                command("blame", blame::BlameArgs::run),
+                command("stage", stage::StageArgs::run),
+                command("undo", undo::UndoArgs::run),
+                command("redo", undo::RedoArgs::run),
             ],
         },
         CommandGroup {

@@ -5,19 +5,22 @@ use std::io::Write;
 use anyhow::Result;
 use serde_json::json;
 
-use super::console;
 use super::invocation::Invocation;
 use super::scope::ProjectScope;
+use super::{console, show_commit};
 use crate::chronicle::PastSession;
 use crate::chronicle::export::{Format, Style, heading};
 use crate::host::transcript::ItemKind;
 use crate::ledger::Outcome;
+use crate::undo;
 use crate::util::text::escape_controls;
 
-/// Show one past session
+/// Show one past session, or the prompts and checks behind a commit
 #[derive(clap::Args)]
 pub struct ShowArgs {
-    /// A name, the start of an id, or a position in `sessions` [default: the latest]
+    /// A session's name, the start of its id or its position in `sessions`, or a commit
+    /// [default: the latest session]
+    #[arg(value_name = "SESSION|COMMIT")]
     id: Option<String>,
     #[command(flatten)]
     scope: ProjectScope,
@@ -31,6 +34,15 @@ pub struct ShowArgs {
 
 impl ShowArgs {
     pub(super) fn run(self, invocation: &Invocation) -> Result<()> {
+        let project = invocation.project();
+        if let Some(commit) = self
+            .id
+            .as_ref()
+            .and_then(|id| show_commit::find(&project, id))
+        {
+            return show_commit::run(invocation, &project, &commit);
+        }
+
         let sessions = self.scope.query(invocation, |chronicle, project_root| {
             let session = chronicle.find(project_root, self.id.as_deref())?;
             let mut sessions = if self.lineage {
@@ -114,13 +126,7 @@ fn write_changes(
         write!(out, "{}", escape_controls(&heading, "\n\t"))?;
     }
 
-    session.read(|item| {
-        if item.kind != ItemKind::Change || item.outcome == Outcome::Failed {
-            return Ok(());
-        }
-
-        let path = &item.text;
-        let diff = &item.output;
+    let mut write_change = |path: &str, diff: &str| {
         if invocation.json {
             let change = json!({"session": session.id().id, "path": path, "diff": diff});
             writeln!(out, "{change}")
@@ -128,5 +134,19 @@ fn write_changes(
             let patch = console::coloured_diff(&format!("--- {path}\n+++ {path}\n{diff}"));
             write!(out, "{}", console::for_stdout(patch))
         }
+    };
+
+    let project = invocation.project().open_other(&session.place.worktree);
+    if let Some(changes) = undo::diffs_by(&project, session.id()) {
+        for (path, diff) in changes {
+            write_change(&path.to_string(), &diff)?;
+        }
+        return Ok(());
+    }
+    session.read(|item| {
+        if item.kind != ItemKind::Change || item.outcome == Outcome::Failed {
+            return Ok(());
+        }
+        write_change(&item.text, &item.output)
     })
 }
