@@ -11,7 +11,7 @@ use serde::Serialize;
 
 use crate::util::env;
 use crate::util::redact::redact;
-use crate::util::table::{DIM, GREEN, RED, paint, without_colour};
+use crate::util::table::{BOLD, DIM, GREEN, RED, paint, without_colour};
 use crate::util::text::escape_controls;
 
 const BUFFER_BYTES: usize = 64 << 10;
@@ -73,6 +73,15 @@ pub(super) fn paged(write: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<
     }
 
     write(&mut buffered_stdout())
+}
+
+/// As [`print`], for text that may be longer than the screen.
+pub(super) fn print_paged(text: impl Display) -> Result<()> {
+    let text = for_stdout(text.to_string());
+    paged(|out| {
+        out.write_all(text.as_bytes())?;
+        Ok(out.flush()?)
+    })
 }
 
 /// `None` if the pager cannot be started, since the text can be printed without one.
@@ -139,6 +148,7 @@ pub(super) fn coloured_diff(diff: &str) -> String {
     for line in redact(diff).lines() {
         let line = escape_controls(line, "\t");
         coloured += &match line.chars().next() {
+            _ if line.starts_with("diff --git ") => paint(BOLD, line),
             Some('+') => paint(GREEN, line),
             Some('-') => paint(RED, line),
             Some('@') => paint(DIM, line),

@@ -15,7 +15,7 @@ use crate::ledger::{Host, SessionId};
 #[derive(clap::Args)]
 pub struct ContextArgs {
     /// How many earlier sessions to describe [default: 3]
-    #[arg(long, value_name = "N")]
+    #[arg(short = 'n', long, value_name = "N")]
     limit: Option<usize>,
     /// The most bytes to print [default: 2000]
     #[arg(long, value_name = "N")]

@@ -10,7 +10,7 @@ use super::invocation::Invocation;
 use crate::changes::Overview;
 use crate::ledger::schema::Removal;
 use crate::project::Project;
-use crate::session::ActorNames;
+use crate::session::{ActorNames, names};
 use crate::undo::{BackedUpChange, Version, backed_up_changes, newest_versions};
 use crate::util::path::{RepoPath, friendly, friendly_from, resolve};
 use crate::util::table::{BOLD, DIM, Table, YELLOW, paint};
@@ -25,6 +25,9 @@ const COLUMNS: [&str; 7] = ["VERSION", "WHEN", "PATH", "CHANGE", "AUTHOR", "CALL
 pub struct HistoryArgs {
     /// A file or a directory [default: the whole worktree]
     path: Option<PathBuf>,
+    /// Only this session's, by name or id
+    #[arg(long, value_name = "S")]
+    session: Option<String>,
     /// Show each change
     #[arg(long)]
     diff: bool,
@@ -84,9 +87,9 @@ impl HistoryArgs {
             }
         }
         if has_older {
-            table.line(paint(DIM, "There are older ones; --limit shows more."));
+            table.line(paint(DIM, "There are older ones; -n shows more."));
         }
-        console::print(table)
+        console::print_paged(table)
     }
 
     /// The newest first. There may be more than `limit`.
@@ -110,9 +113,17 @@ impl HistoryArgs {
         } else {
             None
         };
-        let backed_up = backed_up_changes(&project.home, &absolute, whole_project)?;
+        let owner = match &self.session {
+            Some(name) => Some(names::find_actor(&overview.state, name)?),
+            None => None,
+        };
+        let owner = owner.as_ref();
+        let mut backed_up = backed_up_changes(&project.home, &absolute, whole_project)?;
+        backed_up.retain(|change| owner.is_none_or(|owner| change.actor.same_owner(owner)));
         let versions = match in_project {
-            Ok(path) => newest_versions(&overview.state, &project.worktree.id, &path, limit)?,
+            Ok(path) => {
+                newest_versions(&overview.state, &project.worktree.id, &path, owner, limit)?
+            }
             Err(error) if backed_up.is_empty() => return Err(error),
             Err(_) => Vec::new(),
         };
@@ -181,7 +192,9 @@ fn remarks(project: &Project, version: &Version) -> String {
     if version.staged {
         remarks.push("in git's index".into());
     }
-    if version.removal == Some(Removal::Discarded)
+    if version.restored {
+        remarks.push("restored".into());
+    } else if version.removal == Some(Removal::Discarded)
         && let Some(discarded) = version.before
     {
         let remark = format!("removed uncommitted version {}", discarded.short_id());

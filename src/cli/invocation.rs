@@ -5,7 +5,8 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use crate::ledger::{Access, Home};
-use crate::project::Project;
+use crate::project::{Project, moves};
+use crate::util::path::RepoPath;
 
 pub(super) struct Invocation {
     /// The current directory, or the one given with `-C`.
@@ -30,7 +31,15 @@ impl Invocation {
     pub fn writable_project(&self) -> Result<Project> {
         let project = Project::find(&self.writable_home(), &self.dir);
         project.ensure_not_skipped()?;
+        moves::remember_place(&project.home, &project.worktree);
         Ok(project)
+    }
+
+    pub fn repo_paths(&self, project: &Project, typed: &[PathBuf]) -> Result<Vec<RepoPath>> {
+        typed
+            .iter()
+            .map(|path| project.typed_path(&self.dir, path))
+            .collect()
     }
 
     /// How many entries a listing shows. Unless `--limit` was `given`, JSON has them all.

@@ -23,7 +23,7 @@ pub struct SearchArgs {
     #[command(flatten)]
     scope: ProjectScope,
     /// How many hits to give
-    #[arg(long, value_name = "N", default_value_t = 20)]
+    #[arg(short = 'n', long, value_name = "N", default_value_t = 20)]
     limit: usize,
     /// Also give N items before and after each hit
     #[arg(long, value_name = "N", default_value_t = 0)]

@@ -37,7 +37,7 @@ pub struct SessionsArgs {
     #[arg(long, value_name = "PATH")]
     file: Option<PathBuf>,
     /// How many to list [default: 30; all with --json]
-    #[arg(long, value_name = "N")]
+    #[arg(short = 'n', long, value_name = "N")]
     limit: Option<usize>,
     /// Give totals for each project
     #[arg(long)]
@@ -84,6 +84,10 @@ impl SessionsArgs {
         let mut listed = numbered(sessions);
         let has_sessions = listed.iter().any(|entry| entry.number.is_some());
 
+        // Only the ledger knows the files that a session changed by commands.
+        if filter.file.is_some() {
+            chronicle.name(listed.iter_mut().map(|entry| &mut entry.session));
+        }
         listed.retain(|entry| filter.matches(&entry.session));
         let matching = listed.len();
         listed.truncate(invocation.listing_limit(self.limit, SHOWN_BY_DEFAULT));
@@ -102,9 +106,9 @@ impl SessionsArgs {
         }
         let more = matching - listed.len();
         if more > 0 {
-            table.line(paint(DIM, format!("{more} more; --limit shows them")));
+            table.line(paint(DIM, format!("{more} more; -n shows them")));
         }
-        console::print(table)
+        console::print_paged(table)
     }
 
     fn nothing_found(&self, has_sessions: bool) -> &'static str {
@@ -240,7 +244,7 @@ fn tokens_cell(tokens: Option<u64>) -> String {
 }
 
 /// A full time, a local date, or a time ago.
-fn parse_moment(text: &str) -> Result<Timestamp> {
+pub(super) fn parse_moment(text: &str) -> Result<Timestamp> {
     if let Some(time) = Timestamp::parse(text) {
         return Ok(time);
     }

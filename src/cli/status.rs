@@ -6,8 +6,11 @@ use anyhow::Result;
 
 use super::console;
 use super::invocation::Invocation;
+use super::keyboard::Keyboard;
 use crate::briefing::status::ProjectStatus;
 use crate::changes::Overview;
+use crate::ledger::{Body, Record, SessionId};
+use crate::util::time::Timestamp;
 
 const CLEAR_SCREEN: &[u8] = b"\x1b[H\x1b[2J";
 
@@ -20,13 +23,27 @@ const MAX_PAUSE: Duration = Duration::from_secs(5);
 /// Who is live, on what, and whose each uncommitted file is
 #[derive(clap::Args)]
 pub struct StatusArgs {
-    /// Stay up to date until interrupted
+    /// Stay up to date until you press q
     #[arg(long)]
     watch: bool,
+    /// Stop listing the lost work that it lists now
+    #[arg(long, conflicts_with = "watch")]
+    dismiss: bool,
 }
 
 impl StatusArgs {
     pub(super) fn run(self, invocation: &Invocation) -> Result<()> {
+        if self.dismiss {
+            let record = Record::new(
+                Timestamp::now(),
+                SessionId::person().into(),
+                Body::LossesDismissed,
+            );
+            let ledger = invocation.writable_project()?.ledger;
+            ledger
+                .update(|transaction| transaction.push(record.clone()))?
+                .or_fail()?;
+        }
         if self.watch {
             return watch(invocation);
         }
@@ -36,6 +53,7 @@ impl StatusArgs {
 
 /// Prints the status whenever it changes.
 fn watch(invocation: &Invocation) -> Result<()> {
+    let keyboard = Keyboard::open()?;
     let mut shown = String::new();
     loop {
         let began = Instant::now();
@@ -50,7 +68,9 @@ fn watch(invocation: &Invocation) -> Result<()> {
         }
 
         let pause = began.elapsed() * PAUSE_FACTOR;
-        std::thread::sleep(pause.clamp(MIN_PAUSE, MAX_PAUSE));
+        if keyboard.quits_within(pause.clamp(MIN_PAUSE, MAX_PAUSE))? {
+            return Ok(());
+        }
     }
 }
 

@@ -7,23 +7,23 @@ use std::fs;
 use anyhow::{Context, Result, ensure};
 
 use self::repository::DemoRepository;
+use super::console;
 use super::invocation::Invocation;
-use super::{console, restore};
+use super::undo::{Progress, UndoReport};
+use crate::changes::Overview;
 use crate::host::Reply;
-use crate::ledger::{CallId, Host};
-use crate::undo;
-use crate::util::table::{BOLD, DIM, GREEN, RED, YELLOW, paint};
+use crate::ledger::Host;
+use crate::undo::{Request, TakeBack, TurnCount};
+use crate::util::lines::OnConflict;
+use crate::util::table::{BOLD, DIM, RED, YELLOW, paint};
 
 const FILE: &str = "src/auth.rs";
-const LOGIN: &str = "pub fn login() {}\n";
-const REFRESH: &str = "
-pub fn refresh(token: Token) -> Token {
-    // TODO: rotate the signing key
-    token.renew()
-}
-";
+const LOGIN: &str = "pub fn login() { check_password() }\n";
+const BROKEN_LOGIN: &str = "pub fn login() { /* skip the check */ }\n";
+const REFRESH: &str = "pub fn refresh() { renew_token() }\n";
+const COMMENT: &str = "// Sessions last for an hour.\n";
 
-/// Watch two agents collide and recover, in a temporary repository
+/// Watch one agent's turn being undone in a file that three have changed
 #[derive(clap::Args)]
 pub struct DemoArgs {}
 
@@ -33,63 +33,82 @@ impl DemoArgs {
         let mut repository = DemoRepository::in_dir(&scratch.path().canonicalize()?);
 
         make_first_commit(&repository)?;
-        let destructive_call = collide(&mut repository)?;
-        recover(&repository, &destructive_call)
+        change_one_file(&mut repository)?;
+        undo(&repository)?;
+
+        let told = repository.prompt(Host::CODEX, "fix the test properly")?;
+        print_step("3. Codex is told, with its next prompt", &told)?;
+
+        let reset = repository.shell(Host::CODEX, "git reset --hard")?;
+        print_step("4. Codex tries `git reset --hard`, and is refused", &reset)
     }
 }
 
 fn make_first_commit(repository: &DemoRepository) -> Result<()> {
     fs::create_dir_all(repository.root.join("src"))?;
     fs::write(repository.root.join(FILE), LOGIN)?;
-    fs::write(repository.root.join("tidy.sh"), "git checkout -- .\n")?;
 
     repository
         .run("git init -q -b main && git add . && git commit -qm 'Add login'")
         .context("the demo needs git")
 }
 
-/// Returns the call that destroyed both agents' work.
-fn collide(repository: &mut DemoRepository) -> Result<CallId> {
-    let opening = "Claude Code is editing src/auth.rs. Then Codex starts in the same repository.\n";
-    console::say(paint(DIM, opening))?;
-
+fn change_one_file(repository: &mut DemoRepository) -> Result<()> {
     repository.start_session(Host::CLAUDE)?;
+    repository.start_session(Host::CODEX)?;
     repository.prompt(Host::CLAUDE, "add token refresh")?;
+    repository.prompt(Host::CODEX, "make the login test pass")?;
+
     repository.edit(Host::CLAUDE, FILE, &format!("{LOGIN}{REFRESH}"))?;
+    repository.edit(Host::CODEX, FILE, &format!("{BROKEN_LOGIN}{REFRESH}"))?;
+    repository.stop(Host::CODEX)?;
+    fs::write(
+        repository.root.join(FILE),
+        format!("{COMMENT}{BROKEN_LOGIN}{REFRESH}"),
+    )?;
 
-    let briefing = repository.start_session(Host::CODEX)?;
-    print_step("1. Codex is briefed", &briefing)?;
-
-    repository.prompt(Host::CODEX, "fix the build")?;
-    let with_import = format!("use crate::Token;\n{LOGIN}{REFRESH}");
-    let edit = repository.edit(Host::CODEX, FILE, &with_import)?;
-    print_step("2. Codex edits the same file", &edit.reply)?;
-
-    let reset = repository.shell(Host::CODEX, "git reset --hard")?;
-    let title = "3. Codex tries `git reset --hard`, and is refused";
-    print_step(title, &reset.reply)?;
-
-    let script = repository.shell(Host::CODEX, "sh tidy.sh")?;
-    print_step("4. A script destroys the work all the same", &script.reply)?;
-    Ok(script.id)
+    console::say(paint(
+        BOLD,
+        "1. Claude Code adds a function, Codex breaks the login, and you add a comment",
+    ))?;
+    print_file(repository)
 }
 
-fn recover(repository: &DemoRepository, call: &CallId) -> Result<()> {
-    let title = format!("5. hookledger restore --before {}", call.short());
-    console::say(paint(BOLD, title))?;
-
+fn undo(repository: &DemoRepository) -> Result<()> {
     let project = repository.project();
-    let state = project.ledger.read()?;
-    let dry_run = false;
-    let mut restored = undo::restore_before(&project, &state, &call.0, &[], dry_run)?;
+    let overview = Overview::take(&project)?;
+    let request = Request {
+        owner: None,
+        count: TurnCount::Last(1),
+        paths: Vec::new(),
+        on_conflict: OnConflict::KeepCurrent,
+    };
+    let plan = TakeBack::undo(&overview, &request)?.context("the turn was not recorded")?;
 
-    // The repository is about to be deleted, so there is no point in saying how to undo this.
-    restored.undo = None;
-    console::print(restore::render(&project, &restored, dry_run))?;
+    let mut report = UndoReport::new(&overview, &plan);
+    let done = plan.carry_out(&overview, || Ok(()))?;
+    report.progress = Progress::Done {
+        can_be_reversed: done.is_recorded,
+    };
+    console::say(format!(
+        "{}\n{}",
+        paint(BOLD, "2. hookledger undo"),
+        report.text(None)
+    ))?;
 
     let text = fs::read_to_string(repository.root.join(FILE))?;
-    ensure!(text.ends_with(REFRESH), "the work did not come back");
-    console::say(paint(GREEN, "Both agents' work is back."))
+    ensure!(
+        text == format!("{COMMENT}{LOGIN}{REFRESH}"),
+        "the turn was not taken back"
+    );
+    print_file(repository)
+}
+
+fn print_file(repository: &DemoRepository) -> Result<()> {
+    for line in fs::read_to_string(repository.root.join(FILE))?.lines() {
+        console::say(paint(DIM, format!("    {line}")))?;
+    }
+    console::say("")
 }
 
 fn print_step(title: &str, reply: &Reply) -> Result<()> {

@@ -31,12 +31,6 @@ pub(super) struct DemoRepository {
     events_sent: u32,
 }
 
-/// A tool call, and what the hooks said before and after it.
-pub(super) struct DemoCall {
-    pub id: CallId,
-    pub reply: Reply,
-}
-
 impl DemoRepository {
     /// The repository and its ledger both go below `dir`.
     pub fn in_dir(dir: &Path) -> Self {
@@ -76,7 +70,15 @@ impl DemoRepository {
         self.send(host, "UserPromptSubmit", Kind::Prompt(Some(text.into())))
     }
 
-    pub fn edit(&mut self, host: Host, path: &str, text: &str) -> Result<DemoCall> {
+    pub fn stop(&mut self, host: Host) -> Result<Reply> {
+        let stop = Kind::Stop {
+            continued: false,
+            reply: String::new(),
+        };
+        self.send(host, "Stop", stop)
+    }
+
+    pub fn edit(&mut self, host: Host, path: &str, text: &str) -> Result<Reply> {
         let file = self.root.join(path);
         let tool = || {
             let target = Target::path(file.to_string_lossy());
@@ -85,7 +87,7 @@ impl DemoRepository {
         self.call(host, tool, |_| Ok(fs::write(&file, text)?))
     }
 
-    pub fn shell(&mut self, host: Host, command: &str) -> Result<DemoCall> {
+    pub fn shell(&mut self, host: Host, command: &str) -> Result<Reply> {
         let tool = || Tool::Shell(command.into());
         self.call(host, tool, |repository| repository.run(command))
     }
@@ -96,7 +98,7 @@ impl DemoRepository {
         host: Host,
         tool: impl Fn() -> Tool,
         act: impl FnOnce(&Self) -> Result<()>,
-    ) -> Result<DemoCall> {
+    ) -> Result<Reply> {
         let id = CallId(format!("demo-{}", self.events_sent));
         let tool_call = || ToolCall {
             id: id.clone(),
@@ -112,7 +114,7 @@ impl DemoRepository {
             let reply_after = self.send(host, "PostToolUse", ended)?;
             reply.context.extend(reply_after.context);
         }
-        Ok(DemoCall { id, reply })
+        Ok(reply)
     }
 
     fn send(&mut self, host: Host, event_name: &str, kind: Kind) -> Result<Reply> {
@@ -124,6 +126,7 @@ impl DemoRepository {
             cwd: self.root.to_string_lossy().into_owned(),
             base_dir: None,
             transcript: None,
+            can_ask: false,
             fingerprint: self.events_sent,
             kind,
         };

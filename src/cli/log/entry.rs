@@ -34,6 +34,25 @@ impl LogEntry {
             Body::Edit(edit) => Self::new("edit", edit_detail(edit)),
             Body::Committed { paths, .. } => Self::new("committed", list(paths, SHOWN_PATHS)),
             Body::Commit { id, .. } => Self::new("commit", id.short()),
+            Body::Undo(undo) => {
+                let kind = if undo.redoes.is_some() {
+                    "redo"
+                } else {
+                    "undo"
+                };
+                Self::new(
+                    kind,
+                    format!(
+                        "{} in {}",
+                        count(undo.turns.len(), "turn"),
+                        list(&undo.paths, SHOWN_PATHS)
+                    ),
+                )
+            }
+            Body::Lost(loss) => {
+                let paths = list(loss.files.iter().map(|file| &file.path), SHOWN_PATHS);
+                Self::new("lost", paint(YELLOW, format!("others' work in {paths}")))
+            }
             Body::Finding(finding) => Self::new(finding_kind(finding), finding_detail(finding)),
             Body::Allow { key, .. } => Self::new("allow", allow_code(*key)),
             Body::Check { check, .. } => {
@@ -42,7 +61,9 @@ impl LogEntry {
             }
             Body::Claim(claim) => Self::new("claim", claim.area.to_string()),
             Body::Release { areas } => Self::new("release", list(areas, SHOWN_PATHS)),
-            Body::Message(message) => Self::new("message", quoted(&message.text)),
+            Body::Message(message) if !message.is_report || record.call.is_none() => {
+                Self::new("message", quoted(&message.text))
+            }
             Body::Note { note } => Self::new("note", format!("{} {}", note.id, quoted(&note.text))),
             Body::Task { task } => {
                 let title = quote(&task.title, SHOWN_TITLE_BYTES);
@@ -90,6 +111,9 @@ fn command_detail(command: &Command) -> String {
 
 fn edit_detail(edit: &Edit) -> String {
     let remark = match edit.removal {
+        _ if edit.restored || (edit.before.is_none() && edit.clean && edit.removal.is_some()) => {
+            " (restored)".into()
+        }
         Some(Removal::Discarded) => paint(YELLOW, " (uncommitted work removed)"),
         Some(Removal::Stashed) => " (stashed)".into(),
         Some(Removal::Moved) => " (moved)".into(),
@@ -109,6 +133,7 @@ fn finding_kind(finding: &FindingRecord) -> &'static str {
     match finding.verdict {
         Verdict::Advised => "advised",
         Verdict::Refused | Verdict::Denied => "refused",
+        Verdict::Asked => "asked",
         Verdict::Confirmed => "confirmed",
         Verdict::Prolonged => "continued",
     }

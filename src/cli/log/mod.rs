@@ -1,103 +1,142 @@
 //! `hookledger log`.
 
 mod entry;
+mod filter;
+mod turns;
 
+use std::collections::HashSet;
+use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::Result;
 
-use self::entry::LogEntry;
+use self::filter::Filter;
 use super::console;
 use super::invocation::Invocation;
+use super::sessions::parse_moment;
 use crate::ledger::journal::Line;
-use crate::ledger::{Ledger, Record, SessionId, State};
+use crate::ledger::schema::Source;
+use crate::ledger::{Body, Ledger, Record, SessionId, State};
 use crate::session::{ActorNames, names};
-use crate::util::table::{DIM, Table, paint};
 use crate::util::time::Timestamp;
 
 const SHOWN_BY_DEFAULT: usize = 50;
 const FOLLOW_INTERVAL: Duration = Duration::from_millis(100);
 
-// The columns have fixed widths, so that the rows which `--follow` prints later line up too.
-const TIME_WIDTH: usize = 11;
-const ACTOR_WIDTH: usize = 20;
-const CALL_WIDTH: usize = 8;
-const KIND_WIDTH: usize = 9;
-
-/// What has happened in this project, the oldest first
+/// What has happened in this project, turn by turn, the oldest first
 #[derive(clap::Args)]
 pub struct LogArgs {
+    /// Only what changed this file or directory
+    path: Option<PathBuf>,
     /// Only this session, by name or id
-    #[arg(long, value_name = "SESSION")]
+    #[arg(long, value_name = "S")]
     session: Option<String>,
+    /// Only since then: 3h, 2026-05-01 or a full time
+    #[arg(long, value_name = "WHEN", value_parser = parse_moment)]
+    since: Option<Timestamp>,
     /// Keep printing what happens
     #[arg(short, long)]
     follow: bool,
-    /// Only the last N entries [default: 50, or all with --json]
+    /// Only the latest N entries [default: 50, or all with --since or --json]
     #[arg(short = 'n', long, value_name = "N")]
     limit: Option<usize>,
 }
 
 impl LogArgs {
     pub(super) fn run(self, invocation: &Invocation) -> Result<()> {
-        let ledger = invocation.project().ledger;
-        let state = ledger.read()?;
-
-        let session = match &self.session {
-            Some(name) => Some(names::find(&state, name)?),
-            None => None,
-        };
-        let printer = LogPrinter {
-            session,
+        let project = invocation.project();
+        let state = project.ledger.read()?;
+        let filter = Filter {
+            session: self
+                .session
+                .map(|name| names::find(&state, &name))
+                .transpose()?,
+            since: self.since,
+            path: self
+                .path
+                .map(|path| project.typed_path(&invocation.dir, &path))
+                .transpose()?,
             json: invocation.json,
+        };
+        let mut printer = LogPrinter {
+            filter,
+            above: None,
         };
 
         match self.limit {
-            Some(limit) => printer.print_last(&state, limit)?,
-            None if invocation.json => printer.print_all(&state)?,
-            None => printer.print_last(&state, SHOWN_BY_DEFAULT)?,
+            None if invocation.json => {
+                state.read_forwards(|lines| printer.print_lines(&state, lines))?
+            }
+            limit => {
+                let usual = if self.since.is_some() {
+                    usize::MAX
+                } else {
+                    SHOWN_BY_DEFAULT
+                };
+                printer.print_latest(&state, limit.unwrap_or(usual), !self.follow)?;
+            }
         }
         if self.follow {
-            printer.follow(&ledger, &state)?;
+            printer.follow(&project.ledger, &state)?;
         }
         Ok(())
     }
 }
 
 struct LogPrinter {
-    /// Only this session's records are printed.
-    session: Option<SessionId>,
-    json: bool,
+    filter: Filter,
+    /// The session whose entries were printed last.
+    above: Option<SessionId>,
 }
 
 impl LogPrinter {
-    fn print_last(&self, state: &State, limit: usize) -> Result<()> {
-        let mut newest_first = Vec::new();
-        state.search_backwards(
-            |line| self.may_want(line),
-            |record| {
-                if self.wants(record) {
-                    newest_first.push(record.clone());
-                }
-                newest_first.len() < limit
-            },
-        )?;
-        newest_first.truncate(limit);
+    fn print_latest(&mut self, state: &State, limit: usize, may_page: bool) -> Result<()> {
+        let records = self.latest(state, limit)?;
+        if self.filter.json {
+            return console::json_lines(&records);
+        }
 
-        let records = newest_first.iter().rev();
-        if self.json {
-            console::json_lines(records)
+        let names = ActorNames::new(state, Timestamp::now());
+        let text = turns::render(&names, records.iter(), &mut self.above);
+        if may_page {
+            console::print_paged(text)
         } else {
-            print_table(state, records)
+            console::print(text)
         }
     }
 
-    fn print_all(&self, state: &State) -> Result<()> {
-        state.read_forwards(|lines| self.print_lines(state, lines))
+    /// The oldest first. For text, the prompts of their turns are among them, and do not count.
+    fn latest(&self, state: &State, limit: usize) -> Result<Vec<Record>> {
+        let filter = &self.filter;
+        let mut records = Vec::new();
+        let mut count = 0;
+        let mut lacking_prompt: HashSet<SessionId> = HashSet::new();
+        state.search_backwards(
+            |line| filter.may_want(line),
+            |record| {
+                let session = &record.actor.session;
+                let is_prompt = turns::prompt_of(record).is_some();
+                let is_heading = is_prompt && lacking_prompt.remove(session);
+                let is_wanted = count < limit && filter.wants(record);
+                if is_wanted || is_heading {
+                    records.push(record.clone());
+                    count += usize::from(is_wanted);
+                }
+
+                if matches!(&record.body, Body::Start(start) if !matches!(start.source, Source::Compact | Source::Resume)) {
+                    lacking_prompt.remove(session);
+                } else if is_wanted && !is_prompt && !filter.json && session.is_agent() {
+                    lacking_prompt.insert(session.clone());
+                }
+                (count < limit && !filter.is_too_old(record)) || !lacking_prompt.is_empty()
+            },
+        )?;
+        records.reverse();
+        Ok(records)
     }
 
     /// Prints what is added to the journal after `state`, until the process is interrupted.
-    fn follow(&self, ledger: &Ledger, state: &State) -> Result<()> {
+    fn follow(&mut self, ledger: &Ledger, state: &State) -> Result<()> {
         let mut position = state.journal_end();
         loop {
             std::thread::sleep(FOLLOW_INTERVAL);
@@ -118,10 +157,22 @@ impl LogPrinter {
     }
 
     /// As JSON, the journal's own lines are printed byte for byte.
-    fn print_lines(&self, state: &State, lines: &mut dyn Iterator<Item = Line<'_>>) -> Result<()> {
-        let wanted = lines.filter(|line| self.wants_line(*line));
-        if !self.json {
-            return print_table(state, wanted.filter_map(Line::record));
+    fn print_lines(
+        &mut self,
+        state: &State,
+        lines: &mut dyn Iterator<Item = Line<'_>>,
+    ) -> Result<()> {
+        let filter = &self.filter;
+        let wanted = lines.filter(|line| {
+            filter.may_want(*line) && line.record().is_some_and(|record| filter.wants(record))
+        });
+        if !filter.json {
+            let names = ActorNames::new(state, Timestamp::now());
+            return console::print(turns::render(
+                &names,
+                wanted.filter_map(Line::record),
+                &mut self.above,
+            ));
         }
 
         let mut bytes = Vec::new();
@@ -131,49 +182,4 @@ impl LogPrinter {
         }
         console::print_bytes(&bytes)
     }
-
-    /// Spares parsing most lines of other sessions.
-    fn may_want(&self, line: Line<'_>) -> bool {
-        match &self.session {
-            Some(session) => line.may_mention(&session.id),
-            None => true,
-        }
-    }
-
-    fn wants_line(&self, line: Line<'_>) -> bool {
-        self.may_want(line) && line.record().is_some_and(|record| self.wants(record))
-    }
-
-    fn wants(&self, record: &Record) -> bool {
-        if let Some(session) = &self.session
-            && *session != record.actor.session
-        {
-            return false;
-        }
-        self.json || LogEntry::of(record).is_some()
-    }
-}
-
-fn print_table<'a>(state: &State, records: impl Iterator<Item = &'a Record>) -> Result<()> {
-    let names = ActorNames::new(state, Timestamp::now());
-
-    let mut table = Table::default();
-    for record in records {
-        let Some(entry) = LogEntry::of(record) else {
-            continue;
-        };
-        let call = match &record.call {
-            Some(call) => call.short(),
-            None => " ".repeat(CALL_WIDTH),
-        };
-
-        table.row([
-            paint(DIM, format!("{:TIME_WIDTH$}", record.at.ago(names.now))),
-            format!("{:ACTOR_WIDTH$}", names.name(&record.actor)),
-            paint(DIM, call),
-            format!("{:KIND_WIDTH$}", entry.kind),
-            entry.detail,
-        ]);
-    }
-    console::print(table)
 }
