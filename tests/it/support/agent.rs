@@ -241,7 +241,7 @@ impl Agent<'_> {
     }
 
     /// Runs the command with the variables that the host would set, and gives its exit code.
-    fn run_in_bash(&self, command: &str, call_id: &str) -> i32 {
+    pub fn run_in_bash(&self, command: &str, call_id: &str) -> i32 {
         let mut bash = self.repo.command("/bin/bash");
         bash.args(["-c", command]).current_dir(&self.cwd);
         if self.host == "claude" {

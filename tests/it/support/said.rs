@@ -113,6 +113,12 @@ impl Call {
         &self.before.refusal
     }
 
+    /// What the person was told after a call that ran.
+    #[track_caller]
+    pub fn notice(&self) -> &str {
+        &self.after.as_ref().expect("it was refused").notice
+    }
+
     /// What the model was told about a call that ran.
     #[track_caller]
     pub fn advice(&self) -> String {
