@@ -58,7 +58,7 @@ fn overlapping_calls_keep_what_they_name_and_the_rest_is_uncertain() {
     assert_eq!(repo.authors("a"), [one.id.as_str()]);
     assert_eq!(repo.authors("b"), [two.id.as_str()]);
     assert_eq!(repo.authors("c"), [format!("{}?", two.id)]);
-    assert_has(two.shell("git checkout c").refusal(), &["or a person"]);
+    assert_has(two.shell("git checkout c").refusal(), &["or the user"]);
 }
 
 #[test]

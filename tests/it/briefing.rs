@@ -40,9 +40,10 @@ fn a_new_session_hears_of_peers_earlier_sessions_and_uncommitted_work() {
     Earlier sessions:
     - codex/clear-stoat (interrupted just now): "add token refresh"; changed src/auth.rs; unfinished steps: "Test the expiry"
     Uncommitted files, by who changed them last:
-    - outside any agent: README.md
+    - the user: README.md
     - codex/noble-robin: docs.md
     - codex/clear-stoat: src/auth.rs
+    `hookledger diff`, `stage` and `undo` act on your own lines only.
     TODOs added in them:
     - src/auth.rs:2 "TODO: rotate keys"
     Branch main; last commits: COMMIT "First commit"

@@ -24,13 +24,13 @@ fn status_and_log_are_aligned_and_plain_in_a_pipe() {
         changed src/auth.rs
 
     Uncommitted files
-      README.md    +2 -1  outside any agent  just now
+      README.md    +2 -1  the user           just now
       src/auth.rs  +1 -0  codex/clear-stoat  just now
 
-    just now     codex/clear-stoat               start      startup
-    just now     codex/clear-stoat               prompt     "add token refresh"
-    just now     codex/clear-stoat     161d998e  edit       src/auth.rs (new)
-    just now     codex/clear-stoat     91fe5b6a  command    `exit 1` failed
+    codex/clear-stoat, just now: "add token refresh"
+      just now               start      startup
+      just now     161d998e  edit       src/auth.rs (new)
+      just now     91fe5b6a  command    `exit 1` failed
     "#);
 
     let session = &repo.json("status")["sessions"][0];
@@ -102,7 +102,7 @@ fn reporting_commands_and_explain_write_nothing() {
     explain.args(["hook", "--explain"]);
     assert_has(
         Ran::with_input(&mut explain, payload.as_bytes()).ok(),
-        &["pre_tool", "revert", "a   +1 -1   outside any agent", " ms"],
+        &["pre_tool", "revert", "a   +1 -1   the user", " ms"],
     );
     for args in [
         "status",
@@ -130,7 +130,7 @@ fn failures_exit_1_and_usage_errors_2() {
     assert_has(no_directory, &["nowhere is not a directory"]);
     assert_has(repo.cli("doctor").failed(), &["hookledger install-hooks"]);
 
-    for args in ["", "--json", "restore", "nonsense", "log --limit x"] {
+    for args in ["", "--json", "restore a", "nonsense", "log --limit x"] {
         assert_eq!(repo.cli(args).code, Some(2), "{args}");
     }
 }
@@ -161,7 +161,7 @@ fn the_readme_shows_the_demos_real_output() {
     let repo = Repo::outside_git();
 
     let output = repo.cli("demo").ok();
-    assert_has(include_str!("../../README.md"), &[&output]);
+    assert_has(include_str!("../../README.md"), &[output.trim_end()]);
 
     let words_listed = repo.sh("ls -A ~ ../tmp | wc -w");
     assert_eq!(words_listed.trim(), "3", "the demo left something behind");

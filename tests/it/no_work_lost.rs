@@ -277,7 +277,8 @@ fn play_and_undo(moves: &[Move]) -> Result<(), TestCaseError> {
     }
 
     for (call_id, before) in contents_before_calls.into_iter().rev() {
-        repo.cli(&format!("restore --before {call_id} .")).ok();
+        repo.cli(&format!("restore --whole --before {call_id} ."))
+            .ok();
 
         // What only the index held comes back as a file too, so `after` may have more files.
         let after = contents(&repo);

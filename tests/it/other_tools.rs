@@ -100,7 +100,7 @@ fn a_tool_that_plainly_destroys_anothers_work_is_refused_once() {
         ),
     ] {
         let first = agent.call(name, input.clone(), |_| 0);
-        assert_has(first.refusal(), &[name, "plan.md", "outside any agent"]);
+        assert_has(first.refusal(), &[name, "plan.md", "the user"]);
         assert!(agent.call(name, input, |_| 0).ran(), "{name}");
     }
 

@@ -119,6 +119,7 @@ fn submodules_and_nested_repositories_are_covered() {
             .refusal,
         &["sub/l"],
     );
+    repo.sh("git -C nested commit -q --allow-empty -m Unpushed");
     assert_has(agent.propose("rm -rf nested").refusal, &["nested/.git/"]);
 
     agent.shell("git clone -q ../lib mine").assert_silent();

@@ -62,8 +62,10 @@ fn later_work_is_named_and_kept_when_a_restore_replaces_it() {
     repo.write("a", "later, by hand\n");
     agent.edit("b", "also later\n");
 
-    let output = repo.cli(&format!("restore --before {} a b", call.id)).ok();
-    assert_has(&output, &["replaces later work (outside any agent)"]);
+    let output = repo
+        .cli(&format!("restore --whole --before {} a b", call.id))
+        .ok();
+    assert_has(&output, &["replaces later work (the user)"]);
     assert_has(&output, &["replaces later work (codex/"]);
     assert_eq!(repo.read("a"), "base\n");
     assert_eq!(repo.read("b"), "base\n");

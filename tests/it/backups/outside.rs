@@ -223,10 +223,10 @@ fn a_directory_that_was_kept_in_part_is_not_called_kept() {
     repo.write(repo.home.join(".config/gh/hosts.yml"), "opensesame");
     repo.write(repo.home.join(".config/editor/rc"), "theme");
 
-    let advice = repo.session("tidy").insist("rm -rf ~/.config").advice();
+    let call = repo.session("tidy").insist("rm -rf ~/.config");
 
     assert_has(
-        &advice,
+        call.notice(),
         &[
             "~/.config/gh/hosts.yml",
             "not kept",

@@ -47,7 +47,7 @@ pub fn assert_asked_and_kept(agent: &Agent, command: &str, paths: &str) -> Strin
 
     let refusal = agent.shell(command).refusal().to_owned();
     let call = agent.shell(command);
-    assert!(call.advice().contains("They were kept"), "{call:#?}");
+    assert!(call.notice().contains("They were kept"), "{call:#?}");
     assert_ne!(repo.describe_files(paths), before, "{command}");
 
     repo.restore_before(&call.id);

@@ -159,7 +159,8 @@ fn an_editing_tool_keeps_a_filtered_file_too_and_a_commit_or_stash_discards_noth
             .all(|edit| edit["fate"] != "discarded")
     );
 
-    repo.restore_before(&edit.id);
+    repo.cli(&format!("restore --whole --before {}", edit.id))
+        .ok();
     assert_eq!(repo.read("nb/n.ipynb"), NOTEBOOK);
 }
 

@@ -35,7 +35,7 @@ fn others_commits_and_stashes_are_not_orphaned_unasked() {
     repo.sh("git worktree remove ../other; git branch -D side other; git stash drop");
     for command in [
         "git reset --hard HEAD~1",
-        "git commit --amend -m x",
+        "echo x >> README.md && git commit -a --amend -m x",
         "git checkout -B main merged",
     ] {
         assert_refused(&agent, command, &["\"Add refresh\"", &peer.name()]);

@@ -19,9 +19,10 @@ fn a_reset_that_would_discard_a_peers_edit_is_refused_once() {
     let refused = agent.shell("git reset --hard");
     assert_snapshot!(refused.refusal(), @r#"
     hookledger: `git reset --hard` would discard uncommitted changes that this session did not make:
-      README.md     +1 -0   outside any agent
+      README.md     +1 -0   the user
       src/auth.rs   +1 -0   codex/clear-stoat, just now, working on "add token refresh"
-    Your own files: src/db.rs. If discarding the others is what the user asked for, run the same command again.
+    Your own files: src/db.rs. `hookledger undo [PATH…]` takes back only your own last turn, and keeps everyone else's lines.
+    This work is the user's or a live session's, so ask the user first. If discarding the others is what the user asked for, run the same command again.
     "#);
     assert_eq!(refused.before.context, refused.refusal());
 
@@ -173,7 +174,7 @@ fn a_script_that_reformats_others_work_discards_nothing_but_one_that_regenerates
 fn another_repository_is_guarded_and_recorded_in_its_own_ledger() {
     let repo = Repo::outside_tmp(FILES);
     repo.sh("git clone -q . ../library && git clone -q . ../tmp/scratch");
-    repo.sh("echo work > ../library/README.md");
+    repo.sh("cd ../library; git commit -q --allow-empty -m Unpushed; echo work > README.md");
     // A repository made during a session counts as its own, so these must be older.
     sleep(Duration::from_millis(20));
     let agent = repo.session("tidy up");

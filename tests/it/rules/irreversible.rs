@@ -38,8 +38,8 @@ fn what_cannot_be_undone_waits_for_a_person() {
     assert_refused_twice("git push --force origin main", "origin/main");
     assert_refused_twice("git push origin +HEAD:master", "origin/master");
     assert_refused_twice("git push -f", "origin/main");
-    assert_refused_twice("env hookledger -C . allow abc", "for a person");
-    assert_refused_twice("hookledger uninstall-hooks", "for a person");
+    assert_refused_twice("env hookledger -C . allow abc", "for the user");
+    assert_refused_twice("hookledger uninstall-hooks", "for the user");
 
     for harmless in [
         "rm -rf ~/scratch /tmp/x",
@@ -75,7 +75,7 @@ fn work_that_is_too_large_for_a_version_is_named_and_kept_before_a_discard() {
 
     assert_refused(&agent, "git clean -f", &["video.raw   200 MiB"]);
     let call = agent.insist("git clean -f");
-    assert_has(call.advice(), &["They were kept"]);
+    assert_has(call.notice(), &["They were kept"]);
     repo.restore_before(&call.id);
     assert_eq!(repo.path("video.raw").metadata().unwrap().len(), 200 << 20);
 

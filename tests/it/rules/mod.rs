@@ -5,5 +5,7 @@ mod discards;
 mod doubts;
 mod foresight;
 mod irreversible;
+mod losses;
+mod next_morning;
 mod overlaps;
 mod setup;

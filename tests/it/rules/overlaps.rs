@@ -22,7 +22,7 @@ fn sweeping_up_an_active_peers_files_is_refused_once() {
         let refusal = agent.propose(command).refusal;
         assert_has(
             &refusal,
-            &["src/auth.rs", "add token refresh", "only those: src/db.rs."],
+            &["src/auth.rs", "add token refresh", "own files: src/db.rs."],
         );
         assert_lacks(&refusal, &["README.md"]);
     }
@@ -46,7 +46,7 @@ fn an_overlap_is_said_once_for_each_change_and_not_after_the_commit() {
     assert_snapshot!(first.advice(), @r#"
     hookledger: this edit touches files in which another agent has uncommitted changes:
       src/auth.rs   +1 -0   codex/clear-stoat, just now, working on "add token refresh"
-    Reverting or committing such a file takes their changes too. hookledger's `send` tool reaches them.
+    Reverting or committing such a file takes their lines too; `hookledger undo` and `hookledger stage` take only yours. hookledger's `send` tool reaches them.
     "#);
     let second = agent.edit("src/auth.rs", "fn login() {}\nfn refresh() {}\n// 2\n");
     second.assert_silent();
@@ -113,10 +113,7 @@ fn a_file_that_changed_since_it_was_read_is_stale() {
 
     repo.write("src/db.rs", "by hand\n");
     let advice = agent.edit("src/db.rs", "by hand\nmine\n").advice();
-    assert_has(
-        advice,
-        &["after this session last saw them", "outside any agent"],
-    );
+    assert_has(advice, &["after this session last saw them", "the user"]);
 
     agent.edit("src/db.rs", "by hand\nmore\n").assert_silent();
 }
