@@ -113,7 +113,8 @@ impl Merger<'_> {
         let wanted = self.restyled(&wanted, region);
 
         let only_reformats = region.reverting.iter().all(|part| part.is_reformat);
-        let is_typed_again = region.base.is_empty() && has_lines(&current, &wanted);
+        let is_typed_again =
+            region.base.is_empty() && has_lines(&current, &wanted) && self.is_distinctive(&wanted);
         let text = if region.later.is_empty() {
             wanted
         } else if only_reformats || current == wanted || is_typed_again {
@@ -129,6 +130,17 @@ impl Merger<'_> {
             }
         };
         merged.text.extend(text);
+    }
+
+    /// A line such as `}` or `#[test]` in someone's new code is not the removed one typed again.
+    fn is_distinctive(&self, text: &[u8]) -> bool {
+        let is_word = |line: &[u8]| {
+            line.iter()
+                .any(|byte| !byte.is_ascii_punctuation() && !byte.is_ascii_whitespace())
+        };
+        split(text)
+            .into_iter()
+            .any(|line| is_word(line) && !self.base.contains(&line))
     }
 
     /// The region's lines on one side, given that side's parts and all its lines.

@@ -45,6 +45,29 @@ fn visible_bytes<'a>(lines: &'a [&[u8]]) -> impl Iterator<Item = u8> + 'a {
     bytes.filter(|byte| !byte.is_ascii_whitespace())
 }
 
+/// For lines that differ only in whitespace. No formatter joins two words or respaces a string.
+fn has_same_words(old: &[&[u8]], new: &[&[u8]]) -> bool {
+    if let ([old], [new]) = (old, new)
+        && !strings(old).eq(strings(new))
+    {
+        return false;
+    }
+    words(old).eq(words(new))
+}
+
+fn words<'a>(lines: &'a [&[u8]]) -> impl Iterator<Item = &'a [u8]> {
+    let is_separator = |byte: &u8| !byte.is_ascii_alphanumeric() && *byte != b'_';
+    let pieces = lines.iter().flat_map(move |line| line.split(is_separator));
+    pieces.filter(|piece| !piece.is_empty())
+}
+
+/// What stands between double quotes. Nothing, if a string goes on in another line.
+fn strings(line: &[u8]) -> impl Iterator<Item = &[u8]> {
+    let are_paired = line.iter().filter(|byte| **byte == b'"').count() % 2 == 0;
+    let pieces = line.split(|byte| *byte == b'"');
+    pieces.skip(1).step_by(2).filter(move |_| are_paired)
+}
+
 struct Splitter<'a> {
     old: &'a [&'a [u8]],
     new: &'a [&'a [u8]],
@@ -55,7 +78,10 @@ impl Splitter<'_> {
     fn push(&mut self, old: Range<usize>, new: Range<usize>, is_reformat: bool) {
         if self.old[old.clone()] != self.new[new.clone()] {
             self.parts.push(Part {
-                is_reformat: is_reformat && !old.is_empty() && !new.is_empty(),
+                is_reformat: is_reformat
+                    && !old.is_empty()
+                    && !new.is_empty()
+                    && has_same_words(&self.old[old.clone()], &self.new[new.clone()]),
                 old,
                 new,
             });
