@@ -82,12 +82,29 @@ pub(crate) fn remember_place(home: &Home, worktree: &Worktree) {
         return;
     }
 
+    give_ledger_to_renamed_project(home, &here.root);
+
     let _ = disk::save_cache(&place_file(home, identity.by_inode), &here);
     // A copy has the same times, and must not pass for the original.
     if let Some(key) = identity.by_times
         && known_place(home, key).is_none_or(|known| !known.root.exists())
     {
         let _ = disk::save_cache(&place_file(home, key), &here);
+    }
+}
+
+/// After `mv shop shop-old; git clone … shop`, the ledger at `root` is that of the directory beside it.
+fn give_ledger_to_renamed_project(home: &Home, root: &Path) {
+    let Some(parent) = root.parent().filter(|_| home.ledger(root).exists()) else {
+        return;
+    };
+    let mut neighbours = disk::list(parent);
+    neighbours.retain(|dir| dir != root && !dir.is_symlink() && dir.join(".git").is_dir());
+    for dir in neighbours {
+        let worktree = Worktree::at(&dir);
+        if former_root(home, &worktree).is_some_and(|former| former == root) {
+            return follow(home, &worktree);
+        }
     }
 }
 

@@ -45,3 +45,13 @@ fn a_hook_finds_the_ledger_too_and_past_sessions_come_along() {
     );
     assert_has(repo.cli("sessions").ok(), &["connection pool"]);
 }
+
+#[test]
+fn a_new_clone_under_the_old_name_does_not_get_the_ledger() {
+    let repo = Repo::with([("f", "1\n")]);
+    repo.session("add token refresh").edit("f", "2\n");
+    repo.sh("cd ..; mv project old; git clone -q old project");
+
+    assert_lacks(repo.agent("codex").start("startup").context, &["token"]);
+    assert_has(repo.cli("-C ../old undo").ok(), &["add token refresh"]);
+}
