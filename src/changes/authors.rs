@@ -10,7 +10,7 @@ use super::finished_call::FinishedCall;
 use super::lines::{Detail, LineAuthors};
 use super::removal::{ContentTracker, Replaced};
 use super::survey::Survey;
-use super::timeline::{Reach, Timeline};
+use super::timeline::{Change, Reach, Timeline};
 use super::uncommitted::Uncommitted;
 use crate::ledger::schema::{Edit, same_bytes, same_content};
 use crate::ledger::{Author, Body, State};
@@ -107,9 +107,8 @@ fn discard_threshold(known: &Uncommitted, author: &Author) -> Option<Loss> {
 /// Gives each file that a restore changed the authors of the lines that it has now. Such a content
 /// may never have existed before, or may be far older than the former contents that are remembered.
 pub(super) fn of_restored(edits: &mut [Edit], survey: &Survey<'_>, state: &State) {
-    let lacks_authors = |edit: &&mut Edit| {
-        edit.restored && !edit.clean && edit.after.is_some() && edit.inherited.is_empty()
-    };
+    let lacks_authors =
+        |edit: &&mut Edit| edit.restored && !edit.clean && edit.inherited.is_empty();
     let mut edits: Vec<&mut Edit> = edits.iter_mut().filter(lacks_authors).collect();
     let paths: Vec<RepoPath> = edits.iter().map(|edit| edit.path.clone()).collect();
 
@@ -174,6 +173,15 @@ fn by_lines(
             project.text(path, on_disk.base),
             project.text(path, on_disk.content),
         ) {
+            _ if on_disk.content.is_none() => {
+                let took_it_away = |change: &&Change| {
+                    change.old_path == *path
+                        && (change.after.is_none() || change.path != *path)
+                        && !change.is_restore
+                };
+                let remover = timeline.changes.iter().rfind(took_it_away);
+                Vec::from_iter(remover.map(|change| change.author.clone()))
+            }
             (Some(base), Some(text)) => {
                 let shares =
                     LineAuthors::trace(project, changes, &text, Detail::Owners).shares(&base);

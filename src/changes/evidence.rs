@@ -18,6 +18,7 @@ use crate::util::time::Timestamp;
 const LAST_MOMENT: Duration = Duration::from_millis(300);
 /// The file system's clock usually lags behind ours by no more than this.
 const FILE_CLOCK_LAG: Duration = Duration::from_millis(4);
+const MANY_FILES: usize = 4;
 const MAX_SCRIPTS: usize = 8;
 const MAX_SCRIPT_BYTES: u64 = 256 << 10;
 /// A generated file says so within this many bytes of its start.
@@ -75,6 +76,9 @@ impl<'a> Evidence<'a> {
 
     fn points_to_call(&self, edit: &Edit) -> bool {
         let is_early = edit.changed < self.began.plus(SHORT_CALL);
+        if self.call.undone.contains(&edit.path) {
+            return true;
+        }
         if self.call.restores {
             return is_early;
         }
@@ -116,8 +120,14 @@ impl<'a> Evidence<'a> {
             return self.only_reformats(edit);
         }
         let is_at_end = self.now.since(edit.changed) < LAST_MOMENT;
-        self.call.call.open_ended
-            && (is_at_end || self.is_new(&edit.path.parent().under(project.root())))
+        let dir = edit.path.parent().under(project.root());
+        self.call.call.open_ended && (is_at_end || self.is_new_and_filled(&dir))
+    }
+
+    /// A person too may make a directory while a command runs, but hardly writes many files in it.
+    fn is_new_and_filled(&self, dir: &Path) -> bool {
+        self.is_new(dir)
+            && std::fs::read_dir(dir).is_ok_and(|mut files| files.nth(MANY_FILES - 1).is_some())
     }
 
     fn is_new(&self, dir: &Path) -> bool {

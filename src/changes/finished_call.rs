@@ -6,10 +6,10 @@ use std::path::{Path, PathBuf};
 use super::intent::Intent;
 use super::survey::Survey;
 use super::uncommitted::OpenCall;
-use crate::ledger::schema::Call;
+use crate::ledger::schema::{Call, Edit};
 use crate::ledger::{Actor, CallId, Outcome};
 use crate::session::Participant;
-use crate::shell::{Effects, How};
+use crate::shell::{Effects, How, Write};
 use crate::util::path::{RepoPath, normalize};
 use crate::util::time::Timestamp;
 
@@ -29,6 +29,10 @@ pub struct FinishedCall {
     pub restores: bool,
     /// It is one of those, and keeps later lines.
     pub merges_back: bool,
+    /// The files that an `undo` or a `redo` in it says it has replaced.
+    pub(super) undone: HashSet<RepoPath>,
+    /// What the rest of a command that restores is known to write.
+    other_writes: Vec<Write>,
     /// Its whole command line, and the arguments of its programs that may write.
     pub words: CallWords,
 }
@@ -76,8 +80,31 @@ impl FinishedCall {
             leaves_stash: intent.effects.leaves_stash,
             restores: intent.effects.restores,
             merges_back: intent.effects.restores && !intent.effects.restores_whole,
+            undone: HashSet::new(),
+            other_writes: if intent.effects.restores {
+                intent.effects.writes.clone()
+            } else {
+                Vec::new()
+            },
             words: CallWords::of(&intent.effects, text),
         }
+    }
+
+    pub fn with_undone_files<'a>(mut self, paths: impl Iterator<Item = &'a RepoPath>) -> Self {
+        self.undone = paths.cloned().collect();
+        self.edited_in_place.extend(self.undone.iter().cloned());
+        self
+    }
+
+    /// Whether its `edit` only took something back. In `hookledger undo && sed -i …`, not all do.
+    pub(super) fn has_restored(&self, edit: &Edit) -> bool {
+        let is_restored = if self.undone.is_empty() {
+            self.restores
+        } else {
+            self.undone.contains(&edit.path)
+        };
+        let reaches_it = |write: &Write| write.reaches(&edit.worktree.absolute(&edit.path));
+        is_restored && !self.other_writes.iter().any(reaches_it)
     }
 
     /// A restore that a person ran, outside any agent's call.
@@ -92,6 +119,8 @@ impl FinishedCall {
             leaves_stash: false,
             restores: true,
             merges_back: true,
+            undone: HashSet::new(),
+            other_writes: Vec::new(),
             words: CallWords::default(),
         }
     }

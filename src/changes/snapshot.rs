@@ -151,7 +151,7 @@ fn find_changes(
                 .certain_call()
                 .is_some_and(|maker| maker.call == call.id)
         };
-        edit.restored = finished.is_some_and(|call| call.restores && made_it(call));
+        edit.restored = finished.is_some_and(|call| call.has_restored(edit) && made_it(call));
         attributions.push(attribution);
     }
     authors::follow_content(&mut edits, &attributions, survey, finished);

@@ -6,8 +6,7 @@ use anyhow::{Result, ensure};
 
 use super::console;
 use super::invocation::Invocation;
-use crate::changes::Overview;
-use crate::undo::{self, BlamedLine, Origin};
+use crate::undo::{self, BlamedLine, LineSource};
 use crate::util::table::{BOLD, DIM, YELLOW, paint};
 use crate::util::text::{count, escape_controls, quote};
 use crate::util::time::Timestamp;
@@ -29,9 +28,8 @@ impl BlameArgs {
         let project = invocation.project();
         let (file, wanted_line) = self.file_and_line(invocation);
         let path = project.typed_path(&invocation.dir, file)?;
-        let overview = Overview::of_files(&project, std::slice::from_ref(&path))?;
 
-        let mut lines = undo::blame(&overview, &path)?;
+        let mut lines = undo::blame(&project, &path)?;
         if let Some(wanted) = wanted_line {
             ensure!(
                 (1..=lines.len()).contains(&wanted),
@@ -44,7 +42,7 @@ impl BlameArgs {
         if invocation.json {
             console::json_lines(&lines)
         } else {
-            console::print_paged(render(&lines, overview.now))
+            console::print_paged(render(&lines, Timestamp::now()))
         }
     }
 
@@ -90,7 +88,7 @@ fn render(lines: &[BlamedLine], now: Timestamp) -> String {
 }
 
 /// Such as `codex/amber-fox, 2 min ago: "add token refresh"`.
-pub(super) fn describe(origin: &Origin, now: Timestamp, prompt_bytes: usize) -> String {
+pub(super) fn describe(origin: &LineSource, now: Timestamp, prompt_bytes: usize) -> String {
     let (Some(author), Some(at)) = (&origin.author, origin.at) else {
         return paint(DIM, "no recorded author");
     };

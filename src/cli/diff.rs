@@ -19,7 +19,7 @@ use crate::worktree::diff::LineCounts;
 
 /// Show what an agent's last turn changed, which is what undo would take back
 ///
-/// Piped, the output is a patch that `git apply -R` accepts.
+/// Piped, the output is a patch that `git apply -R` accepts, unless secrets had to be redacted.
 #[derive(clap::Args)]
 pub struct DiffArgs {
     #[command(flatten)]

@@ -26,7 +26,6 @@ const POINTS_BY_DEFAULT: usize = 15;
 #[command(group = clap::ArgGroup::new("source"))]
 pub struct RestoreArgs {
     /// Files or directories [default: those that the call changed]
-    #[arg(requires = "source")]
     paths: Vec<PathBuf>,
     /// The call, by the host's id or the short one that `history` and `log` print
     #[arg(long, value_name = "CALL", group = "source")]
@@ -56,6 +55,12 @@ pub struct RestoreArgs {
 impl RestoreArgs {
     pub(super) fn run(self, invocation: &Invocation) -> Result<()> {
         if self.before.is_none() && self.version.is_none() {
+            if let Some(path) = self.paths.first() {
+                bail!(
+                    "say how far back, with --before CALL or --version V; `hookledger history {}` lists both",
+                    path.display()
+                );
+            }
             return list_points(invocation, self.limit.unwrap_or(POINTS_BY_DEFAULT));
         }
 

@@ -19,7 +19,7 @@ use crate::ledger::{Body, State, Transaction};
 use crate::project::Project;
 use crate::session::Participant;
 use crate::settings::{Mode, Rule, Settings};
-use crate::undo;
+use crate::undo::{self, Receipts};
 use crate::util::path::resolve;
 use crate::worktree::backup::Settled;
 
@@ -121,6 +121,7 @@ fn record_changes(hook: &Hook<'_>, project: &Project, result: &ReturnedCall<'_>)
     let settings = hook.settings_for(project);
     let scope = ScanScope::of(&result.intent, project, &hook.locator());
     let id = &result.call.id;
+    let receipts = Receipts::of_call(project.root(), id);
 
     let mut surveyor = Surveyor::new(project);
     let updated = hook.update(project, |transaction| {
@@ -138,7 +139,8 @@ fn record_changes(hook: &Hook<'_>, project: &Project, result: &ReturnedCall<'_>)
             result.outcome,
             &participant,
             &survey,
-        );
+        )
+        .with_undone_files(receipts.replaced_files());
         let snapshot = Snapshot::take(survey, Some(&finished), transaction, participant.now);
         hook.report_snapshot(&snapshot);
         for check in checks_run(result, &participant, &snapshot, &settings) {
@@ -161,9 +163,9 @@ fn record_changes(hook: &Hook<'_>, project: &Project, result: &ReturnedCall<'_>)
         transaction.extend(participant.records(records));
         reply.notices.extend(record_undo(
             hook,
-            result,
+            project,
+            &receipts,
             &participant,
-            &snapshot,
             transaction,
         ));
         let edited = snapshot.edits.iter().map(|found| &found.edit.path);
@@ -182,6 +184,8 @@ fn record_changes(hook: &Hook<'_>, project: &Project, result: &ReturnedCall<'_>)
         }
         Some((reply, promises, snapshot))
     });
+
+    receipts.remove(project.root());
 
     let has_lost_records = hook.has_lost_records(project, &updated);
     let Some((mut reply, promises, snapshot)) = updated.value else {
@@ -253,28 +257,19 @@ fn advise(
 /// For a call that ran `hookledger undo` or `redo`. Returns what to tell the person.
 fn record_undo(
     hook: &Hook<'_>,
-    result: &ReturnedCall<'_>,
+    project: &Project,
+    receipts: &Receipts,
     participant: &Participant<'_>,
-    snapshot: &Snapshot<'_>,
     transaction: &mut Transaction<'_>,
-) -> Option<String> {
-    let commands = &result.intent.effects.undos;
-    if commands.is_empty() {
-        return None;
-    }
-    let paths = snapshot
-        .edits_of(&result.call.id)
-        .map(|(edit, _)| edit.path.clone())
-        .collect();
-
-    match undo::record_agents_undo(snapshot.project, transaction, participant, commands, paths) {
+) -> Vec<String> {
+    match undo::record_agents_undo(project, transaction, participant, receipts) {
         Ok(undo) => {
             transaction.extend(participant.records(undo.records));
-            undo.notice
+            undo.notices
         }
         Err(error) => {
             hook.report_failure(&error);
-            None
+            Vec::new()
         }
     }
 }

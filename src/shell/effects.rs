@@ -38,7 +38,8 @@ pub struct Effects {
     pub restores: bool,
     /// That restore puts back whole files, and so may remove later work.
     pub restores_whole: bool,
-    pub undos: Vec<UndoCommand>,
+    /// How many times it runs `hookledger undo` or `redo`.
+    pub undo_count: usize,
     /// It runs a git command that makes a commit or a stash.
     pub commits: bool,
 }
@@ -67,14 +68,6 @@ impl Effects {
     pub fn is_only_a_patch(&self) -> bool {
         self.applies_patch && !self.may_write && self.runs.len() == 1
     }
-}
-
-/// One `hookledger undo` or `redo`, with the values of its options as they were typed.
-#[derive(Clone, Debug, PartialEq, Serialize)]
-pub struct UndoCommand {
-    pub is_redo: bool,
-    pub session: Option<String>,
-    pub turns: Option<String>,
 }
 
 /// A file that a call shows.

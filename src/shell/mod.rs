@@ -33,9 +33,7 @@ mod ways;
 mod word;
 
 pub use doubt::Doubt;
-pub use effects::{
-    Effects, HistoryChange, How, ModeChange, Read, RefChange, Run, UndoCommand, Write,
-};
+pub use effects::{Effects, HistoryChange, How, ModeChange, Read, RefChange, Run, Write};
 pub use surroundings::{FileKind, Obstacle, Surroundings};
 pub use syntax::{analyze, analyze_in};
 pub use target::{Filter, Glob, Status, Target};

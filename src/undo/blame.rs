@@ -8,10 +8,10 @@ use serde::Serialize;
 use crate::changes::{Change, Detail, LineAuthors, Overview, Reach, Timeline};
 use crate::ledger::CallId;
 use crate::ledger::schema::ObjectId;
+use crate::project::Project;
 use crate::session::ActorNames;
-use crate::util::lines;
 use crate::util::path::RepoPath;
-use crate::util::redact::redact;
+use crate::util::redact::redact_keeping_lines;
 use crate::util::text::size;
 use crate::util::time::Timestamp;
 use crate::worktree::diff::{self, MAX_DIFF_BYTES};
@@ -22,14 +22,14 @@ pub struct BlamedLine {
     /// Redacted. `None` in an ignored file, which often holds secrets.
     pub text: Option<String>,
     #[serde(flatten)]
-    pub origin: Origin,
+    pub origin: LineSource,
     /// `None` while it is uncommitted.
     pub commit: Option<ObjectId>,
 }
 
 /// All of it is `None` where no recorded change wrote the line.
 #[derive(Clone, Default, PartialEq, Serialize)]
-pub struct Origin {
+pub struct LineSource {
     pub session: Option<String>,
     pub author: Option<String>,
     pub uncertain: bool,
@@ -38,7 +38,7 @@ pub struct Origin {
     pub call: Option<CallId>,
 }
 
-impl Origin {
+impl LineSource {
     pub(super) fn of(change: &Change, timeline: &Timeline, names: &ActorNames<'_>) -> Self {
         let prompt = timeline.turn_of(change).map(|turn| turn.prompt.clone());
         Self {
@@ -52,20 +52,14 @@ impl Origin {
     }
 }
 
-pub fn blame(overview: &Overview<'_>, path: &RepoPath) -> Result<Vec<BlamedLine>> {
-    let project = overview.project;
+pub fn blame(project: &Project, path: &RepoPath) -> Result<Vec<BlamedLine>> {
     let worktree = &project.worktree;
-    let current = text_of(overview, path)?;
+    let current = text_of(project, path)?;
     let commits = worktree
         .repository_of(path)
         .map(|repository| repository.start_blame(path));
 
-    let timeline = Timeline::of_files(
-        project,
-        &overview.state,
-        std::slice::from_ref(path),
-        Reach::Ever,
-    )?;
+    let (overview, timeline) = history_of(project, path)?;
     // Lines that were written in another worktree come here by a merge.
     let authors = LineAuthors::trace(
         project,
@@ -77,17 +71,16 @@ pub fn blame(overview: &Overview<'_>, path: &RepoPath) -> Result<Vec<BlamedLine>
 
     let names = ActorNames::new(&overview.state, overview.now);
     let is_shown = worktree.committed(path).is_some() || !worktree.is_ignored(path, false);
+    let text = String::from_utf8_lossy(&current);
+    let redacted = redact_keeping_lines(&text);
+
     let mut blamed = Vec::new();
-    for ((line, text), change) in (1..)
-        .zip(lines::split(&current))
-        .zip(authors.of_each_line())
-    {
+    for ((line, text), change) in (1..).zip(redacted.lines()).zip(authors.of_each_line()) {
         blamed.push(BlamedLine {
             line,
-            text: is_shown
-                .then(|| redact(&String::from_utf8_lossy(text.trim_ascii_end())).into_owned()),
+            text: is_shown.then(|| text.trim_end().to_owned()),
             origin: change
-                .map(|change| Origin::of(change, &timeline, &names))
+                .map(|change| LineSource::of(change, &timeline, &names))
                 .unwrap_or_default(),
             commit: commits.get(&line).copied(),
         });
@@ -95,8 +88,22 @@ pub fn blame(overview: &Overview<'_>, path: &RepoPath) -> Result<Vec<BlamedLine>
     Ok(blamed)
 }
 
-fn text_of(overview: &Overview<'_>, path: &RepoPath) -> Result<Vec<u8>> {
-    let project = overview.project;
+fn history_of<'a>(project: &'a Project, path: &RepoPath) -> Result<(Overview<'a>, Timeline)> {
+    let paths = std::slice::from_ref(path);
+    let with_timeline = |overview: Overview<'a>| -> Result<_> {
+        let timeline = Timeline::of_files(project, &overview.state, paths, Reach::Ever)?;
+        Ok((overview, timeline))
+    };
+
+    let (overview, timeline) = with_timeline(Overview::of_files(project, paths)?)?;
+    if timeline.changes.iter().any(|change| change.turn.is_some()) {
+        return Ok((overview, timeline));
+    }
+    // The file may have been renamed since the last hook, which only a whole scan shows.
+    with_timeline(Overview::take(project)?)
+}
+
+fn text_of(project: &Project, path: &RepoPath) -> Result<Vec<u8>> {
     let stat = project
         .worktree
         .stat(path)

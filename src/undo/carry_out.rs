@@ -5,10 +5,11 @@ use std::collections::BTreeMap;
 use anyhow::{Context, Result, ensure};
 
 use super::own_call::{OwnCall, agents_call, new_call_id};
-use super::pending::{Pending, Plan, PlannedWrite, Records};
+use super::receipt::Receipt;
+use super::replace_files::{Plan, PlannedWrite, Recorder, Replacement};
+use super::restore_write::Restored;
 use super::revision::Revision;
 use super::take_back::TakeBack;
-use super::write::Restored;
 use super::{from_backup, telling};
 use crate::changes::Overview;
 use crate::ledger::{Body, Outcome};
@@ -19,6 +20,7 @@ use crate::util::path::RepoPath;
 pub struct CarriedOut {
     /// The ledger has it, or will once the agent's call ends.
     pub is_recorded: bool,
+    pub left_alone: Vec<RepoPath>,
     pub from_backups: Restored,
 }
 
@@ -32,28 +34,35 @@ impl TakeBack {
     ) -> Result<CarriedOut> {
         let project = overview.project;
         let call = new_call_id(subcommand(self.is_redo()));
-        let is_agents = agents_call(&overview.files).is_some();
-        let records = (!is_agents && project.ledger.is_writable()).then(|| Records {
-            call: call.clone(),
-            undo: self.record.clone(),
-            messages: telling::messages(&self.turns, &self.record, PERSON, None),
-        });
-        let is_recorded = is_agents || records.is_some();
+        let recorder = match agents_call(&overview.files) {
+            Some(agents_call) => Recorder::Hook(agents_call),
+            None if project.ledger.is_writable() => Recorder::Command {
+                call: call.clone(),
+                messages: telling::messages(&self.turns, &self.record, PERSON, None),
+            },
+            None => Recorder::Nobody,
+        };
+        let is_recorded = !matches!(recorder, Recorder::Nobody);
 
-        let pending = Pending::in_worktree(project.root());
-        match self.prepare(project, &pending) {
-            Ok(files) => pending.commit(&Plan { files, records })?,
+        let replacement = Replacement::in_worktree(project.root());
+        match self.prepare(project, &replacement) {
+            Ok(files) => replacement.commit(&Plan {
+                files,
+                undo: self.record.clone(),
+                recorder,
+            })?,
             Err(error) => {
-                pending.remove()?;
+                replacement.remove()?;
                 return Err(error);
             }
         }
         finish_elsewhere()?;
-        finish(project)?;
+        let left_alone = finish(project)?.map(|finished| finished.left_alone);
 
         let dry_run = false;
         Ok(CarriedOut {
             is_recorded,
+            left_alone: left_alone.unwrap_or_default(),
             from_backups: from_backup::restore(project, &self.backed_up, &call, dry_run)?,
         })
     }
@@ -63,7 +72,11 @@ impl TakeBack {
         from_backup::restore(project, &self.backed_up, &new_call_id("undo"), dry_run)
     }
 
-    fn prepare(&self, project: &Project, pending: &Pending<'_>) -> Result<Vec<PlannedWrite>> {
+    fn prepare(
+        &self,
+        project: &Project,
+        replacement: &Replacement<'_>,
+    ) -> Result<Vec<PlannedWrite>> {
         let mut expected = BTreeMap::new();
         let mut results: BTreeMap<&RepoPath, Option<&Revision>> = BTreeMap::new();
         for file in &self.files {
@@ -83,11 +96,11 @@ impl TakeBack {
         let mut results = Vec::from_iter(results);
         results.sort_by_key(|(_, result)| result.is_some());
 
-        pending.begin()?;
+        replacement.begin()?;
         let mut writes = Vec::new();
         for (number, (path, result)) in results.into_iter().enumerate() {
             if let Some(result) = result {
-                let write = || pending.add_file(number, result.mode, &result.bytes(project)?);
+                let write = || replacement.add_file(number, result.mode, &result.bytes(project)?);
                 write().with_context(|| format!("cannot make {path}, so nothing was done"))?;
             }
             writes.push(PlannedWrite {
@@ -106,59 +119,75 @@ fn subcommand(is_redo: bool) -> &'static str {
 
 /// What came of a plan that was waiting.
 pub struct Finished {
-    /// `undo` or `redo`, where that is known.
-    pub subcommand: Option<&'static str>,
-    /// The files that had changed since the plan was made.
+    /// `undo` or `redo`.
+    pub subcommand: &'static str,
+    /// The files that had changed since the plan was made, or could not be replaced.
     pub left_alone: Vec<RepoPath>,
 }
 
 /// Puts the waiting plan's files in place, and records that. `None` if there is no plan. The caller
 /// must hold the worktree's lock.
 pub fn finish(project: &Project) -> Result<Option<Finished>> {
-    let pending = Pending::in_worktree(project.root());
-    let Some(plan) = pending.plan()? else {
-        return pending.remove().map(|()| None);
+    let replacement = Replacement::in_worktree(project.root());
+    let Some(plan) = replacement.plan()? else {
+        return replacement.remove().map(|()| None);
     };
-    let subcommand = plan
-        .records
-        .as_ref()
-        .map(|records| subcommand(records.undo.redoes.is_some()));
-
-    let left_alone = match &plan.records {
-        Some(records) if project.ledger.is_writable() => {
-            let call = OwnCall {
-                project,
-                id: &records.call,
-                command: &format!("hookledger {}", subcommand.unwrap_or_default()),
-                paths: plan.files.iter().map(|file| file.path.clone()).collect(),
-            };
-            put_in_place_as(&call, records, || pending.put_in_place(&plan))
-        }
-        _ => pending.put_in_place(&plan),
-    };
-    pending.remove()?;
+    let left_alone = put_in_place_and_record(project, &replacement, &plan);
+    replacement.remove()?;
     Ok(Some(Finished {
-        subcommand,
+        subcommand: subcommand(plan.undo.redoes.is_some()),
         left_alone: left_alone?,
     }))
 }
 
-fn put_in_place_as<T>(
-    call: &OwnCall<'_>,
-    records: &Records,
-    put_in_place: impl FnOnce() -> Result<T>,
-) -> Result<T> {
-    if !call.is_open()? {
-        call.begin()?;
-    }
-    let result = put_in_place();
+/// Returns the files that were left alone.
+fn put_in_place_and_record(
+    project: &Project,
+    replacement: &Replacement<'_>,
+    plan: &Plan,
+) -> Result<Vec<RepoPath>> {
+    let paths: Vec<RepoPath> = plan.files.iter().map(|file| file.path.clone()).collect();
+    let without = |left_alone: &[RepoPath]| {
+        let mut undo = plan.undo.clone();
+        undo.paths.retain(|path| !left_alone.contains(path));
+        undo
+    };
 
-    if result.is_ok() {
-        let mut bodies = vec![Body::Undo(records.undo.clone())];
-        bodies.extend(records.messages.iter().cloned().map(Body::Message));
-        call.end(Outcome::Passed, &bodies)?;
-    } else {
-        call.end(Outcome::Failed, &[])?;
+    match &plan.recorder {
+        Recorder::Hook(call) => {
+            let left_alone = replacement.put_in_place(plan)?;
+            let receipt = Receipt {
+                call: call.clone(),
+                undo: without(&left_alone),
+                replaced: paths,
+            };
+            receipt
+                .leave(project.root())
+                .context("the files were changed, but that cannot be recorded")?;
+            Ok(left_alone)
+        }
+        Recorder::Command { call, messages } if project.ledger.is_writable() => {
+            let command = format!("hookledger {}", subcommand(plan.undo.redoes.is_some()));
+            let call = OwnCall {
+                project,
+                id: call,
+                command: &command,
+                paths,
+            };
+            if !call.is_open()? {
+                call.begin()?;
+            }
+            let result = replacement.put_in_place(plan);
+
+            if let Ok(left_alone) = &result {
+                let mut bodies = vec![Body::Undo(without(left_alone))];
+                bodies.extend(messages.iter().cloned().map(Body::Message));
+                call.end(Outcome::Passed, &bodies)?;
+            } else {
+                call.end(Outcome::Failed, &[])?;
+            }
+            result
+        }
+        _ => replacement.put_in_place(plan),
     }
-    result
 }

@@ -5,7 +5,7 @@
 use anyhow::{Context, Result};
 use serde::Serialize;
 
-use super::blame::Origin;
+use super::blame::LineSource;
 use crate::changes::{Change, Detail, LineAuthors, Overview, Reach, Share, Timeline, Turn};
 use crate::ledger::Outcome;
 use crate::ledger::schema::{ObjectId, same_bytes};
@@ -31,7 +31,7 @@ pub struct CommitStory {
 #[derive(Serialize)]
 pub struct Contribution {
     #[serde(flatten)]
-    pub origin: Origin,
+    pub origin: LineSource,
     pub files: Vec<FileShare>,
     #[serde(skip)]
     turn: Option<usize>,
@@ -103,7 +103,7 @@ impl CommitStory {
         let turn = share.change.and_then(|change| change.turn);
         let origin = share
             .change
-            .map(|change| Origin::of(change, timeline, names))
+            .map(|change| LineSource::of(change, timeline, names))
             .unwrap_or_default();
         let is_same =
             |part: &Contribution| part.turn == turn && part.origin.author == origin.author;

@@ -10,7 +10,7 @@ use anyhow::{Context, Result, ensure};
 
 use super::backed_up::CallsFiles;
 use super::place_file::{make_way_for, place_symlink};
-use super::write::{RestoreAction, Restored, RestoredFile};
+use super::restore_write::{RestoreAction, Restored, RestoredFile};
 use crate::ledger::{Actor, CallId, SessionId};
 use crate::project::Project;
 use crate::util::path::{RepoPath, resolve};

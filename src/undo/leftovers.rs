@@ -128,3 +128,13 @@ pub(super) fn in_backups(files: &CallsFiles, root: &Path) -> Vec<Leftover> {
     }
     leftovers
 }
+
+/// For a `redo`: the files that a turn deleted and `undo` put back from a backup.
+pub(super) fn not_deleted_again(files: &CallsFiles, root: &Path) -> Option<Leftover> {
+    let files = files.iter().filter(|(_, file)| file.is_kept_file());
+    let paths: Vec<String> = files
+        .map(|(_, file)| friendly_from(root, &file.path()))
+        .collect();
+    let why = "it came back from a backup, and redo does not delete such files again";
+    (!paths.is_empty()).then(|| Leftover::new(list(&paths, SHOWN_PATHS), why))
+}

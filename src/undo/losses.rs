@@ -8,7 +8,7 @@ use super::others::without_repeats;
 use crate::changes::Overview;
 use crate::ledger::journal::Line;
 use crate::ledger::schema::{Loss, LostFile, same_bytes};
-use crate::ledger::{Actor, Body, CallId, Record, View};
+use crate::ledger::{Actor, Author, Body, CallId, Record, View};
 use crate::session::ActorNames;
 use crate::util::path::{RepoPath, friendly_from};
 use crate::util::push_bounded;
@@ -58,10 +58,20 @@ impl View for Losses {
                 push_bounded(&mut self.0, recorded, MAX_LOSSES);
             }
             Body::Edit(edit) => {
+                // An undo of some other turn restores the file too, but not this work in it.
+                let has_its_work = |file: &LostFile| {
+                    let has_lines = |lost: &Author| {
+                        edit.inherited
+                            .iter()
+                            .any(|author| author.actor == lost.actor)
+                    };
+                    file.authors.is_empty() || file.authors.iter().any(has_lines)
+                };
                 let is_back = |file: &LostFile| {
                     file.worktree == edit.worktree
                         && file.path == edit.path
-                        && (edit.restored || same_bytes(file.content, edit.after))
+                        && ((edit.restored && has_its_work(file))
+                            || same_bytes(file.content, edit.after))
                 };
                 for recorded in &mut self.0 {
                     recorded.loss.files.retain(|file| !is_back(file));

@@ -5,12 +5,15 @@ use anyhow::Result;
 use super::revision::{Revision, Source, bytes_of, have_same_bytes};
 use crate::project::Project;
 use crate::util::lines::{self, LineConflict, OnConflict};
+use crate::util::path::RepoPath;
 use crate::worktree::diff;
 
 pub(super) enum Conflict {
     Lines(LineConflict),
     /// The file is binary, or was deleted or made anew.
     WholeFile,
+    /// Another file now has the name that this one would get.
+    NameTaken(RepoPath),
 }
 
 pub(super) struct FileMerger<'a> {

@@ -17,12 +17,16 @@ pub struct NamedConflict {
     pub line: Option<usize>,
     /// It is empty where git brought the later change.
     pub authors: Vec<String>,
+    /// The name that the file would get, if another file has it. No choice of a side helps then.
+    pub taken_name: Option<RepoPath>,
 }
 
 impl NamedConflict {
     /// Such as `changed since by the user`.
     pub fn cause(&self) -> String {
-        if self.authors.is_empty() {
+        if let Some(name) = &self.taken_name {
+            format!("another file now has the name {name}; move that away first")
+        } else if self.authors.is_empty() {
             "changed since by git, as in a pull or a switch".into()
         } else {
             format!("changed since by {}", self.authors.join("; "))
@@ -90,6 +94,7 @@ impl RevertedFile<'_> {
         let name = |conflict: &Conflict| {
             let (line, changes): (_, Vec<&Change>) = match conflict {
                 Conflict::WholeFile => (None, self.later_changes().collect()),
+                Conflict::NameTaken(_) => (None, Vec::new()),
                 Conflict::Lines(conflict) => {
                     let texts = if conflict.current.is_empty() {
                         &conflict.base
@@ -103,6 +108,10 @@ impl RevertedFile<'_> {
             NamedConflict {
                 path: self.current_path.clone(),
                 line,
+                taken_name: match conflict {
+                    Conflict::NameTaken(name) => Some(name.clone()),
+                    _ => None,
+                },
                 authors: without_repeats(
                     changes
                         .iter()

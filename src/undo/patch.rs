@@ -11,7 +11,7 @@ use super::take_back::PlannedFile;
 use crate::project::Project;
 use crate::util::lines;
 use crate::util::path::RepoPath;
-use crate::util::redact::redact;
+use crate::util::redact::redact_keeping_lines;
 use crate::worktree::diff;
 
 const BASE85: &[u8] =
@@ -120,21 +120,30 @@ fn patch<'a>(
         write_literal(&mut out, &new_bytes)?;
         write_literal(&mut out, &old_bytes)?;
     } else {
-        writeln!(out, "--- {}\n+++ {}", name("a/", old), name("b/", new))?;
-        out.extend(match reader {
-            PatchReader::Git => lines::unified(&old_bytes, &new_bytes),
+        let exact = lines::unified(&old_bytes, &new_bytes);
+        let hunks = match reader {
+            PatchReader::Git => exact.clone(),
             // A hunk may hold only the middle of a private key, so each side is redacted whole.
             PatchReader::PersonOrModel => {
                 lines::unified(&redacted(old_bytes), &redacted(new_bytes))
             }
-        });
+        };
+        // With these words in the name git finds no file, and so writes none of our marks.
+        let name = |prefix: &str, side: Side<'_>| match side.revision {
+            Some(_) if hunks != exact => {
+                format!("{prefix}{} (secrets redacted)", quoted("", side.path))
+            }
+            _ => name(prefix, side),
+        };
+        writeln!(out, "--- {}\n+++ {}", name("a/", old), name("b/", new))?;
+        out.extend(hunks);
     }
     Ok(out)
 }
 
 fn redacted(bytes: Vec<u8>) -> Vec<u8> {
     let text = String::from_utf8_lossy(&bytes);
-    let redacted = redact(&text);
+    let redacted = redact_keeping_lines(&text);
     if redacted == text {
         bytes
     } else {

@@ -6,11 +6,11 @@ use std::path::PathBuf;
 use anyhow::{Result, bail};
 
 use super::backed_up::CallsFiles;
-use super::call::RecordedCall;
 use super::own_call::new_call_id;
-use super::plan::{Wanted, Way};
-use super::write::Restored;
-use super::{from_backup, later_lines, plan, write};
+use super::restore_call::RecordedCall;
+use super::restore_plan::{Wanted, Way};
+use super::restore_write::Restored;
+use super::{from_backup, restore_merge, restore_plan, restore_write};
 use crate::changes::Overview;
 use crate::ledger::schema::WorktreeId;
 use crate::project::Project;
@@ -43,7 +43,7 @@ pub fn restore_before(
 
     let mut wanted = match &call {
         Some(call) => {
-            plan::before_call(project, &overview.state, call, paths, &held, options.whole)?
+            restore_plan::before_call(project, &overview.state, call, paths, &held, options.whole)?
         }
         None if held.has_backup() => Vec::new(),
         None => {
@@ -61,7 +61,7 @@ pub fn restore_before(
     share_with_backup(project, &mut wanted, &mut held);
 
     let own_id = new_call_id("restore");
-    let mut restored = write::restore(project, wanted, &own_id, options.dry_run)?;
+    let mut restored = restore_write::restore(project, wanted, &own_id, options.dry_run)?;
     let from_backup = from_backup::restore(project, &held, &own_id, options.dry_run)?;
     restored.files.extend(from_backup.files);
     restored.undo = restored.undo.or(from_backup.undo);
@@ -78,10 +78,10 @@ fn keep_later_lines(
     let worktrees: BTreeSet<WorktreeId> = wanted.iter().map(|file| file.worktree.clone()).collect();
     for worktree in worktrees {
         if worktree == project.worktree.id {
-            later_lines::keep(overview, call, on_conflict, wanted)?;
+            restore_merge::keep(overview, call, on_conflict, wanted)?;
         } else if worktree.root().exists() {
             let other = project.open_other(worktree.root());
-            later_lines::keep(&Overview::take(&other)?, call, on_conflict, wanted)?;
+            restore_merge::keep(&Overview::take(&other)?, call, on_conflict, wanted)?;
         }
     }
     wanted.sort_by(|one, other| one.worktree.cmp(&other.worktree));
@@ -125,6 +125,6 @@ pub fn restore_version(
     dry_run: bool,
 ) -> Result<Restored> {
     let project = overview.project;
-    let wanted = plan::of_version(&overview.state, &project.worktree.id, path, version)?;
-    write::restore(project, vec![wanted], &new_call_id("restore"), dry_run)
+    let wanted = restore_plan::of_version(&overview.state, &project.worktree.id, path, version)?;
+    restore_write::restore(project, vec![wanted], &new_call_id("restore"), dry_run)
 }

@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use anyhow::{Result, ensure};
 
 use super::merge_file::{Conflict, FileMerger};
-use super::pending::size_and_time;
+use super::replace_files::size_and_time;
 use super::revision::{Revision, Source, have_same_bytes};
 use crate::changes::{Change, Overview};
 use crate::project::Project;
@@ -103,8 +103,9 @@ fn refuse_taken_paths(project: &Project, files: &mut [RevertedFile<'_>]) {
         let is_new_here = file.current.is_none() || file.path != file.current_path;
         let is_taken = project.worktree.stat(&file.path).is_some() && !vacated.contains(&file.path);
         if is_new_here && (is_taken || !claimed.insert(file.path.clone())) {
+            let name = file.path.clone();
             file.leave_alone();
-            file.conflicts = vec![Conflict::WholeFile];
+            file.conflicts = vec![Conflict::NameTaken(name)];
         }
     }
 }
@@ -125,6 +126,15 @@ impl<'a> RevertedFile<'a> {
         self.leaves_its_path()
             || !has_same_mode
             || !have_same_bytes(self.current.as_ref(), self.result.as_ref())
+    }
+
+    /// An ignored file is often a log or a cache, whose conflict must not hold up the rest.
+    pub fn is_left_out(&self) -> bool {
+        self.failure.is_some() || (self.is_ignored() && !self.conflicts.is_empty())
+    }
+
+    pub fn is_ignored(&self) -> bool {
+        self.taken().any(|change| change.ignored)
     }
 
     pub fn leaves_its_path(&self) -> bool {

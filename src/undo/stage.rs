@@ -65,7 +65,6 @@ pub fn stage(
         let repository = worktree
             .repository_of(path)
             .context("this project is not in git")?;
-        let indexed = repository.indexed(path);
         if repository.is_in_conflict(path) {
             staged.left.push(Leftover::new(
                 path,
@@ -74,14 +73,17 @@ pub fn stage(
             continue;
         }
 
+        let name = stager.name_in_index(path);
+        let indexed = repository.indexed(name);
         match stager.own_part(path, file, indexed) {
             Ok(new) => {
-                if let Some(part) = stager.describe(path, file, indexed, new.as_ref()) {
+                if let Some(mut part) = stager.describe(path, file, indexed, new.as_ref()) {
+                    part.path = name.clone();
                     staged.files.push(part);
                     by_repository
                         .entry(repository.prefix.clone())
                         .or_default()
-                        .push((path.clone(), new));
+                        .push((name.clone(), new));
                 }
             }
             Err(error) => staged.left.push(Leftover::new(path, format!("{error:#}"))),
@@ -115,9 +117,13 @@ impl<'a> Stager<'a> {
             timeline: Timeline::default(),
         };
 
-        // A deleted file may have been renamed.
+        // A deleted or a new file may be half of a rename.
         let mut files = stager.files();
-        files.retain(|(path, file)| file.content.is_none() || !stager.is_all_own(path, file));
+        files.retain(|(path, file)| {
+            file.content.is_none()
+                || stager.indexed(path).is_none()
+                || !stager.is_all_own(path, file)
+        });
         let traced: Vec<RepoPath> = files.into_iter().map(|(path, _)| path.clone()).collect();
         if !traced.is_empty() {
             stager.timeline = Timeline::of_files(
@@ -168,6 +174,35 @@ impl<'a> Stager<'a> {
         all.filter(is_wanted).collect()
     }
 
+    fn indexed(&self, path: &RepoPath) -> Option<Content> {
+        self.overview
+            .project
+            .worktree
+            .repository_of(path)?
+            .indexed(path)
+    }
+
+    /// A rename that someone else made is not staged, so the owner's lines go under the old name.
+    fn name_in_index<'s>(&'s self, path: &'s RepoPath) -> &'s RepoPath {
+        let worktree = &self.overview.project.worktree;
+        let mut renames = self.timeline.leading_to(Some(&worktree.id), path);
+        renames.retain(|change| change.old_path != change.path);
+        let Some(old_name) = renames.first().map(|change| &change.old_path) else {
+            return path;
+        };
+
+        let is_others = !renames
+            .iter()
+            .any(|change| self.is_own(&change.author, path));
+        let is_unstaged = self.indexed(path).is_none() && self.indexed(old_name).is_some();
+        // A new file may have taken the old name.
+        if is_others && is_unstaged && worktree.stat(old_name).is_none() {
+            old_name
+        } else {
+            path
+        }
+    }
+
     /// What the index is to hold. `None` for nothing.
     fn own_part(
         &self,
@@ -195,10 +230,7 @@ impl<'a> Stager<'a> {
         }
 
         let changes = self.timeline.leading_to(Some(&project.worktree.id), path);
-        let under_old_name = || {
-            let old_path = &changes.first()?.old_path;
-            project.worktree.repository_of(old_path)?.indexed(old_path)
-        };
+        let under_old_name = || self.indexed(&changes.first()?.old_path);
         let indexed = indexed.or_else(under_old_name);
         let is_text = diff::is_text(&bytes) && !current.mode.is_symlink();
         let (Some(older), true) = (project.text(path, indexed), is_text) else {

@@ -31,6 +31,8 @@ pub struct Request {
 pub struct TakeBack {
     /// The latest first.
     pub turns: Vec<Turn>,
+    /// Later turns, whose changes have all gone by other means.
+    pub passed_over: Vec<Turn>,
     pub files: Vec<PlannedFile>,
     pub conflicts: Vec<NamedConflict>,
     pub leftovers: Vec<Leftover>,
@@ -75,8 +77,8 @@ impl TakeBack {
             let timeline = Timeline::recent(overview.project, &overview.state, prompts)?;
             let planner = Planner::new(overview, request, &timeline, &backups);
             match planner.choose_turns()? {
-                Some(turns) if turns.is_empty() => return Ok(None),
-                Some(turns) => return planner.plan_undo(&turns).map(Some),
+                Some(choice) if choice.turns.is_empty() => return Ok(None),
+                Some(choice) => return planner.plan_undo(&choice).map(Some),
                 None => {}
             }
         }
@@ -133,25 +135,33 @@ impl TakeBack {
             result.mode = FileMode::exact(mode);
         }
 
-        // An ignored file is often a log or a cache, which must not hold up the rest.
-        let ignored = file.taken().any(|change| change.ignored);
         let conflicts = file.named_conflicts(overview, names);
-        if ignored && let Some(conflict) = conflicts.first() {
+        if file.is_left_out()
+            && let Some(conflict) = conflicts.first()
+        {
             self.leftovers
                 .push(Leftover::new(&file.path, conflict.cause()));
             return;
         }
 
+        if conflicts
+            .iter()
+            .all(|conflict| conflict.taken_name.is_none())
+        {
+            self.record
+                .paths
+                .extend(file.taken().map(|change| change.path.clone()));
+        }
         self.conflicts.extend(conflicts);
         if file.changes_anything() {
             self.files.push(PlannedFile {
+                ignored: file.is_ignored(),
                 kept: file.kept_authors(overview, names),
                 size_and_time: file.size_and_time,
                 current_path: file.current_path,
                 current: file.current,
                 path: file.path,
                 result: file.result,
-                ignored,
             });
         }
     }

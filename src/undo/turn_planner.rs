@@ -1,6 +1,7 @@
 //! Chooses the turns that a request means, and works out the `TakeBack` for them.
 
-use std::collections::BTreeSet;
+use std::collections::HashSet;
+use std::path::PathBuf;
 
 use anyhow::Result;
 
@@ -13,10 +14,15 @@ use crate::changes::{Change, Overview, Timeline, Turn, UndoRecord};
 use crate::ledger::schema::Undo;
 use crate::ledger::{Actor, CallId};
 use crate::session::ActorNames;
-use crate::util::path::RepoPath;
 use crate::util::time::Timestamp;
 use crate::worktree::Worth;
 use crate::worktree::backup::Backup;
+
+/// Positions among the timeline's turns, the latest first.
+pub(super) struct Choice {
+    pub turns: Vec<usize>,
+    passed_over: Vec<usize>,
+}
 
 pub(super) struct Planner<'a> {
     overview: &'a Overview<'a>,
@@ -45,7 +51,7 @@ impl<'a> Planner<'a> {
     }
 
     /// `None` if the timeline does not go back far enough.
-    pub fn choose_turns(&self) -> Result<Option<Vec<usize>>> {
+    pub fn choose_turns(&self) -> Result<Option<Choice>> {
         let timeline = self.standing.timeline;
         let counts = |change: &Change| {
             let was_listed = || {
@@ -69,16 +75,25 @@ impl<'a> Planner<'a> {
             }
             passed_over += 1;
         }
-        pending.drain(..passed_over);
-        Ok(self.standing.choose(pending, self.request.count))
+        let passed_over = pending.drain(..passed_over).collect();
+        let chosen = self.standing.choose(pending, self.request.count);
+        Ok(chosen.map(|turns| Choice { turns, passed_over }))
     }
 
     fn has_effect(&self, turn: usize, counts: impl Fn(&Change) -> bool) -> Result<bool> {
         let files = self.revert(|change| {
             change.turn == Some(turn) && counts(change) && self.standing.is_pending(change)
         });
+        // What cannot be taken back is listed once, and must not block the way to earlier turns.
+        let was_listed = self
+            .standing
+            .was_undone(&self.standing.timeline.turns[turn]);
         let matters = |file: &RevertedFile<'_>| {
-            file.changes_anything() || !file.conflicts.is_empty() || file.failure.is_some()
+            if file.is_left_out() {
+                !was_listed
+            } else {
+                file.changes_anything() || (!file.conflicts.is_empty() && !was_listed)
+            }
         };
         if files.iter().any(matters) {
             return Ok(true);
@@ -125,7 +140,8 @@ impl<'a> Planner<'a> {
         Ok(files)
     }
 
-    pub fn plan_undo(&self, positions: &[usize]) -> Result<TakeBack> {
+    pub fn plan_undo(&self, choice: &Choice) -> Result<TakeBack> {
+        let positions = &choice.turns;
         let timeline = self.standing.timeline;
         let turns: Vec<&Turn> = positions
             .iter()
@@ -139,6 +155,12 @@ impl<'a> Planner<'a> {
         let files = self.revert(|change| is_chosen(change) && self.request.takes(change));
         let backed_up = self.backed_up(turns.iter().flat_map(|turn| self.backups_of(turn)))?;
         let mut plan = self.plan(&turns, files, backed_up, None);
+
+        let passed_over = choice.passed_over.iter().map(|turn| &timeline.turns[*turn]);
+        plan.passed_over = passed_over
+            .filter(|turn| self.standing.is_after_last_undo(turn))
+            .cloned()
+            .collect();
 
         let is_left = |change: &&Change| {
             is_chosen(change) && self.request.covers(change) && !self.request.takes(change)
@@ -163,21 +185,33 @@ impl<'a> Planner<'a> {
             actor.session == undo.actor.session && undo.call.as_ref() == Some(call)
         };
         let files = self.revert(|change| {
-            change
-                .calls
-                .iter()
-                .any(|call| is_its_call(&change.author.actor, call))
+            let mut calls = change.calls.iter();
+            calls.any(|call| is_its_call(&change.author.actor, call))
+                && (change.is_restore || undo.undo.paths.contains(&change.path))
         });
         let backups = self
             .backups
             .iter()
             .filter(|backup| is_its_call(&backup.summary.actor, &backup.summary.call));
-        Ok(self.plan(
-            &self.standing.turns_of(undo),
-            files,
-            self.backed_up(backups)?,
-            undo.call.clone(),
-        ))
+        let turns = self.standing.turns_of(undo);
+        let mut plan = self.plan(&turns, files, self.backed_up(backups)?, undo.call.clone());
+
+        let of_turns = turns.iter().flat_map(|turn| self.backups_of(turn));
+        let mut staying = CallsFiles::of(of_turns.cloned().collect(), &[])?;
+        let root = self.overview.project.root();
+        let versioned: HashSet<PathBuf> = plan
+            .files
+            .iter()
+            .map(|file| file.current_path.under(root))
+            .collect();
+        staying.retain(|backup, file| {
+            !versioned.contains(&file.path())
+                && !plan.backed_up.lists(&file.path())
+                && backup.is_unchanged(file)
+        });
+        plan.leftovers
+            .extend(leftovers::not_deleted_again(&staying, root));
+        Ok(plan)
     }
 
     fn plan(
@@ -187,10 +221,9 @@ impl<'a> Planner<'a> {
         backed_up: CallsFiles,
         redoes: Option<CallId>,
     ) -> TakeBack {
-        let taken = files.iter().flat_map(RevertedFile::taken);
-        let paths: BTreeSet<RepoPath> = taken.map(|change| change.path.clone()).collect();
         let mut plan = TakeBack {
             turns: turns.iter().copied().cloned().collect(),
+            passed_over: Vec::new(),
             files: Vec::new(),
             conflicts: Vec::new(),
             leftovers: Vec::new(),
@@ -198,7 +231,7 @@ impl<'a> Planner<'a> {
             record: Undo {
                 worktree: self.overview.project.worktree.id.clone(),
                 turns: turns.iter().map(|turn| turn.id.clone()).collect(),
-                paths: paths.into_iter().collect(),
+                paths: Vec::new(),
                 redoes,
             },
         };
@@ -207,6 +240,9 @@ impl<'a> Planner<'a> {
         for file in files {
             plan.add_file(file, self.overview, &names);
         }
+        plan.record.paths.sort();
+        plan.record.paths.dedup();
+
         plan.leftovers.extend(leftovers::in_backups(
             &plan.backed_up,
             self.overview.project.root(),

@@ -92,6 +92,13 @@ impl<'a> Standing<'a> {
             .any(|record| record.undo.turns.contains(&turn.id))
     }
 
+    pub fn is_after_last_undo(&self, turn: &Turn) -> bool {
+        self.undos
+            .last()
+            .is_none_or(|record| record.at < turn.last_seen)
+            && !self.was_undone(turn)
+    }
+
     /// The positions of the turns that have a pending change which `counts`, or for which
     /// `other_activity` gives a time. The one that was active last comes first.
     pub fn pending_turns(

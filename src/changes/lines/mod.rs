@@ -3,7 +3,8 @@
 mod align;
 mod history;
 
-use std::collections::BTreeMap;
+use std::cmp::Ordering;
+use std::collections::{BTreeMap, HashMap};
 
 use align::{Aligned, align};
 use history::{ChangeId, LineHistory, Origin};
@@ -17,7 +18,7 @@ use crate::util::path::RepoPath;
 use crate::worktree::diff::LineCounts;
 
 /// In a longer history, the changes that are not told apart are diffed as one, which is quicker.
-const MAX_SINGLE_CHANGES: usize = 64;
+const MAX_SINGLE_CHANGES: usize = 16;
 
 /// How finely changes are told apart.
 #[derive(Clone, Copy)]
@@ -139,17 +140,34 @@ impl<'a> LineAuthors<'a> {
         let older = lines::terminated(older, lines::line_end_of(older).unwrap_or(b"\n"));
         let history = &self.history;
 
+        let older = lines::split(&older);
         let mut counts: BTreeMap<ChangeId, LineCounts> = BTreeMap::new();
-        for aligned in align(history, &lines::split(&older)) {
-            match aligned {
-                Aligned::OnlyInOther(_) => counts.entry(None).or_default().removed += 1,
-                Aligned::Both(id, _) if history.lines[id].removed_in.is_some() => {
-                    counts.entry(history.owner(id)).or_default().removed += 1;
+        let is_present = |id: &usize| history.lines[*id].removed_in.is_none();
+        let is_same = |aligned: &Aligned| matches!(aligned, Aligned::Both(id, _) if is_present(id));
+        for hunk in align(history, &older).split(is_same) {
+            // A line that one change both removed and added here is no change, as git sees it.
+            let mut surplus: HashMap<(ChangeId, &[u8]), isize> = HashMap::new();
+            for aligned in hunk {
+                let (key, step) = match aligned {
+                    Aligned::OnlyInOther(position) => ((None, older[*position]), -1),
+                    Aligned::Both(id, position) => ((history.owner(*id), older[*position]), -1),
+                    Aligned::OnlyInHistory(id) if is_present(id) => {
+                        ((history.owner(*id), &*history.lines[*id].text), 1)
+                    }
+                    Aligned::OnlyInHistory(_) => continue,
+                };
+                *surplus.entry(key).or_default() += step;
+            }
+            for ((owner, _), surplus) in surplus {
+                match surplus.cmp(&0) {
+                    Ordering::Greater => {
+                        counts.entry(owner).or_default().added += surplus.unsigned_abs()
+                    }
+                    Ordering::Less => {
+                        counts.entry(owner).or_default().removed += surplus.unsigned_abs()
+                    }
+                    Ordering::Equal => {}
                 }
-                Aligned::OnlyInHistory(id) if history.lines[id].removed_in.is_none() => {
-                    counts.entry(history.owner(id)).or_default().added += 1;
-                }
-                _ => {}
             }
         }
 

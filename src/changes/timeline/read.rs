@@ -7,7 +7,7 @@ use anyhow::Result;
 
 use super::Timeline;
 use crate::ledger::journal::Line;
-use crate::ledger::schema::{Edit, same_bytes};
+use crate::ledger::schema::{Edit, same_content};
 use crate::ledger::{Body, Record, State};
 use crate::project::Project;
 use crate::util::path::RepoPath;
@@ -135,5 +135,5 @@ fn begins_at_head(project: &Project, edit: &Edit) -> bool {
     let is_new_work = edit.inherited.is_empty() && !edit.restored;
     edit.worktree == worktree.id
         && is_new_work
-        && same_bytes(edit.before, worktree.committed(&edit.path))
+        && same_content(edit.before, worktree.committed(&edit.path))
 }

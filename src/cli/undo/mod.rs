@@ -104,10 +104,7 @@ impl HowToWrite {
             // Whoever repeats a command that was killed wants it done once, not twice.
             if let Some(finished) = undo::finish(&project)? {
                 report_finished(&finished);
-                if finished
-                    .subcommand
-                    .is_none_or(|finished| finished == subcommand)
-                {
+                if finished.subcommand == subcommand {
                     return Ok(());
                 }
             }
@@ -127,6 +124,7 @@ impl HowToWrite {
             report.progress = Progress::Done {
                 can_be_reversed: done.is_recorded,
             };
+            report.add_left_alone(&done.left_alone);
             report.add_backed_up(&done.from_backups);
         }
 
@@ -140,14 +138,14 @@ impl HowToWrite {
 }
 
 pub(super) fn report_finished(finished: &Finished) {
-    let subcommand = finished.subcommand.unwrap_or("undo");
+    let subcommand = finished.subcommand;
     console::complain(&format!(
         "hookledger: finished the {subcommand} that was interrupted."
     ));
     if !finished.left_alone.is_empty() {
         let paths = list(&finished.left_alone, 10);
         console::complain(&format!(
-            "These had changed since, and were left alone: {paths}"
+            "These had changed since or could not be written, and were left alone: {paths}"
         ));
     }
 }

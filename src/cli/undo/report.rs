@@ -8,9 +8,11 @@ use crate::cli::turns;
 use crate::cooperate::actor_of_shell;
 use crate::ledger::views::Ending;
 use crate::session::{ActorNames, Roster};
-use crate::undo::{Leftover, PlannedFile, RestoreAction, Restored, TakeBack, size_of_change};
+use crate::undo::{
+    Leftover, NamedConflict, PlannedFile, RestoreAction, Restored, TakeBack, size_of_change,
+};
 use crate::util::lines::OnConflict;
-use crate::util::path::friendly_from;
+use crate::util::path::{RepoPath, friendly_from};
 use crate::util::table::{BOLD, DIM, GREEN, RED, Table, YELLOW, paint};
 use crate::util::text::count;
 
@@ -56,6 +58,13 @@ impl<'a> UndoReport<'a> {
             files: plan.files.iter().map(|file| row(overview, file)).collect(),
             failures: Vec::new(),
         }
+    }
+
+    pub fn add_left_alone(&mut self, paths: &[RepoPath]) {
+        self.failures.extend(paths.iter().map(|path| Leftover {
+            what: path.to_string(),
+            why: "it changed just now, or could not be written".into(),
+        }));
     }
 
     pub fn add_backed_up(&mut self, restored: &Restored) {
@@ -130,9 +139,14 @@ impl<'a> UndoReport<'a> {
 
     pub fn text(&self, on_conflict: Option<OnConflict>) -> String {
         let subcommand = if self.plan.is_redo() { "redo" } else { "undo" };
-        let mut text = self.heading();
+        let mut text = String::new();
+        for turn in &self.plan.passed_over {
+            let turn = turns::describe(turn, &self.names);
+            text += &format!("Passed over {turn}, whose changes are no longer in the files.\n");
+        }
+        text += &self.heading();
         if self.progress == Progress::Refused {
-            text += &self.conflicts_table().to_string();
+            text += &conflicts_table(&self.plan.conflicts).to_string();
             text += &format!(
                 "Nothing was changed. To go on all the same, add one of these to `hookledger {subcommand}`:\n  \
                  --conflicts keep     leave those lines as they are now\n  \
@@ -142,16 +156,14 @@ impl<'a> UndoReport<'a> {
             return text;
         }
 
-        text += &self.files_table().to_string();
-        if !self.plan.conflicts.is_empty() {
-            let heading = match on_conflict {
-                Some(OnConflict::TakeWanted) => "Later lines that go too:",
-                Some(OnConflict::Mark) => "Conflicts to resolve:",
-                _ => "Later lines that stay as they are:",
-            };
-            text += &format!("{heading}\n{}", self.conflicts_table());
-        }
-        text += &leftovers_text("Not taken back:", self.leftovers());
+        text += &self.files_table(on_conflict).to_string();
+        text += &self.conflicts_passed(on_conflict);
+        let heading = if self.plan.is_redo() {
+            "Not done again:"
+        } else {
+            "Not taken back:"
+        };
+        text += &leftovers_text(heading, self.leftovers());
         for name in self.in_mid_turn() {
             text += &paint(
                 YELLOW,
@@ -162,10 +174,35 @@ impl<'a> UndoReport<'a> {
         text + &self.way_back()
     }
 
+    /// What became of the conflicts, where the command went on all the same.
+    fn conflicts_passed(&self, on_conflict: Option<OnConflict>) -> String {
+        let of_lines = match on_conflict {
+            Some(OnConflict::TakeWanted) => "Later lines that go too:",
+            Some(OnConflict::Mark) => "Conflicts to resolve:",
+            _ => "Later lines that stay as they are:",
+        };
+        let (lines, names): (Vec<_>, Vec<_>) = self
+            .plan
+            .conflicts
+            .iter()
+            .partition(|conflict| conflict.taken_name.is_none());
+
+        let mut text = String::new();
+        for (heading, conflicts) in [(of_lines, lines), ("Left as they are:", names)] {
+            if !conflicts.is_empty() {
+                text += &format!("{heading}\n{}", conflicts_table(conflicts));
+            }
+        }
+        text
+    }
+
     fn heading(&self) -> String {
         let verb = match (self.progress, self.plan.is_redo()) {
             (Progress::Done { .. }, false) if self.files.is_empty() => {
                 "Found nothing to take back in"
+            }
+            (Progress::Done { .. }, true) if self.files.is_empty() => {
+                "Found nothing to bring back in"
             }
             (Progress::Done { .. }, false) => "Took back",
             (Progress::Done { .. }, true) => "Brought back",
@@ -189,7 +226,7 @@ impl<'a> UndoReport<'a> {
         }
     }
 
-    fn files_table(&self) -> Table {
+    fn files_table(&self, on_conflict: Option<OnConflict>) -> Table {
         shortened(self.files.iter().map(|file| {
             let colour = if file.action == "removed" {
                 YELLOW
@@ -200,17 +237,23 @@ impl<'a> UndoReport<'a> {
                 Some(from) => format!("{from} → {}", file.path),
                 None => file.path.clone(),
             };
-            let kept = match &file.kept[..] {
+            let mut kept = file.kept.clone();
+            if on_conflict == Some(OnConflict::TakeWanted) {
+                let conflicts = self
+                    .plan
+                    .conflicts
+                    .iter()
+                    .filter(|conflict| conflict.path.as_str() == file.path);
+                let losing: Vec<&String> =
+                    conflicts.flat_map(|conflict| &conflict.authors).collect();
+                kept.retain(|name| !losing.contains(&name));
+            }
+            let kept = match &kept[..] {
                 [] => String::new(),
                 names => format!("kept the lines of {}", names.join(" and ")),
             };
             vec![paint(colour, file.action), path, file.change.clone(), kept]
         }))
-    }
-
-    fn conflicts_table(&self) -> Table {
-        let conflicts = self.plan.conflicts.iter();
-        shortened(conflicts.map(|conflict| vec![paint(RED, conflict.place()), conflict.cause()]))
     }
 
     fn way_back(&self) -> String {
@@ -235,6 +278,13 @@ impl<'a> UndoReport<'a> {
             _ => String::new(),
         }
     }
+}
+
+fn conflicts_table<'a>(conflicts: impl IntoIterator<Item = &'a NamedConflict>) -> Table {
+    let rows = conflicts
+        .into_iter()
+        .map(|conflict| vec![paint(RED, conflict.place()), conflict.cause()]);
+    shortened(rows)
 }
 
 fn row(overview: &Overview<'_>, file: &PlannedFile) -> FileRow {

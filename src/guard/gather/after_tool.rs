@@ -204,9 +204,8 @@ fn lost_files(call: &EndedCall<'_>, snapshot: &Snapshot<'_>, actor: &Actor) -> V
     };
 
     // An `undo` says itself whose work it took back.
-    if !call.intent.effects.undos.is_empty()
-        && call.intent.effects.runs.len() == call.intent.effects.undos.len()
-    {
+    let effects = &call.intent.effects;
+    if effects.undo_count > 0 && effects.undo_count == effects.runs.len() {
         return Vec::new();
     }
 

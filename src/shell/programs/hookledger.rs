@@ -1,6 +1,5 @@
 //! The `hookledger` command itself, when an agent runs it.
 
-use crate::shell::effects::UndoCommand;
 use crate::shell::options::Args;
 use crate::shell::walker::Walker;
 use crate::shell::word::{UNKNOWN, Word};
@@ -25,12 +24,7 @@ impl Walker<'_> {
         self.effects.restores |= is_listed("restore undo redo", subcommand);
         self.effects.restores_whole |= subcommand == "restore" && args.has("--whole --version");
         if is_listed("undo redo", subcommand) && self.scope.doubt.is_none() {
-            let value_of = |option| args.value(option).and_then(Word::text).map(str::to_owned);
-            self.effects.undos.push(UndoCommand {
-                is_redo: subcommand == "redo",
-                session: value_of("--session"),
-                turns: value_of("--turns"),
-            });
+            self.effects.undo_count += 1;
         }
         if is_listed(PERSON_ONLY_SUBCOMMANDS, subcommand) {
             self.effects.person_only = Some(subcommand.to_owned());

@@ -39,6 +39,17 @@ pub const MARK: &str = "[redacted]";
 const MAX_EXAMINED_BYTES: usize = 1 << 20;
 
 pub fn redact(text: &str) -> Cow<'_, str> {
+    replace_secrets(text, |_| MARK.into())
+}
+
+/// A secret of several lines gets a mark on each, so that the lines keep their numbers.
+pub fn redact_keeping_lines(text: &str) -> Cow<'_, str> {
+    replace_secrets(text, |secret| {
+        vec![MARK; secret.split('\n').count()].join("\n").into()
+    })
+}
+
+fn replace_secrets(text: &str, mark_for: fn(&str) -> Cow<'static, str>) -> Cow<'_, str> {
     let mut secrets = find_secrets(text);
     if secrets.is_empty() {
         return text.into();
@@ -47,13 +58,15 @@ pub fn redact(text: &str) -> Cow<'_, str> {
 
     let mut clean = String::with_capacity(text.len());
     let mut copied_up_to = 0;
-    for secret in secrets {
+    let mut secrets = secrets.into_iter().peekable();
+    while let Some(mut secret) = secrets.next() {
         // Secrets that overlap get one mark.
-        if secret.start >= copied_up_to {
-            clean.push_str(&text[copied_up_to..secret.start]);
-            clean.push_str(MARK);
+        while let Some(next) = secrets.next_if(|next| next.start < secret.end) {
+            secret.end = secret.end.max(next.end);
         }
-        copied_up_to = copied_up_to.max(secret.end);
+        clean.push_str(&text[copied_up_to..secret.start]);
+        copied_up_to = secret.end;
+        clean.push_str(&mark_for(&text[secret]));
     }
     (clean + &text[copied_up_to..]).into()
 }

@@ -5,16 +5,17 @@ use std::fs;
 use anyhow::{Result, ensure};
 use serde::Serialize;
 
-use super::later_work::LaterWork;
+use super::displaced_work::LaterWork;
 use super::own_call::{OwnCall, agents_call};
 use super::place_file::{place_file, safe_dir_of};
-use super::plan::{Wanted, Way};
+use super::restore_plan::{Wanted, Way};
 use super::revision::{Revision, Source, count_lines, have_same_bytes};
 use crate::changes::Overview;
 use crate::ledger::{Access, CallId, Outcome};
 use crate::project::Project;
 use crate::util::path::RepoPath;
 use crate::util::text::size;
+use crate::worktree::diff::LineCounts;
 use crate::worktree::{Content, Store, Worktree, WorktreeId};
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize)]
@@ -203,10 +204,14 @@ pub fn size_of_change(
     current: Option<&Revision>,
     new: Option<&Revision>,
 ) -> String {
+    let has_other_mode = current
+        .zip(new)
+        .is_some_and(|(current, new)| !current.mode.is_same_as(new.mode));
     match (
         count_lines(project, current, new),
         new.and_then(Revision::content),
     ) {
+        (Some(counts), _) if counts == LineCounts::default() && has_other_mode => "its mode".into(),
         (Some(counts), _) => counts.to_string(),
         (None, Some(content)) if content.size > 0 => size(content.size),
         (None, _) => String::new(),

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use anyhow::Result;
 
 use super::others::without_repeats;
-use super::plan::{Wanted, Way};
+use super::restore_plan::{Wanted, Way};
 use crate::changes::{Overview, Reach, Timeline};
 use crate::ledger::schema::{Message, same_content};
 use crate::ledger::{Author, Body, CallId};

@@ -7,8 +7,8 @@ use std::time::Duration;
 use anyhow::{Result, bail, ensure};
 
 use super::backed_up::CallsFiles;
-use super::call::{HeadMove, RecordedCall};
 use super::history::{Version, visit_versions};
+use super::restore_call::{HeadMove, RecordedCall};
 use super::revision::Revision;
 use crate::changes::Files;
 use crate::ledger::{Body, State};

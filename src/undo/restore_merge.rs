@@ -2,10 +2,10 @@
 
 use anyhow::Result;
 
-use super::call::RecordedCall;
 use super::merge_file::{Conflict, FileMerger};
 use super::others::without_repeats;
-use super::plan::{Wanted, Way};
+use super::restore_call::RecordedCall;
+use super::restore_plan::{Wanted, Way};
 use super::revert::{RevertedFile, Step, revert};
 use super::revision::{Revision, have_same_bytes};
 use crate::changes::{Change, Overview, Reach, Timeline};

@@ -25,15 +25,21 @@ const PLAN_FILE: &str = "plan.json";
 pub(super) struct Plan {
     /// Removals come first, since one may be in the way of a directory that another file needs.
     pub files: Vec<PlannedWrite>,
-    /// `None` where the hooks around an agent's call do the recording.
-    pub records: Option<Records>,
+    pub undo: Undo,
+    pub recorder: Recorder,
 }
 
+/// Who puts it into the ledger.
 #[derive(Serialize, Deserialize)]
-pub(super) struct Records {
-    pub call: CallId,
-    pub undo: Undo,
-    pub messages: Vec<Message>,
+pub(super) enum Recorder {
+    /// The hook after this call of an agent.
+    Hook(CallId),
+    /// The command itself, as a call of the person's.
+    Command {
+        call: CallId,
+        messages: Vec<Message>,
+    },
+    Nobody,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -67,12 +73,17 @@ pub(super) fn size_and_time(path: &Path) -> Option<(u64, Timestamp)> {
         .map(|stat| (stat.size, stat.modified))
 }
 
-pub(super) struct Pending<'a> {
+pub(super) fn hide_from_git_and_scans(dir: &Path) -> std::io::Result<()> {
+    fs::write(dir.join(".gitignore"), "*\n")?;
+    disposable::mark_as_cache(dir)
+}
+
+pub(super) struct Replacement<'a> {
     root: &'a Path,
     dir: PathBuf,
 }
 
-impl<'a> Pending<'a> {
+impl<'a> Replacement<'a> {
     pub fn in_worktree(root: &'a Path) -> Self {
         Self {
             root,
@@ -80,12 +91,10 @@ impl<'a> Pending<'a> {
         }
     }
 
-    /// Makes the directory, so that neither git nor a scan looks into it.
     pub fn begin(&self) -> Result<()> {
         let make = || {
             fs::create_dir(&self.dir)?;
-            fs::write(self.dir.join(".gitignore"), "*\n")?;
-            disposable::mark_as_cache(&self.dir)
+            hide_from_git_and_scans(&self.dir)
         };
         make().context("cannot write in the worktree")
     }
@@ -132,9 +141,10 @@ impl<'a> Pending<'a> {
         }
     }
 
-    /// Does what is left of `plan`. After an error, the files are as they were before this call.
+    /// Does what is left of `plan`. After an error, no file has changed.
     ///
-    /// If some are done already, one that has changed since is left alone, and is returned.
+    /// If a killed process did some already, those may have been edited since, and cannot go back.
+    /// A file that has changed or cannot be replaced is then left alone, and is returned.
     pub fn put_in_place(&self, plan: &Plan) -> Result<Vec<RepoPath>> {
         let mut remaining: Vec<(usize, &PlannedWrite)> = plan.files.iter().enumerate().collect();
         remaining.retain(|(number, file)| !self.is_done(*number, file));
@@ -143,29 +153,32 @@ impl<'a> Pending<'a> {
         let has_changed = |(_, file): &mut (usize, &PlannedWrite)| {
             size_and_time(&file.path.under(self.root)) != file.expected
         };
-        let changed: Vec<RepoPath> = remaining
+        let mut left_alone: Vec<RepoPath> = remaining
             .extract_if(.., has_changed)
             .map(|(_, file)| file.path.clone())
             .collect();
-        if is_untouched && let Some(path) = changed.first() {
+        if is_untouched && let Some(path) = left_alone.first() {
             bail!("{path} changed just now, so nothing was done; run the command again");
         }
 
         for (position, (number, file)) in remaining.iter().enumerate() {
-            if let Err(error) = self.replace(*number, file) {
-                for (number, file) in remaining[..position].iter().rev() {
-                    self.put_old_back(*number, file)?;
-                }
-                return Err(
-                    error.context(format!("cannot change {}, so nothing was done", file.path))
-                );
+            let Err(error) = self.replace(*number, file) else {
+                continue;
+            };
+            if !is_untouched {
+                left_alone.push(file.path.clone());
+                continue;
             }
+            for (number, file) in remaining[..position].iter().rev() {
+                self.put_old_back(*number, file)?;
+            }
+            return Err(error.context(format!("cannot change {}, so nothing was done", file.path)));
         }
 
         for (_, file) in remaining.iter().filter(|(_, file)| file.is_removal) {
             self.remove_empty_dirs_above(&file.path);
         }
-        Ok(changed)
+        Ok(left_alone)
     }
 
     fn replace(&self, number: usize, file: &PlannedWrite) -> Result<()> {
