@@ -26,12 +26,12 @@ fn a_reset_that_would_discard_a_peers_edit_is_refused_once() {
     "#);
     assert_eq!(refused.before.context, refused.refusal());
 
-    assert_snapshot!(agent.shell("git reset --hard").advice(), @r#"
-    hookledger: `git reset --hard` removed uncommitted changes that this session did not make:
-      README.md     +1 -0   outside any agent
-      src/auth.rs   +1 -0   codex/clear-stoat, just now, working on "add token refresh"
-    They were kept: `hookledger restore --before 519a671d README.md src/auth.rs` puts them back.
-    "#);
+    let done = agent.shell("git reset --hard");
+    assert_lacks(done.advice(), &["restore"]);
+    assert_has(
+        done.after.unwrap().notice,
+        &["README.md", "src/auth.rs", "hookledger restore --before"],
+    );
 }
 
 fn is_refused(agent: &Agent<'_>, command: &str) -> bool {

@@ -98,7 +98,7 @@ fn what_a_person_saves_during_a_long_call_stays_and_what_its_program_made_goes()
     let repo = Repo::with([("a", "1\n"), ("gen.sh", "echo x > table.rs\n")]);
     let agent = repo.session("generate");
     let call = agent.call("Bash", json!({"command": "sh gen.sh"}), |_| {
-        repo.sh("sh gen.sh; mkdir out2; echo x > out2/x; echo '// @generated' > api.rs; echo mine >> a; echo mine > notes");
+        repo.sh("sh gen.sh; mkdir out2 plans; echo x | tee out2/x out2/y out2/z out2/w; echo mine > plans/next; echo '// @generated' > api.rs; echo mine >> a; echo mine > notes");
         sleep(LONG);
         0
     });
@@ -106,6 +106,7 @@ fn what_a_person_saves_during_a_long_call_stays_and_what_its_program_made_goes()
     for path in ["table.rs", "out2/x", "api.rs"] {
         assert_eq!(repo.authors(path), [agent.id.as_str()], "{path}");
     }
+    assert_eq!(repo.authors("plans/next"), [format!("{}?", agent.id)]);
     assert_has(
         repo.cli("undo --dry-run").ok(),
         &["Not taken back", "name it"],
@@ -114,7 +115,7 @@ fn what_a_person_saves_during_a_long_call_stays_and_what_its_program_made_goes()
         repo.restore_before(&call.id),
         &["the user may have changed it"],
     );
-    assert_eq!(repo.sh("git status --short"), " M a\n?? notes\n");
+    assert_eq!(repo.sh("git status --short"), " M a\n?? notes\n?? plans/\n");
 
     repo.cli(&format!("restore --before {} a", call.id)).ok();
     assert_eq!(repo.read("a"), "1\n");
