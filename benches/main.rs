@@ -9,6 +9,7 @@ mod scans;
 mod service;
 mod session;
 mod shared;
+mod turns;
 mod world;
 
 use std::process::ExitCode;
@@ -29,6 +30,10 @@ const SUITES: &[Suite] = &[
     Suite {
         name: "scans",
         run: scans::run,
+    },
+    Suite {
+        name: "turns",
+        run: turns::run,
     },
     Suite {
         name: "shared",

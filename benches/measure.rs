@@ -17,14 +17,20 @@ pub fn milliseconds_since(began: Instant) -> f64 {
 
 /// Runs `command`, which must succeed.
 pub fn run_timed(command: &mut Command, input: &str) -> Timed {
+    run_with_stderr(command, input, Stdio::inherit())
+}
+
+/// As [`time`], for a command that writes to standard error when all is well.
+pub fn time_quietly(command: &mut Command) -> f64 {
+    run_with_stderr(command, "", Stdio::null()).milliseconds
+}
+
+fn run_with_stderr(command: &mut Command, input: &str, stderr: Stdio) -> Timed {
     // The input waits in the pipe, so that writing it is not timed.
     let (reader, mut writer) = std::io::pipe().unwrap();
     writer.write_all(input.as_bytes()).unwrap();
     drop(writer);
-    command
-        .stdin(reader)
-        .stdout(Stdio::piped())
-        .stderr(Stdio::inherit());
+    command.stdin(reader).stdout(Stdio::piped()).stderr(stderr);
 
     let began = Instant::now();
     let output = command.output().unwrap();

@@ -133,7 +133,7 @@ impl Session<'_> {
     }
 
     /// A call that does what `act` does.
-    fn call(&self, tool: &str, command: &str, act: impl FnOnce()) -> HookTimes {
+    pub fn call(&self, tool: &str, command: &str, act: impl FnOnce()) -> HookTimes {
         let fields = self.tool_fields(tool, command);
         let mut without_response = fields.clone();
         without_response

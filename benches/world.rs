@@ -7,7 +7,7 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use crate::measure::{run_timed, time};
+use crate::measure::{run_timed, time, time_quietly};
 
 const GIT_CONFIG: &str = "\
 [user]
@@ -171,6 +171,10 @@ impl World {
     pub fn cli(&self, args: &[&str]) -> f64 {
         let mut hookledger = self.command(self.build.program("hookledger"));
         time(hookledger.args(args), "")
+    }
+
+    pub fn cli_quietly(&self, args: &[&str]) -> f64 {
+        time_quietly(self.command(self.build.program("hookledger")).args(args))
     }
 
     pub fn ledger_dir(&self) -> PathBuf {
