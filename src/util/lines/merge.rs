@@ -119,6 +119,9 @@ impl Merger<'_> {
             wanted
         } else if only_reformats || current == wanted || is_typed_again {
             current
+        } else if region.base.is_empty() && current.starts_with(&wanted) {
+            // Such a line opens what follows it, as `#[test]` does, so it stays next to that.
+            [current, wanted].concat()
         } else if is_compatible(region) {
             self.combined(region)
         } else {
