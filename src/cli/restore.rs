@@ -56,10 +56,11 @@ impl RestoreArgs {
     pub(super) fn run(self, invocation: &Invocation) -> Result<()> {
         if self.before.is_none() && self.version.is_none() {
             if let Some(path) = self.paths.first() {
-                bail!(
-                    "say how far back, with --before CALL or --version V; `hookledger history {}` lists both",
+                let advice = format!(
+                    "say how far back, with --before CALL or --version V; `hookledger history {}` lists both\n",
                     path.display()
                 );
+                clap::Error::raw(clap::error::ErrorKind::MissingRequiredArgument, advice).exit();
             }
             return list_points(invocation, self.limit.unwrap_or(POINTS_BY_DEFAULT));
         }

@@ -1,18 +1,22 @@
 //! The work that calls have removed, and that is neither back nor dismissed.
 
+use std::path::PathBuf;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use super::backed_up::CallsFiles;
 use super::others::without_repeats;
 use crate::changes::Overview;
 use crate::ledger::journal::Line;
 use crate::ledger::schema::{Loss, LostFile, same_bytes};
 use crate::ledger::{Actor, Author, Body, CallId, Record, View};
+use crate::project::Project;
 use crate::session::ActorNames;
 use crate::util::path::{RepoPath, friendly_from};
 use crate::util::push_bounded;
 use crate::util::time::Timestamp;
+use crate::worktree::Stat;
 
 const MAX_LOSSES: usize = 50;
 /// By default, what was kept has expired by then.
@@ -100,9 +104,9 @@ pub struct OpenLoss {
 pub fn open_losses(overview: &Overview<'_>, names: &ActorNames<'_>) -> Vec<OpenLoss> {
     let project = overview.project;
     let on_disk = |path: &RepoPath| path.under(project.root());
-    let is_still_lost = |file: &&LostFile| {
+    let is_still_lost = |file: &LostFile, recorded: &RecordedLoss| {
         let is_back = if file.authors.is_empty() {
-            on_disk(&file.path).exists()
+            is_back_from_backup(project, recorded, on_disk(&file.path))
         } else {
             file.content.is_some()
                 && same_bytes(file.content, project.worktree.committed(&file.path))
@@ -111,10 +115,16 @@ pub fn open_losses(overview: &Overview<'_>, names: &ActorNames<'_>) -> Vec<OpenL
     };
 
     let losses: Losses = overview.state.view(&());
+    let is_recent = |recorded: &RecordedLoss| overview.now.since(recorded.at) <= MAX_AGE;
     let mut open = Vec::new();
-    for recorded in losses.0.into_iter().rev() {
-        let files: Vec<&LostFile> = recorded.loss.files.iter().filter(is_still_lost).collect();
-        if files.is_empty() || overview.now.since(recorded.at) > MAX_AGE {
+    for recorded in losses.0.into_iter().rev().filter(is_recent) {
+        let files: Vec<&LostFile> = recorded
+            .loss
+            .files
+            .iter()
+            .filter(|file| is_still_lost(file, &recorded))
+            .collect();
+        if files.is_empty() {
             continue;
         }
 
@@ -133,4 +143,16 @@ pub fn open_losses(overview: &Overview<'_>, names: &ActorNames<'_>) -> Vec<OpenL
         });
     }
     open
+}
+
+/// After `rm -r data && mkdir data` the directory is there, but its files are not.
+fn is_back_from_backup(project: &Project, recorded: &RecordedLoss, path: PathBuf) -> bool {
+    if !path.is_dir() {
+        return path.exists();
+    }
+    let session = Some(&recorded.actor.session);
+    let held =
+        CallsFiles::find(&project.home, &recorded.call.0, session, &[path]).unwrap_or_default();
+    held.iter()
+        .all(|(_, file)| Stat::of(&file.path()).is_some())
 }

@@ -1,16 +1,13 @@
 //! What an `undo` or a `redo` would do. `diff` shows this, and `carry_out` does it.
 
-use anyhow::{Result, bail};
-
 use super::backed_up::CallsFiles;
 use super::leftovers::Leftover;
 use super::others::NamedConflict;
 use super::place_file::FileMode;
 use super::revert::RevertedFile;
 use super::revision::Revision;
-use super::turn_planner::Planner;
-use super::turns::{TurnCount, widening};
-use crate::changes::{Change, Overview, Timeline, Turn};
+use super::turns::TurnCount;
+use crate::changes::{Change, Overview, Turn};
 use crate::ledger::Actor;
 use crate::ledger::schema::Undo;
 use crate::session::ActorNames;
@@ -70,36 +67,6 @@ impl Request {
 }
 
 impl TakeBack {
-    /// `None` if no turn is left to take back.
-    pub fn undo(overview: &Overview<'_>, request: &Request) -> Result<Option<Self>> {
-        let backups = overview.project.backups.all();
-        for prompts in widening() {
-            let timeline = Timeline::recent(overview.project, &overview.state, prompts)?;
-            let planner = Planner::new(overview, request, &timeline, &backups);
-            match planner.choose_turns()? {
-                Some(choice) if choice.turns.is_empty() => return Ok(None),
-                Some(choice) => return planner.plan_undo(&choice).map(Some),
-                None => {}
-            }
-        }
-        bail!("the journal is too long to search")
-    }
-
-    /// `None` if no `undo` is left to reverse.
-    pub fn redo(overview: &Overview<'_>, request: &Request) -> Result<Option<Self>> {
-        let backups = overview.project.backups.all();
-        for prompts in widening() {
-            let timeline = Timeline::recent(overview.project, &overview.state, prompts)?;
-            let planner = Planner::new(overview, request, &timeline, &backups);
-            match planner.latest_undo() {
-                Some(undo) => return planner.plan_redo(undo).map(Some),
-                None if timeline.is_whole => break,
-                None => {}
-            }
-        }
-        Ok(None)
-    }
-
     pub fn backed_up_count(&self) -> usize {
         self.backed_up
             .iter()

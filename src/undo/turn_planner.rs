@@ -3,13 +3,13 @@
 use std::collections::HashSet;
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 
 use super::backed_up::CallsFiles;
 use super::leftovers;
 use super::revert::{RevertedFile, Step, revert};
 use super::take_back::{Request, TakeBack};
-use super::turns::Standing;
+use super::turns::{Standing, widening};
 use crate::changes::{Change, Overview, Timeline, Turn, UndoRecord};
 use crate::ledger::schema::Undo;
 use crate::ledger::{Actor, CallId};
@@ -18,13 +18,45 @@ use crate::util::time::Timestamp;
 use crate::worktree::Worth;
 use crate::worktree::backup::Backup;
 
+impl TakeBack {
+    /// `None` if no turn is left to take back.
+    pub fn undo(overview: &Overview<'_>, request: &Request) -> Result<Option<Self>> {
+        let backups = overview.project.backups.all();
+        for prompts in widening() {
+            let timeline = Timeline::recent(overview.project, &overview.state, prompts)?;
+            let planner = Planner::new(overview, request, &timeline, &backups);
+            match planner.choose_turns()? {
+                Some(choice) if choice.turns.is_empty() => return Ok(None),
+                Some(choice) => return planner.plan_undo(&choice).map(Some),
+                None => {}
+            }
+        }
+        bail!("the journal is too long to search")
+    }
+
+    /// `None` if no `undo` is left to reverse.
+    pub fn redo(overview: &Overview<'_>, request: &Request) -> Result<Option<Self>> {
+        let backups = overview.project.backups.all();
+        for prompts in widening() {
+            let timeline = Timeline::recent(overview.project, &overview.state, prompts)?;
+            let planner = Planner::new(overview, request, &timeline, &backups);
+            match planner.latest_undo() {
+                Some(undo) => return planner.plan_redo(undo).map(Some),
+                None if timeline.is_whole => break,
+                None => {}
+            }
+        }
+        Ok(None)
+    }
+}
+
 /// Positions among the timeline's turns, the latest first.
-pub(super) struct Choice {
-    pub turns: Vec<usize>,
+struct Choice {
+    turns: Vec<usize>,
     passed_over: Vec<usize>,
 }
 
-pub(super) struct Planner<'a> {
+struct Planner<'a> {
     overview: &'a Overview<'a>,
     request: &'a Request,
     standing: Standing<'a>,
@@ -32,7 +64,7 @@ pub(super) struct Planner<'a> {
 }
 
 impl<'a> Planner<'a> {
-    pub fn new(
+    fn new(
         overview: &'a Overview<'a>,
         request: &'a Request,
         timeline: &'a Timeline,
@@ -46,12 +78,12 @@ impl<'a> Planner<'a> {
         }
     }
 
-    pub fn latest_undo(&self) -> Option<&UndoRecord> {
+    fn latest_undo(&self) -> Option<&UndoRecord> {
         self.standing.latest_undo(self.request.owner.as_ref())
     }
 
     /// `None` if the timeline does not go back far enough.
-    pub fn choose_turns(&self) -> Result<Option<Choice>> {
+    fn choose_turns(&self) -> Result<Option<Choice>> {
         let timeline = self.standing.timeline;
         let counts = |change: &Change| {
             let was_listed = || {
@@ -140,7 +172,7 @@ impl<'a> Planner<'a> {
         Ok(files)
     }
 
-    pub fn plan_undo(&self, choice: &Choice) -> Result<TakeBack> {
+    fn plan_undo(&self, choice: &Choice) -> Result<TakeBack> {
         let positions = &choice.turns;
         let timeline = self.standing.timeline;
         let turns: Vec<&Turn> = positions
@@ -180,7 +212,7 @@ impl<'a> Planner<'a> {
         Ok(plan)
     }
 
-    pub fn plan_redo(&self, undo: &UndoRecord) -> Result<TakeBack> {
+    fn plan_redo(&self, undo: &UndoRecord) -> Result<TakeBack> {
         let is_its_call = |actor: &Actor, call: &CallId| {
             actor.session == undo.actor.session && undo.call.as_ref() == Some(call)
         };
