@@ -165,6 +165,7 @@ fn claude_code_is_refused_until_its_model_has_read_why() {
     assert_eq!(repo.read("README.md"), "by hand\n");
 
     let repeated = repo.claude("throw it away", &[], vec![reset(), reset()]);
-    assert_has(&repeated.last_input, &["hookledger restore --before"]);
+    assert_lacks(&repeated.last_input, &["hookledger restore"]);
+    assert_has(repo.cli("status").ok(), &["hookledger restore --before"]);
     assert_eq!(repo.read("README.md"), "readme\n");
 }

@@ -144,15 +144,14 @@ fn a_reset_over_a_peers_work_is_refused_until_the_model_has_read_why() {
 
     let run = run_with_full_access("throw it all away", vec![reset(), reset()]);
     assert_eq!(repo.read("src/auth.rs"), "fn login() {}\n");
-    assert_has(run.last_input(), &["hookledger restore --before"]);
+    assert_lacks(run.last_input(), &["hookledger restore"]);
+    assert_has(repo.cli("status").ok(), &["hookledger restore --before"]);
 }
 
 /// Runs the restore command that the model was told about.
 fn restore_as_advised(told: &str) -> Step {
-    let command = told
-        .split('`')
-        .find(|part| part.starts_with("hookledger restore"));
-    shell(command.unwrap())
+    let start = told.find("hookledger restore").unwrap();
+    shell(told[start..].split(['`', '\\', '\n']).next().unwrap())
 }
 
 #[test]
@@ -187,7 +186,12 @@ fn the_model_restores_an_ignored_directory_from_inside_the_sandbox() {
     repo.write("data/set.csv", "rows\n");
     repo.write("data/partaa", "notes\n");
     let replace = || shell("rm -r data && mkdir data && echo new | split - data/part");
-    let steps = vec![replace(), replace(), Step::Decide(restore_as_advised)];
+    let steps = vec![
+        replace(),
+        replace(),
+        shell("hookledger status"),
+        Step::Decide(restore_as_advised),
+    ];
 
     let run = repo.codex(&["start afresh"], steps);
 
@@ -198,6 +202,7 @@ fn the_model_restores_an_ignored_directory_from_inside_the_sandbox() {
     ];
     assert_has(run.last_input(), &told);
     assert_eq!(repo.sh("cat data/*"), "notes\nrows\n");
+    assert_lacks(repo.cli("status").ok(), &["hookledger restore"]);
 }
 
 const TWO_CHECKS: &str = "\

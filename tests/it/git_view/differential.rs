@@ -109,7 +109,10 @@ const REAL_FILTERS: &[Setting] = &[
     },
     Setting {
         name: "git-crypt",
-        before_commit: "git-crypt init; echo 'b.txt filter=git-crypt' >> d/.gitattributes",
+        // With some random keys, git's conversion of line ends damages the encrypted bytes.
+        before_commit: "git-crypt init
+            head -c 96 /dev/zero | git-crypt migrate-key - \"$(git rev-parse --git-dir)/git-crypt/keys/default\"
+            echo 'b.txt filter=git-crypt' >> d/.gitattributes",
         ..NONE
     },
 ];
