@@ -80,7 +80,7 @@ fn inherit_from_former_contents(edits: &mut [Edit], survey: &Survey<'_>, unstash
         if edit.clean || same_content(edit.before, edit.after) {
             continue;
         }
-        let mut authors = former.authors_of(&edit.path, edit.after);
+        let mut authors = former.authors_of_uncommitted(&edit.path, edit.after);
         // A stash that is merged on its way back does not arrive as it left.
         if authors.is_none() && unstashes {
             authors = former.authors_of_stash(&edit.path);

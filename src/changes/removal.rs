@@ -78,7 +78,7 @@ impl<'a> ContentTracker<'a> {
                 Removal::Discarded
             }),
             moved_to,
-            partly_remains: loss < Loss::All,
+            partly_remains: loss < Loss::All || self.keeps_a_deletion(edit),
         }
     }
 
@@ -90,6 +90,20 @@ impl<'a> ContentTracker<'a> {
         let threshold = threshold?;
         // The file is compared with its own new content.
         self.loss(edit, edit).filter(|loss| *loss >= threshold)
+    }
+
+    /// Someone whose added words are all gone, or who added none, may still have removed lines.
+    fn keeps_a_deletion(&self, edit: &Edit) -> bool {
+        let text = |content| self.survey.project.text(&edit.path, content);
+        let compare = || {
+            let base = text(self.survey.on_disk.get(&edit.path)?.base)?;
+            Some(diff::keeps_a_deletion(
+                &base,
+                &text(edit.before)?,
+                &text(edit.after)?,
+            ))
+        };
+        edit.after.is_some() && !edit.clean && compare().unwrap_or(false)
     }
 
     fn exact_copy(&self, edit: &Edit) -> Option<usize> {

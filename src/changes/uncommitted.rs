@@ -122,11 +122,25 @@ impl<'a> FormerContents<'a> {
 
     /// The authors that `content` had when it was last at `path`.
     pub fn authors_of(&self, path: &RepoPath, content: Option<Content>) -> Option<&[Author]> {
+        Some(&self.last_at(path, content)?.authors)
+    }
+
+    /// As [`Self::authors_of`], unless it was committed. To go back to such a content is new work,
+    /// as when someone removes the line that the last commit added.
+    pub fn authors_of_uncommitted(
+        &self,
+        path: &RepoPath,
+        content: Option<Content>,
+    ) -> Option<&[Author]> {
+        let former = self.last_at(path, content)?;
+        (former.removal != Some(Removal::Committed)).then_some(&former.authors)
+    }
+
+    fn last_at(&self, path: &RepoPath, content: Option<Content>) -> Option<&FormerContent> {
         // All deletions look alike, so only one that was stashed is taken to have come back.
-        let is_it = |former: &&FormerContent| {
+        self.at(path).find(|former| {
             same_bytes(former.content, content) && (content.is_some() || former.is_stashed())
-        };
-        Some(&self.at(path).find(is_it)?.authors)
+        })
     }
 
     /// The authors of what was last stashed from `path`.

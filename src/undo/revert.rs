@@ -162,6 +162,13 @@ impl<'a> RevertedFile<'a> {
                 self.conflicts.clear();
             }
         }
+
+        // The changes may cancel out, as when a turn adds a line and removes it again.
+        if let (Some(current), Some(result)) = (&self.current, &mut self.result)
+            && matches!(&result.source, Source::Merged(text) if current.bytes(project).is_ok_and(|now| now == *text))
+        {
+            result.source = current.source.clone();
+        }
         self.ensure_kept(project)
     }
 

@@ -109,6 +109,13 @@ pub fn loss(base: &[u8], before: &[u8], after: &[u8]) -> Loss {
     }
 }
 
+/// Whether `after` still lacks a line of `base` that `before` lacked, and is no new text altogether.
+pub fn keeps_a_deletion(base: &[u8], before: &[u8], after: &[u8]) -> bool {
+    let still_deleted: HashSet<&[u8]> = new_lines(after, base).map(|(_, line)| line).collect();
+    let has_old_lines = new_lines(b"", base).any(|(_, line)| !still_deleted.contains(line));
+    has_old_lines && new_lines(before, base).any(|(_, line)| still_deleted.contains(line))
+}
+
 fn words(text: &[u8]) -> impl Iterator<Item = &[u8]> {
     text.split(|byte| byte.is_ascii() && !byte.is_ascii_alphanumeric())
         .filter(|word| !word.is_empty())

@@ -18,7 +18,7 @@ use crate::util::path::RepoPath;
 use crate::worktree::diff::LineCounts;
 
 /// In a longer history, the changes that are not told apart are diffed as one, which is quicker.
-const MAX_SINGLE_CHANGES: usize = 16;
+const MAX_SINGLE_CHANGES: usize = 64;
 
 /// How finely changes are told apart.
 #[derive(Clone, Copy)]

@@ -102,3 +102,15 @@ fn undoing_another_turn_in_the_file_does_not_settle_a_loss() {
     repo.cli("undo").ok();
     assert_eq!(repo.json("status")["lost"].as_array().unwrap().len(), 0);
 }
+
+#[test]
+fn a_file_whose_changes_cancel_out_is_not_in_the_patch() {
+    let repo = nine_lines();
+    let agent = repo.session("try it");
+    agent.replace("f", "2\n", "2\na\n");
+    repo.append("f", "mine\n");
+    agent.replace("f", "a\n", "");
+    agent.shell("echo new > g");
+
+    assert_lacks(repo.cli("diff").stdout, &["a/f"]);
+}

@@ -69,3 +69,32 @@ fn a_rename_a_mode_and_line_ends_are_staged_as_git_would() {
     );
     assert_has(repo.sh("git ls-files --stage g"), &["100755"]);
 }
+
+#[test]
+fn a_peers_deletion_stays_the_peers_when_a_script_replaces_all_added_lines() {
+    let repo = nine_lines();
+    let (agent, peer) = (repo.session("one"), repo.session("two"));
+    peer.replace("f", "8\n", "");
+    agent.replace("f", "2\n", "2\na\n");
+    repo.write(
+        "../script",
+        format!("printf '{}' > f", repo.read("f").replace('a', "b")),
+    );
+    agent.shell("sh ../script");
+
+    agent.shell("hookledger stage");
+    assert_eq!(repo.sh("git show :f | xargs"), "1 2 b 3 4 5 6 7 8 9\n");
+}
+
+#[test]
+fn going_back_to_a_committed_content_is_the_work_of_whoever_does_it() {
+    let repo = nine_lines();
+    let (agent, peer) = (repo.session("one"), repo.session("two"));
+    agent.shell("echo a >> f");
+    agent.shell("git commit -qam A");
+    agent.shell("echo b >> f");
+    agent.shell("git commit -qam B");
+    peer.replace("f", "b\n", "");
+
+    assert_eq!(repo.authors("f"), [peer.id.as_str()]);
+}
