@@ -3,7 +3,7 @@
 //! | Job | Files |
 //! |---|---|
 //! | How files would be without some changes | `revert`, `merge_file`, `revision`, `others` |
-//! | `undo`, `redo` and `diff` | `turns`, `take_back`, `leftovers`, `patch` |
+//! | `undo`, `redo` and `diff` | `turns`, `turn_planner`, `take_back`, `leftovers`, `patch` |
 //! | Doing that all at once, and recording it | `carry_out`, `replace_files`, `own_call`, `receipt`, `after_call`, `telling` |
 //! | `restore` | `restore`, `restore_call`, `restore_plan`, `restore_merge`, `displaced_work`, `restore_write`, `points` |
 //! | What only backups have | `backed_up`, `from_backup` |
