@@ -1,6 +1,6 @@
 //! Programs that take sources to a destination: `cp`, `mv`, `ln`, `git mv` and `rsync`.
 
-use crate::shell::effects::{How, Write};
+use crate::shell::effects::{How, ModeChange, Write};
 use crate::shell::options::{Args, Argument};
 use crate::shell::program::TARGET_DIRECTORY;
 use crate::shell::surroundings::FileKind;
@@ -11,6 +11,7 @@ use crate::util::text::is_listed;
 
 /// With one of these, a file at the destination is kept or asked about.
 const SPARES_DESTINATION: &str = "-n --no-clobber -i --interactive -b --backup";
+const SETS_MODE: &str = "-m --mode";
 const RECURSIVE: &str = "-r -R -a --recursive --archive";
 const RSYNC_DELETES: &str = "--delete --del --delete-after --delete-before --delete-during \
     --delete-delay --delete-excluded";
@@ -98,12 +99,24 @@ impl Walker<'_> {
             if destination_may_be_file {
                 self.write(destination, how);
             }
+            if args.has(SETS_MODE) {
+                self.set_mode_of(new_place, how);
+            }
         }
 
         // A source may be a directory, whose files are not named.
         if transfer.removes_source() || args.has(RECURSIVE) {
             self.may_write();
         }
+    }
+
+    /// git could not give a tracked file its old permissions back, so they are kept as for `chmod`.
+    fn set_mode_of(&mut self, file: &Word, how: How) {
+        let targets = file.targets(self.cwd()).unwrap_or_default();
+        self.note_writes(targets.into_iter().map(|target| Write {
+            mode_change: Some(ModeChange::Single),
+            ..Write::new(target, how)
+        }));
     }
 
     /// For several paths, `new_place` is the directory that they go to.

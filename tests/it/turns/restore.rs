@@ -172,3 +172,13 @@ fn the_command_that_a_finding_gives_restores_odd_names_and_modes_exactly() {
 
     assert_eq!(repo.all_files(), before);
 }
+
+#[test]
+fn a_tracked_file_that_install_replaced_gets_its_permissions_back() {
+    let repo = Repo::with([("a", "1\n"), ("b", "2\n")]);
+    let before = repo.all_files();
+    let call = repo.session("install").shell("install -m600 a b");
+
+    repo.restore_before(&call.id);
+    assert_eq!(repo.all_files(), before);
+}
