@@ -11,7 +11,7 @@ use crate::util::text::is_listed;
 
 /// With one of these, a file at the destination is kept or asked about.
 const SPARES_DESTINATION: &str = "-n --no-clobber -i --interactive -b --backup";
-const SETS_MODE: &str = "-m --mode";
+const SETS_MODE: &str = "-m --mode -p --preserve -a --archive";
 const RECURSIVE: &str = "-r -R -a --recursive --archive";
 const RSYNC_DELETES: &str = "--delete --del --delete-after --delete-before --delete-during \
     --delete-delay --delete-excluded";
@@ -34,6 +34,11 @@ pub(in crate::shell) enum Transfer {
 impl Transfer {
     fn removes_source(self) -> bool {
         matches!(self, Self::Move | Self::GitMove)
+    }
+
+    /// A plain `cp` writes into the file that is there, which so keeps its permissions.
+    fn brings_a_mode(self, args: &Args<Word>) -> bool {
+        self.removes_source() || args.has(SETS_MODE)
     }
 
     fn replaces_files(self, args: &Args<Word>) -> bool {
@@ -99,7 +104,7 @@ impl Walker<'_> {
             if destination_may_be_file {
                 self.write(destination, how);
             }
-            if args.has(SETS_MODE) {
+            if transfer.brings_a_mode(args) && !self.is_surely_dir(source) {
                 self.set_mode_of(new_place, how);
             }
         }

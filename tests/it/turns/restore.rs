@@ -174,11 +174,16 @@ fn the_command_that_a_finding_gives_restores_odd_names_and_modes_exactly() {
 }
 
 #[test]
-fn a_tracked_file_that_install_replaced_gets_its_permissions_back() {
-    let repo = Repo::with([("a", "1\n"), ("b", "2\n")]);
-    let before = repo.all_files();
-    let call = repo.session("install").shell("install -m600 a b");
+fn a_tracked_file_that_was_replaced_gets_its_permissions_back() {
+    for command in ["install -m600 a b", "cp -p a b", "cp -a a b", "mv a b"] {
+        let repo = Repo::with([("b", "2\n")]);
+        let agent = repo.session("replace");
+        agent.shell("echo 1 > a; chmod 600 a");
+        let before = repo.all_files();
+        let call = agent.shell(command);
+        assert!(call.ran(), "{command}");
 
-    repo.restore_before(&call.id);
-    assert_eq!(repo.all_files(), before);
+        repo.restore_before(&call.id);
+        assert_eq!(repo.all_files(), before, "{command}");
+    }
 }
