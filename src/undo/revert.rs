@@ -163,13 +163,18 @@ impl<'a> RevertedFile<'a> {
             }
         }
 
-        // The changes may cancel out, as when a turn adds a line and removes it again.
+        self.forget_merge_that_changes_nothing(project);
+        self.ensure_kept(project)
+    }
+
+    /// The changes may cancel out, as when a turn adds a line and removes it again.
+    fn forget_merge_that_changes_nothing(&mut self, project: &Project) {
         if let (Some(current), Some(result)) = (&self.current, &mut self.result)
-            && matches!(&result.source, Source::Merged(text) if current.bytes(project).is_ok_and(|now| now == *text))
+            && let Source::Merged(text) = &result.source
+            && current.bytes(project).is_ok_and(|now| now == *text)
         {
             result.source = current.source.clone();
         }
-        self.ensure_kept(project)
     }
 
     fn take_back_newest_first(&mut self, merger: &mut FileMerger<'_>) -> Result<()> {

@@ -23,18 +23,21 @@ fn changed_files(repo: &Repo) -> usize {
     repo.sh("grep -l new f* || true").lines().count()
 }
 
+fn start_undo(repo: &Repo) -> std::process::Child {
+    let mut undo = repo.command(program("hookledger"));
+    undo.arg("undo")
+        .stdout(std::process::Stdio::null())
+        .spawn()
+        .unwrap()
+}
+
 #[test]
 fn a_kill_at_any_moment_leaves_all_files_changed_or_none() {
     let repo = with_large_turn();
     let has_plan = || repo.path(".hookledger-undo/plan.json").exists();
 
     for delay in [0, 1, 3, 8, 20] {
-        let mut undo = repo
-            .command(program("hookledger"))
-            .arg("undo")
-            .stdout(std::process::Stdio::null())
-            .spawn()
-            .unwrap();
+        let mut undo = start_undo(&repo);
         while !has_plan() && undo.try_wait().unwrap().is_none() {}
         sleep(Duration::from_millis(delay * 10));
         undo.kill().unwrap();
@@ -57,12 +60,7 @@ fn a_kill_at_any_moment_leaves_all_files_changed_or_none() {
 #[test]
 fn one_whose_every_process_was_killed_is_finished_by_the_next_and_goes_no_further() {
     let repo = with_large_turn();
-    let mut undo = repo
-        .command(program("hookledger"))
-        .arg("undo")
-        .stdout(std::process::Stdio::null())
-        .spawn()
-        .unwrap();
+    let mut undo = start_undo(&repo);
     while !repo.path(".hookledger-undo/plan.json").exists() {}
     undo.kill().unwrap();
     undo.wait().unwrap();
